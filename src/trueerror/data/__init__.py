@@ -1,0 +1,1 @@
+"""The one way in: files, frames and arrays become checked rows."""

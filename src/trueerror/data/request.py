@@ -1,0 +1,36 @@
+"""The data arguments of a call, as the user gave them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Output:
+    """One model's columns, or their names in ``data``."""
+
+    y_pred: Any = None
+    y_score: Any = None
+    grades: Any = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """``outputs`` maps a model's name to its columns. The name None stands for "name it after its column"."""
+
+    outputs: Mapping[str | None, Output]
+    y_true: Any = None
+    data: Any = None
+    ids: Any = None
+    task: str | None = None
+    # What the metrics named imply, which counts where `task` is not given.
+    implied: Literal["classes", "regression", "graded"] | None = None
+    pos_label: Any = None
+    classes: Any = None
+    threshold: float | None = None
+    groups: Any = None
+    by: Any = None
+    sample_weight: Any = None
+    missing: str = "error"

@@ -1,0 +1,91 @@
+"""Checked data. It is checked once, where it is made, and later code trusts it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trueerror.results.finding import Finding
+
+Array = NDArray[Any]
+Task = Literal["binary", "multiclass", "regression", "graded"]
+
+ABSENT: Array = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What depends on the whole data, fixed before any row is tallied."""
+
+    task: Task
+    # Names of the classes, in code order: as `classes=` gives them, or else sorted.
+    classes: tuple[str, ...] = ()
+    # The same classes as the user holds them (1, True, "cat"), for a user's own function.
+    labels: tuple[Any, ...] = ()
+    # Code of the positive class. Always set for two classes; for more, only when named.
+    positive: int | None = None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One model's output beside the truth. A column that was not given is ``ABSENT``."""
+
+    schema: Schema
+    # Class codes in a small signed integer type, or finite float64. Absent for grades.
+    truth: Array = field(default_factory=lambda: ABSENT)
+    # Class codes, finite float64 predictions, or grades.
+    pred: Array = field(default_factory=lambda: ABSENT)
+    # Finite float64 as given, never clipped: (rows,) for the positive class of two, else (rows, classes).
+    score: Array = field(default_factory=lambda: ABSENT)
+    # Whether the scores are probabilities, to within rounding.
+    probabilities: bool = False
+
+    def __len__(self) -> int:
+        return max(len(self.truth), len(self.pred), len(self.score))
+
+    def __getitem__(self, index: slice | Array) -> Rows:
+        truth, pred, score = (a[index] if len(a) else a for a in (self.truth, self.pred, self.score))
+        return replace(self, truth=truth, pred=pred, score=score)
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The independent unit of each row, as codes from 0 to ``count - 1`` with none unused."""
+
+    name: str
+    codes: Array
+    count: int
+
+
+@dataclass(frozen=True)
+class Slices:
+    """The slice of each row, as codes into ``labels`` (such as ``{"site": "A"}``) with none unused."""
+
+    codes: Array
+    labels: tuple[dict[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A test set of at least one row, and every model's output on it in one row order."""
+
+    schema: Schema
+    models: Mapping[str, Rows]
+    groups: Groups | None = None
+    slices: Slices | None = None
+    # Positive, finite float64. None where no weights were given or all are equal.
+    weights: Array | None = None
+    # Where each model's predicted classes were cut from its scores: the threshold used.
+    threshold: float | None = None
+    # Names to show: of the truth, of the weights, and of each model's score column.
+    truth_name: str = "y_true"
+    weights_name: str | None = None
+    score_names: Mapping[str, str] = field(default_factory=dict)
+    # Identifies the test set by content: its pairs of id and truth in any order, or else its truth in order.
+    fingerprint: str = ""
+    # What reading the data turned up: rows dropped, a positive class assumed, ids that repeat.
+    findings: tuple[Finding, ...] = ()

@@ -1,0 +1,45 @@
+"""Bad input, and the wording that messages about it share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+_FLAGS = {
+    "y_true": "truth",
+    "y_pred": "pred",
+    "y_score": "score",
+    "grades": "grade",
+    "ids": "id",
+    "metrics": "metric",
+    "pos_label": "positive",
+    "costs": "cost",
+    "sample_weight": "weight",
+    "random_state": "seed",
+}
+
+
+class InputError(ValueError):
+    """Input that cannot give a right answer. The message names the problem and the next step."""
+
+
+def option(argument: str) -> str:
+    """An argument as both kinds of user spell it, such as ``pos_label= / --positive``."""
+    return f"{argument}= / --{_FLAGS.get(argument, argument).replace('_', '-')}"
+
+
+def listed(values: Iterable[object], most: int = 5) -> str:
+    """A short quoted list, such as ``'a', 'b' and 3 more``."""
+    items = list(values)
+    shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in map(str, items[:most])]
+    if len(items) > most:
+        shown.append(f"{len(items) - most:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def suggestion(name: str, known: Sequence[str]) -> str:
+    """`` Did you mean 'x'?`` for the nearest known name, or nothing."""
+    from difflib import get_close_matches
+
+    folded = {candidate.casefold(): candidate for candidate in known}
+    near = get_close_matches(name.casefold()[:200], folded, n=1)
+    return f" Did you mean {folded[near[0]]!r}?" if near else ""

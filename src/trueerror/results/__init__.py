@@ -1,0 +1,1 @@
+"""What every function returns, and its saved form."""

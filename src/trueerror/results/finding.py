@@ -1,0 +1,18 @@
+"""Something about the data or the scores that the user should know."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """``code`` is stable; ``message`` gives the evidence and what to do."""
+
+    code: str
+    severity: Literal["note", "warning"]
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.severity} {self.code}: {self.message}"

@@ -1,0 +1,1 @@
+"""The one scoring path, from checked rows to results."""

@@ -1,0 +1,1 @@
+"""Sums, the jackknife and interval rules. Arrays only; knows no metric."""
