@@ -1,0 +1,80 @@
+"""Notice rows that seem to belong together when no groups were given."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from trueerror.data.column import Column
+from trueerror.data.roles import Roles
+from trueerror.data.table import Table, plain_name
+from trueerror.errors import InputError, option
+from trueerror.results.finding import Finding
+
+_ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pid", "mrn", "identifier"}
+_UNITS = (
+    "patient|subject|participant|person|user|customer|client|account|household|exam|study|visit|encounter|"
+    "admission|case|document|doc|article|speaker|author|session|conversation|question|prompt|query|video|slide"
+)
+_UNIT_NAME = re.compile(f"(?:{_UNITS})s?(?:id|no|nr|num|number|name|key|code)?")
+# Ids of categories repeat by nature.
+_CATEGORY_WORDS = {"class", "label", "category", "type", "fold", "split", "model", "pred", "target", "run"}
+_FEWEST_UNITS = 5
+_MOST_CANDIDATES = 10
+
+
+def repeated_ids(roles: Roles, table: Table | None) -> list[Finding]:
+    if roles.groups:
+        return []
+    if roles.ids is not None and (finding := _repeats(roles.ids, fewest=1)):
+        return [finding]
+    if table is None:
+        return []
+    used = {plain_name(column.name) for column in roles.columns()}
+    candidates = [
+        i for i, name in enumerate(table.names) if _is_id_name(name) and plain_name(name) not in used
+    ]
+    for position in candidates[:_MOST_CANDIDATES]:
+        try:
+            column = table.column_at(position)
+        except InputError:
+            # A column that nobody asked for need not be readable.
+            continue
+        if len(column) and (finding := _repeats(column, _FEWEST_UNITS)):
+            return [finding]
+    return []
+
+
+def _is_id_name(name: str) -> bool:
+    words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    if not words or _CATEGORY_WORDS.intersection(words):
+        return False
+    return words[-1] in _ID_WORDS or words[0] == "id" or bool(_UNIT_NAME.fullmatch("".join(words)))
+
+
+def _repeats(column: Column, fewest: int) -> Finding | None:
+    if column.is_text and _all_differ(column):
+        return None
+    if (absent := column.missing()) is not None:
+        column = column.take(np.flatnonzero(~absent))
+    if not len(column) or (fewest > 1 and not column.is_text and column.kind == "fractional"):
+        return None
+    codes, distinct = column.ids
+    if not fewest <= len(distinct) < len(column):
+        return None
+    counts = np.bincount(codes)
+    row = int(np.argmax(codes == counts.argmax()))
+    how = f"groups={column.name!r} / --groups {column.name}" if column.named else option("groups")
+    message = (
+        f"{column.title} has {len(distinct):,} different values in {len(column):,} rows "
+        f"({column.values[row]} is in {counts.max():,}). If rows that share one belong together, "
+        f"these intervals may be too narrow: pass {how}."
+    )
+    return Finding("repeated-ids", "warning", message)
+
+
+def _all_differ(column: Column) -> bool:
+    """Far quicker than coding a column of unique ids."""
+    hashes = np.sort(column.values.hash().to_numpy())
+    return bool((hashes[1:] != hashes[:-1]).all())

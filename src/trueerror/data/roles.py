@@ -1,0 +1,274 @@
+"""Find the column for each role in a request."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from trueerror.data import limits
+from trueerror.data.arrays import as_array, as_column, is_a, not_one_column
+from trueerror.data.column import Column
+from trueerror.data.request import Output, Request
+from trueerror.data.rows import Array
+from trueerror.data.table import Table, frame_table
+from trueerror.data.usual_names import with_usual_columns
+from trueerror.errors import InputError, listed, option
+from trueerror.results.finding import Finding
+
+_OUTPUTS = [item.name for item in fields(Output)]
+
+
+@dataclass
+class Model:
+    pred: Column | None
+    scores: list[Column]
+    grades: Column | None
+    score_name: str
+
+
+@dataclass
+class Roles:
+    """Every column that a call uses."""
+
+    truth: Column | None
+    models: dict[str, Model]
+    ids: Column | None = None
+    groups: list[Column] = field(default_factory=list)
+    by: list[Column] = field(default_factory=list)
+    weights: Column | None = None
+
+    def columns(self) -> list[Column]:
+        found = [self.truth]
+        for model in self.models.values():
+            found += [model.pred, *model.scores, model.grades]
+        found += [self.ids, *self.groups, *self.by, self.weights]
+        return [column for column in found if column is not None]
+
+    def take(self, rows: Array) -> Roles:
+        def one(column: Column | None) -> Column | None:
+            return None if column is None else column.take(rows)
+
+        def each(columns: list[Column]) -> list[Column]:
+            return [column.take(rows) for column in columns]
+
+        models = {
+            name: Model(one(m.pred), each(m.scores), one(m.grades), m.score_name)
+            for name, m in self.models.items()
+        }
+        return Roles(
+            one(self.truth), models, one(self.ids), each(self.groups), each(self.by), one(self.weights)
+        )
+
+
+def as_table(data: Any) -> Table:
+    """Whatever ``data=`` may be."""
+    if (table := frame_table(data)) is not None:
+        return table
+    is_list = isinstance(data, list | tuple) and len(data) > 0
+    if is_list and all(isinstance(record, Mapping) for record in data):
+        keys = dict.fromkeys(key for record in data for key in record)
+        return as_table({key: [record.get(key) for record in data] for key in keys})
+    if all(isinstance(path, str | os.PathLike) for path in (data if is_list else [data])):
+        from trueerror.data.read import read
+
+        return read(data)
+    raise InputError(
+        f"data= should be a frame, a dict of columns, a path or a glob, but is of type {type(data).__name__}."
+    )
+
+
+def find_roles(request: Request, table: Table | None, findings: list[Finding]) -> Roles:
+    if not 0 < len(request.outputs) <= limits.MODELS:
+        raise InputError(f"Give from 1 to {limits.MODELS:,} models; there are {len(request.outputs):,}.")
+    if table is not None:
+        request = with_usual_columns(request, table, findings)
+    _check_outputs(request)
+    _check_indexes(request)
+    models = {}
+    for key, output in request.outputs.items():
+        name, model = _model(key, output, table)
+        if name in models:
+            raise InputError(f"Two models are both named {name!r}. Give each its own name.")
+        models[name] = model
+    roles = Roles(
+        _one(request.y_true, "y_true", table),
+        models,
+        _one(request.ids, "ids", table),
+        _several(request.groups, "groups", table),
+        _several(request.by, "by", table),
+        _one(request.sample_weight, "sample_weight", table),
+    )
+    _check_lengths(roles.columns())
+    return roles
+
+
+def _model(key: str | None, output: Output, table: Table | None) -> tuple[str, Model]:
+    label: Callable[[str], str] = str if key is None else lambda argument: f"{argument}[{key!r}]"
+    pred = _one(output.y_pred, label("y_pred"), table)
+    grades = _one(output.grades, label("grades"), table)
+    scores = _several(output.y_score, label("y_score"), table)
+    if len(scores) > 1:
+        score_name = output.y_score if isinstance(output.y_score, str) else label("y_score")
+    else:
+        score_name = scores[0].name if scores else ""
+    if key is None:
+        named = [
+            c for c in (pred, *(scores if len(scores) == 1 else []), grades) if c is not None and c.named
+        ]
+        key = named[0].name if named else output.y_score if isinstance(output.y_score, str) else "model"
+    return str(key), Model(pred, scores, grades, score_name)
+
+
+def _one(value: Any, argument: str, table: Table | None) -> Column | None:
+    if value is None or isinstance(value, Column):
+        return value
+    if type(value) is np.ndarray and not value.dtype.names:
+        return as_column(value, argument)
+    if isinstance(value, str):
+        return _need(table, argument, value).column(value)
+    columns = _named_columns(value, argument, table)
+    if columns is None:
+        return as_column(value, argument)
+    if len(columns) != 1:
+        raise not_one_column(argument, f"has the {len(columns)} columns {listed(c.name for c in columns)}")
+    return columns[0]
+
+
+def _several(value: Any, argument: str, table: Table | None) -> list[Column]:
+    if value is None:
+        return []
+    if isinstance(value, Column):
+        return [value]
+    columns = _named_columns([value] if isinstance(value, str) else value, argument, table)
+    if columns is None and isinstance(value, str):
+        _need(table, argument, value)
+    if columns is None:
+        columns = _unnamed_columns(value, argument)
+    if not columns:
+        raise InputError(f"{argument} has no columns. Leave it out, or give at least one.")
+    return columns
+
+
+def _named_columns(value: Any, argument: str, table: Table | None) -> list[Column] | None:
+    """The columns of a frame, or those that a list of names stands for."""
+    if isinstance(value, list | tuple) and value:
+        if all(isinstance(item, Column) for item in value):
+            return list(value)
+        if table is None or not all(isinstance(item, str) for item in value):
+            return None
+        # A list as long as the table holds a value for each row, unless those are all names of columns.
+        if len(value) == len(table) > 1 and not all(item in table for item in value):
+            return None
+        return [table.column(name) for item in value for name in table.matching(item)]
+    if (frame := frame_table(value)) is None:
+        return None
+    columns = [frame.column_at(i) for i in range(len(frame.names))]
+    # The names that pandas and polars make up for a matrix say nothing about its classes.
+    made_up = ([f"{prefix}{i}" for i in range(len(columns))] for prefix in ("", "column_"))
+    if not isinstance(value, Mapping) and list(frame.names) in made_up:
+        return [Column(f"{argument}[:, {i}]", c.values, named=False) for i, c in enumerate(columns)]
+    return columns
+
+
+def _unnamed_columns(value: Any, argument: str) -> list[Column]:
+    is_scores = argument.startswith("y_score")
+    if not is_scores and isinstance(value, list | tuple) and _holds_columns(value):
+        return [as_column(item, f"{argument}[{i}]") for i, item in enumerate(value)]
+    array = as_array(value, argument)
+    if is_scores and (array.dtype == object if isinstance(array, np.ndarray) else array.dtype.is_nested()):
+        # A column of lists, one for each row.
+        array = as_array(array.tolist() if isinstance(array, np.ndarray) else array.to_list(), argument)
+    if not (isinstance(array, np.ndarray) and array.ndim == 2 and array.shape[1] != 1):
+        name = getattr(value, "name", None)
+        return [as_column(array, argument, None if name in (None, "") else str(name))]
+    if array.shape[1] > limits.CLASSES:
+        raise InputError(
+            f"{argument} has shape {array.shape}, and the limit is {limits.CLASSES:,} columns. "
+            "It should have one row for each row of the truth."
+        )
+    return [as_column(column, f"{argument}[:, {i}]") for i, column in enumerate(np.asfortranarray(array).T)]
+
+
+def _holds_columns(items: list[Any] | tuple[Any, ...]) -> bool:
+    """A few long sequences are columns; many short ones are rows."""
+    sized = bool(items) and all(hasattr(i, "__len__") and not isinstance(i, str | bytes) for i in items)
+    return sized and len(items[0]) > len(items)
+
+
+def _need(table: Table | None, argument: str, name: str) -> Table:
+    if table is None:
+        raise InputError(
+            f"{argument}={listed([name])} names a column, but no data= was given. "
+            "Pass the frame or path as data=, or pass the values themselves."
+        )
+    return table
+
+
+def _check_outputs(request: Request) -> None:
+    given = {
+        name: [kind for kind in _OUTPUTS if getattr(output, kind) is not None]
+        for name, output in request.outputs.items()
+    }
+    (first, kinds), *others = given.items()
+    for name, other in others:
+        if other != kinds:
+            raise InputError(
+                f"Model {first!r} has {' and '.join(kinds) or 'nothing'}, but model {name!r} has "
+                f"{' and '.join(other) or 'nothing'}. Give every model the same kinds of column."
+            )
+    if "grades" in kinds:
+        if len(kinds) > 1 or request.y_true is not None:
+            raise InputError(
+                f"{option('grades')} is for items that are already marked, so it cannot be combined with "
+                "a truth, predictions or scores. Give one or the other."
+            )
+    elif not kinds:
+        raise InputError(
+            f"There is nothing to score. Give {option('y_pred')}, {option('y_score')} or {option('grades')}."
+        )
+    elif request.y_true is None:
+        raise InputError(f"There is no truth to score against. Give {option('y_true')}.")
+
+
+def _arguments(request: Request) -> Iterator[tuple[str, Any]]:
+    for name in ("y_true", "data", "ids", "groups", "by", "sample_weight"):
+        yield name, getattr(request, name)
+    for output in request.outputs.values():
+        for name in _OUTPUTS:
+            yield name, getattr(output, name)
+
+
+def _check_indexes(request: Request) -> None:
+    """pandas would pair such rows by label, and NumPy by position, so neither can be assumed."""
+    indexes: list[tuple[str, Any]] = []
+    for name, value in _arguments(request):
+        if value is None or type(value) is np.ndarray or not is_a(value, "pandas", "Series", "DataFrame"):
+            continue
+        index = value.index
+        if any(index.equals(other) for _, other in indexes):
+            continue
+        for other_name, other in indexes:
+            if len(index) == len(other) and index.nlevels == other.nlevels and index.isin(other).all():
+                raise InputError(
+                    f"{other_name} and {name} have the same index values in another order, so their rows "
+                    "could be paired by label or by position. For the first, align them with .reindex(); "
+                    "for the second, pass .to_numpy()."
+                )
+        indexes.append((name, index))
+
+
+def _check_lengths(columns: list[Column]) -> None:
+    first = columns[0]
+    rows = len(first)
+    for column in columns:
+        if len(column) != rows:
+            raise InputError(
+                f"{first.title} has {rows:,} rows, but {column.mention} has {len(column):,}. "
+                "Every column needs one value for each row, in the same order."
+            )
+    if not rows:
+        raise InputError(f"{first.title} is empty, so there is nothing to score.")

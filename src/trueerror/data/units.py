@@ -1,0 +1,89 @@
+"""Groups, slices and weights."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from trueerror.data import limits
+from trueerror.data.classes import missing_lookalikes
+from trueerror.data.codes import Coded, code_numbers
+from trueerror.data.column import Column
+from trueerror.data.labels import MISSING_WORDS, likeness
+from trueerror.data.rows import Array, Groups, Slices
+from trueerror.errors import InputError, listed, option
+from trueerror.results.finding import Finding
+
+
+def _cross(parts: list[tuple[Array, int]]) -> tuple[Array, int]:
+    """Codes for the combinations that occur, in the order of the first part, then the second."""
+    codes, count = parts[0]
+    for other, size in parts[1:]:
+        crossed: Coded = code_numbers(codes.astype(np.int64) * size + other)
+        codes, count = crossed.codes, len(crossed.distinct)
+    return codes, count
+
+
+def make_groups(columns: list[Column], findings: list[Finding]) -> Groups | None:
+    if not columns:
+        return None
+    for column in columns:
+        if column.is_text:
+            distinct = column.ids.distinct
+            lower = distinct.str.to_lowercase()
+            findings += _spelled_alike(column, distinct.filter(lower.is_duplicated()).to_list(), "groups")
+            findings += missing_lookalikes(column, distinct.filter(lower.is_in(MISSING_WORDS)), "group")
+    codes, count = _cross([(column.ids.codes, len(column.ids.distinct)) for column in columns])
+    name = " × ".join(column.name if column.named else "groups" for column in columns)
+    return Groups(name, codes.astype(np.intp), count)
+
+
+def make_slices(columns: list[Column], findings: list[Finding]) -> Slices | None:
+    if not columns:
+        return None
+    keys = [
+        column.name if column.named else "slice" if len(columns) == 1 else f"slice {i + 1}"
+        for i, column in enumerate(columns)
+    ]
+    if len(set(keys)) < len(keys):
+        raise InputError(f"{option('by')} names a column twice: {listed(keys)}. Give each once.")
+    parts = [column.labels(limits.SLICES, "slices") for column in columns]
+    for column, part in zip(columns, parts, strict=True):
+        if column.is_text:
+            findings += _spelled_alike(column, part.names, "slices")
+    codes, count = _cross([(part.codes, len(part.names)) for part in parts])
+    if count > limits.SLICES:
+        raise InputError(
+            f"Crossing {listed(keys)} gives {count:,} slices, and the limit is {limits.SLICES:,}. "
+            f"Give {option('by')} fewer or coarser columns."
+        )
+    if len(parts) == 1:
+        return Slices(codes.astype(np.intp), tuple({keys[0]: name} for name in parts[0].names))
+    example = np.empty(count, dtype=np.intp)
+    example[codes] = np.arange(len(codes))
+    names = [[part.names[code] for code in part.codes[example].tolist()] for part in parts]
+    labels = tuple(dict(zip(keys, row, strict=True)) for row in zip(*names, strict=True))
+    return Slices(codes.astype(np.intp), labels)
+
+
+def _spelled_alike(column: Column, names: list[str], what: str) -> list[Finding]:
+    seen: dict[str, str] = {}
+    for name in names:
+        if (other := seen.setdefault(likeness(name), name)) != name:
+            message = (
+                f"{column.title} holds {listed([other, name])}, which differ only in case, spaces or form, "
+                f"and were kept as separate {what}. If they are one, spell them the same way."
+            )
+            return [Finding("labels-alike", "warning", message)]
+    return []
+
+
+def check_weights(column: Column) -> Array:
+    weights = column.numbers()
+    if column.low < 0:
+        raise InputError(
+            f"{column.title} holds the negative weight {column.cite(int(np.argmax(weights < 0)))}. "
+            "A weight says how many rows of the population a row stands for, so make it zero or more."
+        )
+    if column.high == 0:
+        raise InputError(f"{column.title} gives every row the weight zero, so there is nothing to score.")
+    return weights
