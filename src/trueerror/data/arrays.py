@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from trueerror.data import limits
 from trueerror.data.column import Column
 from trueerror.data.rows import Array
 from trueerror.errors import InputError
@@ -56,7 +58,7 @@ def as_array(value: Any, argument: str) -> Any:
     return _from_list(value if isinstance(value, list) else list(value))
 
 
-def as_column(value: Any, argument: str, name: str | None = None) -> Column:
+def as_column(value: Any, argument: str, name: str | None = None, *, lists: bool = False) -> Column:
     """One column. Shape (n, 1) counts as one, so that nothing is ever broadcast."""
     name = series_name(value) if name is None else name
     array = as_array(value, argument)
@@ -66,6 +68,8 @@ def as_column(value: Any, argument: str, name: str | None = None) -> Column:
     if isinstance(array, np.ndarray) and array.ndim != 1:
         raise not_one_column(argument, f"has shape {array.shape}")
     column.values = _from_numpy(column) if isinstance(array, np.ndarray) else _from_polars(column)
+    if column.holds_lists and not lists:
+        raise column.not_single()
     return column
 
 
@@ -132,8 +136,7 @@ def _from_numpy(column: Column) -> Any:
 def _from_objects(column: Column, items: list[Any]) -> Any:
     types = set(map(type, items))
     if any(issubclass(kind, _NESTED) for kind in types):
-        row = next(i for i, item in enumerate(items) if isinstance(item, _NESTED))
-        raise _holds_lists(column, row)
+        return _from_lists(column, items)
     if all(kind is type(None) or issubclass(kind, _NUMBERS) for kind in types):
         numbers = np.asarray([np.nan if item is None else item for item in items])
         # Long ids would lose digits as floats.
@@ -146,6 +149,18 @@ def _from_objects(column: Column, items: list[Any]) -> Any:
         return pl.Series(cells, dtype=pl.String)
     except UnicodeError as error:
         raise InputError(f"{column.title} holds text that is not valid UTF-8. Decode it first.") from error
+
+
+def _from_lists(column: Column, items: list[Any]) -> pl.Series:
+    import polars as pl
+
+    try:
+        rows = [
+            item if item is None else np.asarray(item, dtype=np.float64).ravel().tolist() for item in items
+        ]
+    except (TypeError, ValueError):
+        raise column.not_single() from None
+    return pl.Series(rows, dtype=pl.List(pl.Float64))
 
 
 def _as_text(item: Any) -> str | None:
@@ -161,10 +176,8 @@ def _from_polars(column: Column) -> Any:
 
     series = column.values
     dtype = series.dtype
-    if dtype == pl.String:
+    if dtype == pl.String or dtype.is_nested():
         return series
-    if dtype.is_nested():
-        raise _holds_lists(column, 0)
     if dtype in (pl.Object, pl.Binary, pl.Duration):
         return _from_objects(column, series.to_list())
     if dtype == pl.Datetime:
@@ -181,8 +194,22 @@ def _times_as_text(times: pl.Series) -> pl.Series:
     return times.dt.to_string("iso").str.replace(r"(?: 00:00:00)?\.0+$", "")
 
 
-def _holds_lists(column: Column, row: int) -> InputError:
-    return InputError(
-        f"{column.title} holds several values in {column.where(row)}, where one is needed. Multi-label data "
-        "is not supported: score each label on its own. Scores for each class go in y_score= / --score."
-    )
+def spread(column: Column) -> list[Column]:
+    """A column with a list in each row, as one column for each place in the lists."""
+    import polars as pl
+
+    lists = column.values.arr.to_list() if column.values.dtype == pl.Array else column.values
+    if lists.dtype != pl.List:
+        raise column.not_single()
+    sizes = lists.list.len()
+    width = int(sizes.max() or 0)
+    if sizes.min() != width or not 0 < width <= limits.CLASSES:
+        raise InputError(
+            f"{column.title} should hold one score for each class in every row, but has {sizes.min()} in "
+            f"{column.where(sizes.arg_min() or 0)} and {width:,} in {column.where(sizes.arg_max() or 0)}."
+        )
+    places = (as_column(lists.list.get(i), column.name) for i in range(width))
+    return [
+        replace(column, name=f"{column.name}[{i}]", values=c.values, named=False)
+        for i, c in enumerate(places)
+    ]

@@ -15,7 +15,7 @@ from trueerror.data.codes import Coded, code_numbers, code_text, recode
 from trueerror.data.labels import MISSING_WORDS, PADDING, Labels, canonical, in_order, typed
 from trueerror.data.rows import Array
 from trueerror.data.style import Style
-from trueerror.errors import InputError, listed
+from trueerror.errors import InputError, listed, option
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,6 +39,8 @@ class Column:
     # Says where a row came from, in words that a user can follow.
     where: Callable[[int], str] = array_row
     style: Style = Style()  # noqa: RUF009 - immutable
+    # The name of the model whose output this is, where that is not the column's own.
+    model: str | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -46,6 +48,17 @@ class Column:
     @property
     def is_text(self) -> bool:
         return not isinstance(self.values, np.ndarray)
+
+    @property
+    def holds_lists(self) -> bool:
+        return self.is_text and self.values.dtype.is_nested()
+
+    def not_single(self) -> InputError:
+        return InputError(
+            f"{self.title} holds lists or objects, where one value for each row is needed. Multi-label data "
+            "is not supported: score each label on its own. Scores for each class go in "
+            f"{option('y_score')}."
+        )
 
     @property
     def title(self) -> str:

@@ -25,10 +25,10 @@ def fingerprint(truth: Column | None, ids: Column | None, *, as_classes: bool) -
         spelled, ranks = _ids(ids)
         digest.update(spelled)
         order = _order(ranks, values)
-        digest.update(ranks[order].astype("<i8"))
+        digest.update(ranks[order].astype("<i8").data)
         values = None if values is None else values[order]
     if values is not None:
-        digest.update(np.ascontiguousarray(values, dtype=values.dtype.newbyteorder("<")))
+        digest.update(np.ascontiguousarray(values, dtype=values.dtype.newbyteorder("<")).data)
     return digest.hexdigest()[:16]
 
 
@@ -41,7 +41,7 @@ def _classes(truth: Column) -> tuple[str, Array]:
 
 
 def _ids(ids: Column) -> tuple[bytes, Array]:
-    """The distinct ids in order, and each row's rank among them. Whole numbers count as such, even in text."""
+    """The sorted ids, and each row's rank among them. Whole numbers count as such, even in text."""
     codes, distinct = ids.ids
     if not ids.is_text and ids.kind == "whole" and max(-ids.low, ids.high) < 1e18:
         return distinct.astype("<i8").tobytes(), codes

@@ -28,8 +28,9 @@ def grade_numbers(column: Column) -> Array:
     ]
     if unknown:
         raise InputError(
-            f"{column.title} holds {first_cell(column, unknown[0])}, which is not a grade. Grades are numbers, "
-            "or words such as correct and incorrect, pass and fail, yes and no. Turn others into numbers."
+            f"{column.title} holds {first_cell(column, unknown[0])}, which is not a grade. Grades are "
+            "numbers, or words such as correct and incorrect, pass and fail, yes and no. Turn others into "
+            "numbers."
         )
     return np.array([_MARKS[word] for word in words])[codes]
 

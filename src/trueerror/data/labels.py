@@ -13,7 +13,7 @@ import numpy as np
 from trueerror.data.rows import Array
 
 # Spaces of every kind, with the zero-width ones that come along in copied text.
-PADDING = " \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\u2060\ufeff"
+PADDING = "\0 \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\u2060\ufeff"
 # What programs write for "no value". Among words, any of them may be a real label.
 MISSING_WORDS = frozenset(
     {"na", "n/a", "n.a.", "nan", "<na>", "nat", "null", "none", "nil", "missing", "\\n"}

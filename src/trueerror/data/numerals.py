@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from trueerror.data.labels import PADDING
+from trueerror.data.options import reading_option
 from trueerror.data.rows import Array
-from trueerror.errors import InputError, option
+from trueerror.errors import InputError
 
 if TYPE_CHECKING:
     from trueerror.data.column import Column
@@ -110,7 +111,7 @@ def _decimal_mark(column: Column, bare: pl.Series) -> str:
     raise InputError(
         f"{column.title} holds {column.cite(row)}, which could be {whole}{rest} with a thousands mark or "
         f"{whole}.{rest} with a decimal mark. Say which mark is the decimal one, '.' or ',', with "
-        f"{option('decimal')} (in Python, an argument of trueerror.read)."
+        f"{reading_option('decimal')}."
     )
 
 

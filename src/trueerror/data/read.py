@@ -1,16 +1,112 @@
-"""Read a file into a table."""
+"""Read files into tables. The format is told from the content, so that pipes work too."""
 
 from __future__ import annotations
 
-from typing import Any
+import io
+import os
+import re
+from collections.abc import Sequence
+from typing import Literal
 
-import polars as pl
-
+from trueerror.data.files import as_utf8, damaged, display_name, expand, load
+from trueerror.data.join import stack
+from trueerror.data.options import Options, reading_option
 from trueerror.data.style import Style
 from trueerror.data.table import Table, file_table
+from trueerror.errors import InputError
+
+Source = str | os.PathLike[str]
+
+_APPLIES = {
+    "Parquet": {"decimal", "dates"},
+    "xlsx": {"sheet", "header_row", "decimal", "dates", "totals"},
+    "JSON": {"encoding", "decimal", "dates"},
+    "CSV": {"encoding", "separator", "header_row", "decimal", "dates", "totals"},
+}
+_UNREAD = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
+    rb"\x93NUMPY": "a NumPy file",
+    rb"ARROW1": "an Arrow file",
+    rb"\x80[\x02-\x05]": "a pickle",
+    rb"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data itself",
+    rb"(?i)\s*<(?:!doctype|html|\?xml)": "a web page or XML",
+}
 
 
-def read(source: Any) -> Table:
-    name = str(source)
-    frame = pl.read_parquet(name) if name.endswith(".parquet") else pl.read_csv(name, infer_schema=False)
-    return file_table(frame, frame.columns, name, lambda row: f"row {row + 1} of {name}", Style())
+def read(
+    source: Source | Sequence[Source],
+    *,
+    encoding: str = "utf-8",
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    header_row: int | None = None,
+    decimal: Literal[".", ","] | None = None,
+    dates: Literal["dmy", "mdy", "ymd"] | None = None,
+    totals: Literal["drop", "keep"] | None = None,
+) -> Table:
+    """Read CSV, TSV, JSON Lines, Parquet or xlsx into a table to pass as ``data=``.
+
+    The options are needed only where a file is ambiguous, and the error then names the one to give.
+
+    Args:
+        source: A path, ``"-"`` for standard input, or a glob or list of paths that are parts of one table.
+        encoding: Of a text file.
+        sheet: A workbook's sheet, by name or by number from 1.
+        separator: The character between cells.
+        header_row: The line with the names, from 1. With 0 there is none, and the columns are "1", "2"...
+        decimal: The decimal mark, which says whether ``1,234`` is about one or about a thousand.
+        dates: The order of day, month and year in dates such as ``03/04/2025``.
+        totals: What to do with a last row that looks like totals.
+    """
+    options = Options(encoding, sheet, separator, header_row, decimal, dates, totals)
+    return stack(read_each(expand(source), options))
+
+
+def read_each(paths: Sequence[str], options: Options) -> list[Table]:
+    """One table for each file. An option has to apply to at least one of them."""
+    tables, unused = [], options.given()
+    for path in paths:
+        table, kind = _read_one(load(path), path, options)
+        tables.append(table)
+        unused -= _APPLIES[kind]
+    if unused:
+        raise InputError(
+            f"{reading_option(min(unused))} does not apply to {display_name(path)}, which is {kind}. Leave "
+            "it out."
+        )
+    return tables
+
+
+def _read_one(data: bytes, path: str, options: Options) -> tuple[Table, str]:
+    name = display_name(path)
+    if re.match(rb"PAR1[^\w,;\t\r\n ]", data):
+        return _read_parquet(data, name, options), "Parquet"
+    if data.startswith(b"PK\x03\x04"):
+        from trueerror.data.workbook import read_workbook
+
+        return read_workbook(data, name, options), "xlsx"
+    for magic, kind in _UNREAD.items():
+        if re.match(magic, data):
+            raise InputError(f"{name} is {kind}. Give CSV, TSV, JSON Lines, Parquet or xlsx.")
+    data = as_utf8(data, options.encoding, name)
+    if re.match(rb'\s*(?:\[\s*)?\{\s*"', data) or re.search(r"(?i)\.(?:jsonl?|ndjson)(?:\.\w+)?$", path):
+        from trueerror.data.records import read_records
+
+        return read_records(data, name, options), "JSON"
+    from trueerror.data.delimited import read_delimited
+
+    return read_delimited(data, name, options), "CSV"
+
+
+def _read_parquet(data: bytes, name: str, options: Options) -> Table:
+    import polars as pl
+
+    try:
+        frame = pl.read_parquet(io.BytesIO(data))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise damaged(name, "Parquet", error) from error
+    if not frame.height:
+        raise InputError(f"{name} has no rows, so there is nothing to score.")
+    style = Style(options.decimal, options.dates)
+    return file_table(frame, frame.columns, name, lambda row: f"row {row + 1} of {name}", style)

@@ -13,10 +13,7 @@ from trueerror.errors import InputError, option
 from trueerror.results.finding import Finding
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pid", "mrn", "identifier"}
-_UNITS = (
-    "patient|subject|participant|person|user|customer|client|account|household|exam|study|visit|encounter|"
-    "admission|case|document|doc|article|speaker|author|session|conversation|question|prompt|query|video|slide"
-)
+_UNITS = "patient|subject|participant|person|user|customer|client|account|household|exam|study|visit|encounter|admission|case|document|doc|article|speaker|author|session|conversation|question|prompt|query|video|slide"
 _UNIT_NAME = re.compile(f"(?:{_UNITS})s?(?:id|no|nr|num|number|name|key|code)?")
 # Ids of categories repeat by nature.
 _CATEGORY_WORDS = {"class", "label", "category", "type", "fold", "split", "model", "pred", "target", "run"}
@@ -33,7 +30,7 @@ def repeated_ids(roles: Roles, table: Table | None) -> list[Finding]:
         return []
     used = {plain_name(column.name) for column in roles.columns()}
     candidates = [
-        i for i, name in enumerate(table.names) if _is_id_name(name) and plain_name(name) not in used
+        i for i, name in enumerate(table.names) if is_id_name(name) and plain_name(name) not in used
     ]
     for position in candidates[:_MOST_CANDIDATES]:
         try:
@@ -41,12 +38,12 @@ def repeated_ids(roles: Roles, table: Table | None) -> list[Finding]:
         except InputError:
             # A column that nobody asked for need not be readable.
             continue
-        if len(column) and (finding := _repeats(column, _FEWEST_UNITS)):
+        if len(column) and not column.holds_lists and (finding := _repeats(column, _FEWEST_UNITS)):
             return [finding]
     return []
 
 
-def _is_id_name(name: str) -> bool:
+def is_id_name(name: str) -> bool:
     words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
     if not words or _CATEGORY_WORDS.intersection(words):
         return False

@@ -120,6 +120,7 @@ def _model(key: str | None, output: Output, table: Table | None) -> tuple[str, M
             c for c in (pred, *(scores if len(scores) == 1 else []), grades) if c is not None and c.named
         ]
         key = named[0].name if named else output.y_score if isinstance(output.y_score, str) else "model"
+        key = next((c.model for c in (pred, *scores, grades) if c is not None and c.model), key)
     return str(key), Model(pred, scores, grades, score_name)
 
 
@@ -163,10 +164,15 @@ def _named_columns(value: Any, argument: str, table: Table | None) -> list[Colum
         # A list as long as the table holds a value for each row, unless those are all names of columns.
         if len(value) == len(table) > 1 and not all(item in table for item in value):
             return None
+        if argument.startswith("y_score"):
+            return table.spread(value)
         return [table.column(name) for item in value for name in table.matching(item)]
     if (frame := frame_table(value)) is None:
         return None
     columns = [frame.column_at(i) for i in range(len(frame.names))]
+    for column in columns:
+        if column.holds_lists:
+            raise column.not_single()
     # The names that pandas and polars make up for a matrix say nothing about its classes.
     made_up = ([f"{prefix}{i}" for i in range(len(columns))] for prefix in ("", "column_"))
     if not isinstance(value, Mapping) and list(frame.names) in made_up:

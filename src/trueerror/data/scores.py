@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from os.path import commonprefix
-
 import numpy as np
 
 from trueerror.data.classes import Classes
@@ -21,15 +19,21 @@ def classes_by_name(columns: list[Column], classes: Classes) -> list[str] | None
     if not all(column.named for column in columns):
         return None
     headers = [column.name for column in columns]
-    prefix, suffix = commonprefix(headers), commonprefix([header[::-1] for header in headers])
+    prefix, suffix = _shared_start(headers), _shared_start([header[::-1] for header in headers])
     loose = {plain_name(likeness(name)): name for name in classes.held}
-    for start in range(min(len(prefix), 100) + 1):
-        for end in range(min(len(suffix), 100) + 1):
+    for start in range(prefix + 1):
+        for end in range(suffix + 1):
             parts = [canonical(header[start : len(header) - end]) for header in headers]
             found = [classes.find(part) or loose.get(plain_name(likeness(part)), part) for part in parts]
             if all(found) and len(set(found)) == len(found) and set(found).issuperset(classes.held):
                 return None if classes.is_fixed and len(found) > len(classes) else found
     return None
+
+
+def _shared_start(headers: list[str]) -> int:
+    """How many first characters all the names share, up to a length that no real prefix exceeds."""
+    first, last = min(headers)[:60], max(headers)[:60]
+    return next((i for i, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
 
 
 def in_class_order(
@@ -54,8 +58,8 @@ def in_class_order(
         f"{columns[0].mention} is one column" if len(columns) == 1 else f"{name} has {len(columns):,} columns"
     )
     raise InputError(
-        f"There are {len(names):,} classes ({listed(names)}), but {given} of scores. Give one column for each "
-        f"class, such as 'p_*'. If some classes have no rows, list them all with {option('classes')}."
+        f"There are {len(names):,} classes ({listed(names)}), but {given} of scores. Give one column for "
+        f"each class, such as 'p_*'. If some classes have no rows, list them all with {option('classes')}."
     )
 
 

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trueerror.data.arrays import as_column, is_a
+from trueerror.data import limits
+from trueerror.data.arrays import as_column, is_a, spread
 from trueerror.data.column import Column
 from trueerror.data.rows import Array
 from trueerror.data.style import Style
@@ -38,12 +39,14 @@ class Table:
         fetch: Callable[[int], Column],
         source: str = "the data",
         findings: Sequence[Finding] = (),
+        hint: Callable[[str], str] = lambda _: "",
     ) -> None:
         self.names = tuple(names)
         self.source = source
         self.findings = tuple(findings)
         self._rows = rows
         self._fetch = fetch
+        self._hint = hint
         self._columns: dict[int, Column] = {}
 
     def __len__(self) -> int:
@@ -55,13 +58,13 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return bool(self._positions(name))
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str, *, lists: bool = False) -> Column:
         """The column of that name, in any letter case. ``name#2`` is the second of two with one name."""
         positions = self._positions(name)
         if not positions:
             raise InputError(
                 f"There is no column {name!r} in {self.source}.{suggestion(name, self.names)} "
-                f"Its columns are {listed(self.names, 20)}."
+                f"Its columns are {listed(self.names, 20)}.{self._hint(name)}"
             )
         column = self.column_at(positions[0])
         if not all(self.column_at(other).text().equals(column.text()) for other in positions[1:]):
@@ -70,6 +73,8 @@ class Table:
                 f"{', '.join(str(i + 1) for i in positions[:5])}), and they differ. "
                 f"Say which you mean as '{name}#1' or '{name}#2', or rename one."
             )
+        if column.holds_lists and not lists:
+            raise column.not_single()
         return column if column.name == name else replace(column, name=name)
 
     def column_at(self, position: int) -> Column:
@@ -95,6 +100,14 @@ class Table:
         return Table(
             self.names, len(rows), lambda i: self.column_at(i).take(rows), self.source, self.findings
         )
+
+    def with_findings(self, findings: Sequence[Finding]) -> Table:
+        return Table(self.names, self._rows, self.column_at, self.source, findings, self._hint)
+
+    def spread(self, patterns: Sequence[str]) -> list[Column]:
+        """The columns that names and patterns stand for. A column of lists gives one for each place."""
+        found = [self.column(name, lists=True) for pattern in patterns for name in self.matching(pattern)]
+        return [part for column in found for part in (spread(column) if column.holds_lists else [column])]
 
     def _positions(self, name: str) -> list[int]:
         exact, plain = self._index
@@ -126,15 +139,27 @@ def file_table(
     where: Callable[[int], str],
     style: Style,
     findings: Sequence[Finding] = (),
+    hint: Callable[[str], str] = lambda _: "",
 ) -> Table:
     """A file's cells, whose columns know where each row came from."""
     style = replace(style, sample=frame.head(200))
 
     def fetch(position: int) -> Column:
-        column = as_column(frame.to_series(position), names[position], names[position])
+        column = as_column(frame.to_series(position), names[position], names[position], lists=True)
+        if column.is_text and not column.holds_lists:
+            _check_cell_length(column, where)
         return replace(column, where=where, style=style)
 
-    return Table(names, frame.height, fetch, source, findings)
+    return Table(names, frame.height, fetch, source, findings, hint)
+
+
+def _check_cell_length(column: Column, where: Callable[[int], str]) -> None:
+    cells, most = column.values, limits.CELL_CHARACTERS
+    if (cells.str.len_bytes().max() or 0) > most and cells.str.len_chars().max() > most:
+        raise InputError(
+            f"{column.title} has a cell longer than the limit of {most:,} characters, in "
+            f"{where(cells.str.len_chars().arg_max())}. Check the file's quotes, or name another column."
+        )
 
 
 def frame_table(data: Any) -> Table | None:
@@ -160,4 +185,4 @@ def frame_table(data: Any) -> Table | None:
 
 def _lazy(headers: Sequence[Any], rows: int, values: Callable[[int], Any]) -> Table:
     names = [str(header) for header in headers]
-    return Table(names, rows, lambda i: as_column(values(i), names[i], names[i]))
+    return Table(names, rows, lambda i: as_column(values(i), names[i], names[i], lists=True))

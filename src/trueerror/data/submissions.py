@@ -1,0 +1,100 @@
+"""Line up files of predictions with the truth, and with each other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from trueerror.data.column import Column
+from trueerror.data.files import STANDARD_INPUT
+from trueerror.data.join import align, differing_rows
+from trueerror.data.repeats import is_id_name
+from trueerror.data.table import Table, plain_name
+from trueerror.data.usual_names import usual_columns
+from trueerror.errors import InputError, option
+from trueerror.results.finding import Finding
+
+
+def line_up(
+    tables: Sequence[Table], id_name: str | None, used: Sequence[str]
+) -> tuple[list[Table], str | None, list[Finding]]:
+    """The tables in the first one's row order, and the id column that they were joined on, if any.
+
+    ``used`` names the columns that have another role, and so are not ids.
+    """
+    base, findings = tables[0], []
+    if id_name is None:
+        roles = {plain_name(name) for name in used}
+        shared = [n for n in base.names if plain_name(n) not in roles and all(n in table for table in tables)]
+        id_name = _obvious_id(base, shared)
+        if id_name is None:
+            return list(tables), None, [_pair_by_position(tables, shared)]
+        message = f"Joined the files on column {id_name!r}. Name another with {option('ids')}."
+        findings.append(Finding("id-assumed", "note", message))
+    return [base, *(align(base, table, id_name) for table in tables[1:])], id_name, findings
+
+
+def _obvious_id(base: Table, shared: list[str]) -> str | None:
+    usual = [name for name in usual_columns(base, "ids") if name in shared]
+    named = [*usual, *(name for name in shared if is_id_name(name))]
+    # An id column that repeats is still taken, so that the join says what is wrong with it.
+    return next(
+        (name for name in named if _is_unique(base.column(name, lists=True))), named[0] if named else None
+    )
+
+
+def _is_unique(column: Column) -> bool:
+    return not column.holds_lists and column.missing() is None and len(column.ids.distinct) == len(column)
+
+
+def _pair_by_position(tables: Sequence[Table], shared: list[str]) -> Finding:
+    base = tables[0]
+    for table in tables[1:]:
+        if len(table) != len(base):
+            raise InputError(
+                f"{base.source} has {len(base):,} rows, but {table.source} has {len(table):,}, so they "
+                f"cannot be paired by position. Give them a column of ids, and name it with {option('ids')}."
+            )
+    for name in shared[:10]:
+        if _is_unique(ours := base.column(name, lists=True)):
+            for table in tables[1:]:
+                _refuse_reordered(ours, table.column(name), table)
+    message = (
+        "Paired the files' rows by position, as they share no column of ids. "
+        f"If their order may differ, add one and name it with {option('ids')}."
+    )
+    return Finding("paired-by-position", "note", message)
+
+
+def _refuse_reordered(ours: Column, theirs: Column, table: Table) -> None:
+    if not ours.text().equals(theirs.text()) and ours.text().sort().equals(theirs.text().sort()):
+        raise InputError(
+            f"{ours.title} has the same values in another order in {table.source}, so the rows cannot be "
+            f"paired by position. If it holds ids, join on it: --id {ours.name or repr('')}."
+        )
+
+
+def agreed_column(tables: Sequence[Table], name: str) -> Column:
+    """A column from the first of the lined-up tables that has it. Any other that has it must agree."""
+    first, *others = [table.column(name) for table in tables if name in table] or [tables[0].column(name)]
+    for other in others:
+        if not first.text().equals(other.text()) and len(rows := differing_rows(first, other)):
+            raise InputError(
+                f"The files disagree about column {name!r} in {len(rows):,} of {len(first):,} rows, first "
+                f"{first.cite(rows[0])} against {other.cite(rows[0])}. Models can be compared only on the "
+                "same rows: check the ids, or give one version in --truth-file."
+            )
+    return first
+
+
+def model_names(paths: Sequence[str]) -> list[str]:
+    """Each file's stem, or as much of its path as tells it from the others."""
+    files = [Path("stdin" if path == STANDARD_INPUT else path).absolute() for path in paths]
+    stems = [Path(re.sub(r"(?i)\.(?:gz|bz2|xz)$", "", file.name)).stem for file in files]
+    names = list(stems)
+    for depth in range(1, max(len(file.parts) for file in files)):
+        clashing = [i for i, name in enumerate(names) if names.count(name) > 1]
+        for i in clashing:
+            names[i] = "/".join([*files[i].parts[-1 - depth : -1], stems[i]])
+    return [name if names.count(name) == 1 else path for name, path in zip(names, paths, strict=True)]
