@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 _FLAGS = {
@@ -11,11 +12,14 @@ _FLAGS = {
     "grades": "grade",
     "ids": "id",
     "metrics": "metric",
+    "models": "model",
     "pos_label": "positive",
     "costs": "cost",
     "sample_weight": "weight",
     "random_state": "seed",
 }
+# Control characters, and those that reorder or break the line around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class InputError(ValueError):
@@ -43,3 +47,8 @@ def suggestion(name: str, known: Sequence[str]) -> str:
     folded = {candidate.casefold(): candidate for candidate in known}
     near = get_close_matches(name.casefold()[:200], folded, n=1)
     return f" Did you mean {folded[near[0]]!r}?" if near else ""
+
+
+def printable(text: str) -> str:
+    """Users' text with anything that a terminal would act on spelled out."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)

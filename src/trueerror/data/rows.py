@@ -51,6 +51,14 @@ class Rows:
         truth, pred, score = (a[index] if len(a) else a for a in (self.truth, self.pred, self.score))
         return replace(self, truth=truth, pred=pred, score=score)
 
+    def same_output(self, other: Rows) -> bool:
+        return np.array_equal(self.pred, other.pred) and np.array_equal(self.score, other.score)
+
+    def glimpse(self) -> bytes:
+        """Equal for models with the same output, and for few others, without a pass over every row."""
+        some = self[:: 1 + len(self) // 1000]
+        return (some.pred + 0.0).tobytes() + (some.score + 0.0).tobytes()
+
 
 @dataclass(frozen=True)
 class Groups:

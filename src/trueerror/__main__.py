@@ -1,0 +1,3 @@
+from trueerror.cli.main import main
+
+main()

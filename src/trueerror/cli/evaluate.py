@@ -1,0 +1,24 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import trueerror as te
+from trueerror.cli.inputs import arguments, input_options, input_paths
+from trueerror.cli.output import check_outputs, output_options, show
+from trueerror.cli.scoring import scoring_arguments, scoring_options
+
+
+@click.command(short_help="Score one model, with intervals and a verdict.")
+@input_options
+@scoring_options
+@output_options
+def evaluate(**flags: Any) -> None:
+    """Score one model, with an interval on every score and a verdict against a baseline.
+
+    \b
+      trueerror evaluate visits.csv --truth sick --score new --groups patient
+    """
+    check_outputs(flags, input_paths(flags))
+    show(te.evaluate(**scoring_arguments(flags), **arguments(flags, many=False)), flags)

@@ -1,0 +1,78 @@
+"""The command's entry point, and its exit codes. It imports only click until a command runs."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from trueerror.errors import InputError, printable, suggestion
+from trueerror.version import __version__
+
+BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 4, 130
+
+
+COMMANDS = (
+    "evaluate", "compare", "interval", "plan", "threshold", "rank", "split", "select", "ledger", "contest",
+    "monitor", "report",
+)  # fmt: skip
+
+
+class Commands(click.Group):
+    """Each command is the function of its name, in the module of its name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"No such command {cmd_name!r}.{suggestion(cmd_name, COMMANDS)}")
+        return getattr(import_module(f"trueerror.cli.{cmd_name}"), cmd_name)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="trueerror")
+def trueerror() -> None:
+    """How good is this model really, and is it better than that one?
+
+    \b
+      trueerror evaluate predictions.csv --truth label --score p_1
+
+    Exit codes: 0 done or gate passed, 1 gate failed or alarm, 2 bad input, 3 gate undecided, 4 internal error.
+    """
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A label that the terminal's encoding lacks must not cost the user the result.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return trueerror.main(arguments, prog_name="trueerror", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return BAD_INPUT
+    except InputError as error:
+        return _fail(str(error), BAD_INPUT)
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+    except MemoryError:
+        return _fail("The data do not fit in memory. Score fewer rows or models at once.", BAD_INPUT)
+    except BaseException as error:
+        # Exit code 1 would read as a failed gate, and a panic in compiled code is not an Exception.
+        if isinstance(error, SystemExit) or os.environ.get("TRUEERROR_DEBUG"):
+            raise
+        advice = "This is a fault in trueerror. Set TRUEERROR_DEBUG=1 for the traceback, and report it."
+        return _fail(f"{type(error).__name__}: {error}\n{advice}", INTERNAL_ERROR)
+
+
+def _fail(message: str, code: int) -> int:
+    click.echo("Error: " + "\n".join(map(printable, message.split("\n"))), err=True)
+    return code

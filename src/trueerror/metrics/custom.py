@@ -1,0 +1,134 @@
+"""A user's own ``f(y_true, y_pred)`` as a metric."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from trueerror.data.rows import Array, Rows
+from trueerror.errors import InputError, option
+from trueerror.metrics.metric import Metric, Rule, Setting
+from trueerror.stats.intervals import Limits
+from trueerror.stats.jackknife import Block
+from trueerror.stats.layout import Key, Layout
+from trueerror.stats.totals import Totals
+
+Function = Callable[..., Any]
+
+# Second parameters by which scikit-learn's metrics, and functions like them, ask for scores.
+_SCORE_PARAMETERS = ("y_score", "y_prob", "y_proba", "y_scores", "score", "scores", "proba", "probas_pred")
+
+
+class OpaqueTotals(Totals):
+    """A score that is known only by calling a function. It has no sums, so it takes a bootstrap."""
+
+    def __init__(self, call: Callable[[Rows, Array | None], float], rows: Rows, layout: Layout) -> None:
+        super().__init__(layout)
+        self._call, self._rows = call, rows
+
+    def value(self, formula: None) -> Array:
+        return np.array([self._of(members) for members in self.layout.slices.members()])
+
+    def without_rows(self, formula: None) -> Iterator[Block]:
+        return iter(())
+
+    without_groups = without_rows
+
+    def _of(self, members: slice | Array) -> float:
+        weights = self.layout.weights
+        try:
+            return self._call(self._rows[members], None if weights is None else weights[members])
+        except Exception:
+            # It worked on all the rows, so this slice, resample or baseline has no such score.
+            return np.nan
+
+
+def _no_limits(totals: Totals, formula: None, tail: float) -> Limits:
+    units = totals.layout.units
+    return Limits(np.full_like(units, -np.inf), np.full_like(units, np.inf), "none", units)
+
+
+def from_function(function: Function, setting: Setting) -> Metric:
+    dataset = setting.dataset
+    name = getattr(function, "__name__", None) or getattr(
+        getattr(function, "func", None), "__name__", "custom"
+    )
+    name = name.strip("<>")
+    if dataset.schema.task == "graded":
+        raise InputError(
+            f"The function {name!r} needs a truth and predictions, but the items are already graded."
+        )
+    call = _caller(function, name, setting)
+    rows = next(iter(dataset.models.values()))
+    try:
+        value = call(rows, dataset.weights)
+    except Exception as error:
+        raise InputError(
+            f"The function {name!r} failed: {type(error).__name__}: {error}. It must take (y_true, y_pred) as "
+            "arrays and return one number."
+        ) from error
+    return Metric(
+        name=name,
+        title=name,
+        meaning="A function of your own.",
+        needs="anything",
+        rule=Rule(lambda s: OpaqueTotals(call, s.rows, s.layout), None, _no_limits, (-np.inf, np.inf)),
+        higher_is_better=_rises_with_quality(function, name, call, rows, value),
+        undefined_when="the function gives no number for these rows",
+        unit=name,
+    )
+
+
+def _caller(function: Function, name: str, setting: Setting) -> Callable[[Rows, Array | None], float]:
+    dataset = setting.dataset
+    try:
+        parameters = inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        parameters = inspect.signature(lambda y_true, y_pred: None).parameters
+    weighted = "sample_weight" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    if dataset.weights is not None and not weighted:
+        raise InputError(
+            f"The function {name!r} cannot use {option('sample_weight')}. Give it a parameter named sample_weight."
+        )
+    schema, first = dataset.schema, next(iter(dataset.models.values()))
+    asks_for_scores = any(second in _SCORE_PARAMETERS for second in list(parameters)[1:2])
+    scores = len(first.score) > 0 and (asks_for_scores or setting.scores_only)
+    labels = np.array(schema.labels)
+
+    def call(rows: Rows, weights: Array | None) -> float:
+        truth = labels[rows.truth] if schema.classes else rows.truth.copy()
+        output = rows.score.copy() if scores else labels[rows.pred] if schema.classes else rows.pred.copy()
+        with warnings.catch_warnings():
+            # A thousand resamples would repeat each warning a thousand times.
+            warnings.simplefilter("ignore")
+            return float(function(truth, output, **({} if weights is None else {"sample_weight": weights})))
+
+    return call
+
+
+def _rises_with_quality(
+    function: Function, name: str, call: Callable[[Rows, Array | None], float], rows: Rows, value: float
+) -> bool:
+    """The function's ``higher_is_better`` attribute, or else how it rates perfect predictions."""
+    if hasattr(function, "higher_is_better"):
+        return bool(function.higher_is_better)
+    perfect = replace(rows, pred=rows.truth)
+    if rows.score.ndim == 2:
+        perfect = replace(perfect, score=np.eye(rows.score.shape[1])[rows.truth])
+    elif len(rows.score):
+        perfect = replace(perfect, score=(rows.truth == rows.schema.positive).astype(float))
+    shuffled = replace(perfect[np.random.default_rng(0).permutation(len(rows))], truth=rows.truth)
+    whole = Layout(Key(len(rows)))
+    best, poor = (OpaqueTotals(call, outputs, whole).value(None)[0] for outputs in (perfect, shuffled))
+    for other in (poor, value):
+        if best > other or best < other:
+            return bool(best > other)
+    raise InputError(
+        f"Cannot tell whether a higher {name!r} is better: it gives {best:g} for perfect predictions and "
+        f"{value:g} for these. Say which with `{name}.higher_is_better = True` or False."
+    )

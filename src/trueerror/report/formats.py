@@ -1,0 +1,71 @@
+"""Every form that a result can take, by file extension."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trueerror.data.writing import write_whole
+from trueerror.errors import InputError, listed
+from trueerror.report import text
+from trueerror.results.base import Result
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def as_text(result: Result) -> str:
+    return text.render(result)
+
+
+def as_json(result: Result) -> str:
+    """A line for each field and each record, which is short enough to read and to diff."""
+    dump = json.JSONEncoder(allow_nan=False).encode
+
+    def field(value: object) -> str:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return "[\n    " + ",\n    ".join(map(dump, value)) + "\n  ]"
+        return dump(value)
+
+    return (
+        "{\n"
+        + ",\n".join(f"  {dump(key)}: {field(value)}" for key, value in result.to_dict().items())
+        + "\n}"
+    )
+
+
+def as_frame(result: Result) -> pl.DataFrame:
+    import polars as pl
+
+    def slice_text(labels: dict[str, str] | None) -> str | None:
+        return (labels and ", ".join(f"{name}={value}" for name, value in labels.items())) or None
+
+    schema = {
+        **dict.fromkeys(("model", "slice", "class", "metric"), pl.String),
+        **dict.fromkeys(("value", "low", "high", "level"), pl.Float64),
+        **{"method": pl.String, "rows": pl.Int64, "units": pl.Int64, "undefined_because": pl.String},
+    }
+    lines = [
+        e.to_dict() | {"slice": slice_text(e.slice), "value": e.value, "low": e.low, "high": e.high}
+        for e in result.estimates
+    ]
+    return pl.DataFrame(lines, schema=schema)
+
+
+WRITERS: dict[str, Callable[[Result], str]] = {".json": as_json, ".txt": as_text}
+
+
+def writer(path: str | PathLike[str]) -> Callable[[Result], str]:
+    extension = Path(path).suffix.lower()
+    if extension not in WRITERS:
+        raise InputError(
+            f"Cannot tell what format to save {path} in. End its name with one of {listed(WRITERS, 10)}."
+        )
+    return WRITERS[extension]
+
+
+def save(result: Result, path: str | PathLike[str]) -> None:
+    write_whole(Path(path), (writer(path)(result) + "\n").encode())

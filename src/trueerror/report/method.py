@@ -1,0 +1,44 @@
+"""What a result is about and how it was worked out, in a few phrases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from trueerror.report.tables import MARKS
+from trueerror.results.base import Result
+from trueerror.results.decisions import Threshold
+from trueerror.results.digits import counted, level_name
+from trueerror.results.records import DataInfo
+
+
+def method_phrases(result: Result) -> Iterator[str]:
+    settings = result.settings
+    if result.data is not None:
+        yield from _data_phrases(result.data)
+    if settings.get("threshold") is not None and not isinstance(result, Threshold):
+        yield f"threshold {settings['threshold']:g}"
+    if settings.get("margin") is not None:
+        yield f"margin {settings['margin']:g}"
+    if result.estimates:
+        named = settings.get("method", "auto")
+        yield f"{level_name(result.estimates[0].level)} intervals" + (
+            "" if named == "auto" else f" ({named})"
+        )
+    yield from (f"{info.title}: {info.signature}" for info in result.metrics if info.signature)
+    if verdicts := {gap.verdict for gap in result.differences} & set(MARKS):
+        shown = verdicts | {"better", "worse"} if verdicts != {"equivalent"} else verdicts
+        yield ", ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items() if verdict in shown)
+
+
+def _data_phrases(data: DataInfo) -> Iterator[str]:
+    size = counted(data.rows, "row")
+    if data.groups is not None:
+        size += f" in {counted(data.groups, 'group')}" + (
+            "" if data.groups_name == "groups" else f" ({data.groups_name})"
+        )
+    yield size
+    yield f"multiclass, {len(data.classes):,} classes" if data.task == "multiclass" else data.task
+    if data.positive is not None:
+        yield f"positive class {data.positive}"
+    if data.weights_name is not None:
+        yield f"weighted by {data.weights_name}"

@@ -1,0 +1,117 @@
+"""The result of comparing models, and the gate that a build can hang on it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from trueerror.errors import InputError, listed, option
+from trueerror.results.evaluation import Evaluation, Scores
+from trueerror.results.records import Difference, Rank
+from trueerror.results.verdicts import evaluation_summary
+
+Outcome = Literal["passed", "failed", "undecided"]
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    requirement: str
+    outcome: Outcome
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Comparison(Scores):
+    """Several models on the same rows. ``race["a"]`` is one model's Evaluation."""
+
+    kind: ClassVar[str] = "comparison"
+
+    models: tuple[str, ...]
+    ranks: tuple[Rank, ...] = ()
+    # Set by the command's --require.
+    gate: Gate | None = None
+
+    def __getitem__(self, model: Any) -> Evaluation:
+        name = self._model(model)
+        own: dict[str, Any] = {
+            part: tuple(line for line in getattr(self, part) if line.model == name) for part in self.per_model
+        }
+        return Evaluation(
+            summary=evaluation_summary(
+                self.metrics[0], own["estimates"], self.baselines, own["versus_baseline"]
+            ),
+            baselines=self.baselines,
+            findings=self.findings,
+            metrics=self.metrics,
+            data=self.data,
+            settings=self.settings,
+            **own,
+        )
+
+    def difference(
+        self, model: Any, versus: Any, metric: Any = None, *, slice: Any = None, class_: Any = None
+    ) -> Difference:
+        """``model`` minus ``versus`` on the main or named metric, overall or in one slice or class."""
+        first, second = self._model(model), self._model(versus)
+        if first == second:
+            raise KeyError(f"A difference needs two models, but both are {first!r}.")
+        pair = (line for line in self.differences if {line.model, line.versus} == {first, second})
+        line = self._lines(pair, metric, slice, class_)[0]
+        return line if line.model == first else -line
+
+    def require(self, requirement: str, *, margin: float | None = None) -> None:
+        """Assert that every other model is ``"better"`` than the baseline model, or ``"not-worse"`` by a margin.
+
+        The baseline model is the one named in ``baseline=``, or else the first. A gap that is too small to
+        call fails the assertion too.
+        """
+        __tracebackhide__ = True
+        gate = judge(self, requirement, margin)
+        if gate.outcome != "passed":
+            raise AssertionError(gate.message)
+
+    def _model(self, model: Any) -> str:
+        if str(model) not in self.models:
+            raise KeyError(f"This result has no model {model!r}. It has {listed(self.models, 20)}.")
+        return str(model)
+
+
+def judge(race: Comparison, requirement: str, margin: float | None) -> Gate:
+    """The main metric, over all the rows, decides."""
+    requirement = str(requirement).replace("_", "-")
+    if requirement not in ("better", "not-worse"):
+        raise InputError(f"The requirement must be 'better' or 'not-worse', not {requirement!r}.")
+    if requirement == "better" and margin is not None:
+        raise InputError("A margin belongs to the requirement 'not-worse'. Leave it out, or require that.")
+    margin = race.settings.get("margin") if margin is None else margin
+    if requirement == "not-worse" and not (margin is not None and 0 < margin < math.inf):
+        raise InputError(
+            f"'not-worse' needs {option('margin')}: a positive loss in the main metric to tolerate."
+        )
+    info, reference = race.metrics[0], race.settings.get("baseline") or race.models[0]
+    gaps = [race.difference(model, reference) for model in race.models if model != reference]
+    if requirement == "better":
+        claim, outcomes = "better than", [_better(gap) for gap in gaps]
+    else:
+        assert margin is not None
+        claim = f"within {margin:g} of, or better than,"
+        outcomes = [_not_worse(gap, margin, info.higher_is_better) for gap in gaps]
+    order: tuple[Outcome, ...] = ("failed", "undecided", "passed")
+    outcome = min(outcomes, key=order.index)
+    verb = {"passed": "is", "failed": "is not", "undecided": "may or may not be"}[outcome]
+    reasons = (
+        f"{gap.model} {verb} {claim} {reference} ({info.title} {gap})"
+        for gap, own in zip(gaps, outcomes, strict=True)
+        if own == outcome
+    )
+    return Gate(requirement, outcome, f"Gate {outcome}: {'; '.join(reasons)}.")
+
+
+def _better(gap: Difference) -> Outcome:
+    return "passed" if gap.verdict == "better" else "undecided" if gap.verdict == "undecided" else "failed"
+
+
+def _not_worse(gap: Difference, margin: float, higher_is_better: bool) -> Outcome:
+    gain = gap if higher_is_better else -gap
+    return "passed" if gain.low > -margin else "failed" if gain.high < -margin else "undecided"

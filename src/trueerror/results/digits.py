@@ -1,0 +1,64 @@
+"""Numbers as people read them: the digits stop where the interval stops supporting them."""
+
+from __future__ import annotations
+
+import math
+
+
+def decimals(value: float, low: float, high: float) -> int:
+    """Decimal places that give the interval's width two figures, and do not round a near miss to 0 or 1."""
+    width = high - low
+    reference = width if 0 < width < math.inf else abs(value) / 10 if 0 < abs(value) < math.inf else 0.1
+    places = 1 - math.floor(math.log10(reference * 1.0001))
+    if max(abs(value), abs(low), abs(high)) <= 1:
+        places = max(places, 2)
+    for _ in range(3):
+        hidden = round(value, places) in (0, 1) and 1e-9 < abs(value) < 1 - 1e-9
+        if not hidden and not any(x != 0 and round(x, places) == 0 for x in (low, high) if math.isfinite(x)):
+            break
+        places += 1
+    return places
+
+
+def number(value: float, places: int, signed: bool = False) -> str:
+    sign = "+" if signed else ""
+    if math.isinf(value):
+        return f"{value:{sign}}"
+    if value != 0 and (abs(value) >= 1e12 or places > 7):
+        figures = min(max(math.floor(math.log10(abs(value))) + places, 0), 15)
+        return f"{value:{sign}.{figures}e}"
+    return f"{round(value, places):{sign}z,.{min(max(places, 0), 7)}f}"
+
+
+def with_interval(
+    value: float, low: float, high: float, signed: bool = False, least: int | None = None
+) -> str:
+    """Such as ``0.76 [0.67, 0.84]``. A value that is known exactly stands alone."""
+    if math.isnan(value):
+        return "undefined"
+    places = decimals(value, low, high) if least is None else max(decimals(value, low, high), least)
+    if low == high:
+        return number(value, places, signed)
+    return "{} [{}, {}]".format(*(number(x, places, signed) for x in (value, low, high)))
+
+
+def percent(share: float) -> str:
+    """A level or a share, with as many digits as keep it from reading as 0% or 100%."""
+    for places in range(7):
+        if 0 < round(100 * share, places) < 100 and (places or share >= 0.1):
+            return f"{100 * share:.{places}f}".removesuffix(".0") + "%"
+    return f"{share:.0%}"
+
+
+def level_name(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
+def rounded_up(count: float) -> int:
+    """A rough count, to two figures."""
+    step = 10 ** max(math.floor(math.log10(max(count, 1))) - 1, 0)
+    return math.ceil(count / step) * step
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}{'es' if noun.endswith('s') else 's'}"

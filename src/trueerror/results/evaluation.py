@@ -1,0 +1,55 @@
+"""The result of scoring one model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from trueerror.results.base import Result
+from trueerror.results.records import Confusion, Curve, Difference, Estimate, Verdict
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Scores(Result):
+    """What is known of each model on one test set."""
+
+    # The fields whose lines each belong to one model.
+    per_model: ClassVar[tuple[str, ...]] = ("estimates", "versus_baseline", "confusions", "curves")
+
+    # Each model minus the trivial baseline, on the main metric.
+    versus_baseline: tuple[Difference, ...] = ()
+    confusions: tuple[Confusion, ...] = ()
+    curves: tuple[Curve, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation(Scores):
+    """One model's scores. ``result["f1"]`` is an Estimate over all the rows."""
+
+    kind: ClassVar[str] = "evaluation"
+
+    def __getitem__(self, metric: Any) -> Estimate:
+        return self.estimate(metric)
+
+    def __contains__(self, metric: Any) -> bool:
+        try:
+            self.estimate(metric)
+        except KeyError:
+            return False
+        return True
+
+    def estimate(self, metric: Any = None, *, slice: Any = None, class_: Any = None) -> Estimate:
+        """The main or named score, in one slice (``{"site": "A"}``, or just ``"A"``) or of one class."""
+        return self._lines(self.estimates, metric, slice, class_)[0]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The model against the trivial baseline on the main metric. Grades have no baseline."""
+        return self.versus_baseline[0].verdict if self.versus_baseline else None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Counts(Result):
+    """The interval for a count of successes, as the ``interval`` command saves it."""
+
+    kind: ClassVar[str] = "interval"

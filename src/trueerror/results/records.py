@@ -1,0 +1,166 @@
+"""The lines that results are made of."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from trueerror.results.digits import with_interval
+from trueerror.results.plain import plain
+
+Verdict = Literal["better", "worse", "undecided", "equivalent"]
+
+_MIRRORED: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A score and its interval. An undefined score is NaN, and ``undefined_because`` says why.
+
+    ``rows`` were scored, and ``units`` of them are independent: the groups, or else the rows.
+    """
+
+    model: str | None
+    slice: dict[str, str] | None
+    class_: str | None
+    metric: str
+    value: float
+    low: float
+    high: float
+    level: float
+    method: str
+    rows: int
+    units: int
+    undefined_because: str | None = None
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __str__(self) -> str:
+        return with_interval(self.value, self.low, self.high)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """``model`` minus ``versus``. The interval and ``p_value`` are for this pair alone.
+
+    ``p_adjusted`` allows for the other pairs, and decides ``verdict``, which is about ``model``.
+    """
+
+    model: str
+    versus: str
+    slice: dict[str, str] | None
+    class_: str | None
+    metric: str
+    value: float
+    low: float
+    high: float
+    level: float
+    method: str
+    standard_error: float
+    p_value: float
+    p_adjusted: float
+    verdict: Verdict
+    undefined_because: str | None = None
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __str__(self) -> str:
+        return with_interval(self.value, self.low, self.high, signed=True)
+
+    def __neg__(self) -> Difference:
+        """The same difference, seen from the other model."""
+        return replace(
+            self,
+            model=self.versus,
+            versus=self.model,
+            value=0.0 - self.value,
+            low=0.0 - self.high,
+            high=0.0 - self.low,
+            verdict=_MIRRORED.get(self.verdict, self.verdict),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Rank:
+    """The places that a model could hold, given the pairs that the data can tell apart."""
+
+    model: str
+    slice: dict[str, str] | None
+    metric: str
+    best: int
+    worst: int
+
+    def __str__(self) -> str:
+        return str(self.best) if self.best == self.worst else f"{self.best}-{self.worst}"
+
+
+@dataclass(frozen=True, slots=True)
+class MetricInfo:
+    """What a reader needs to know of a metric. ``aliases`` are its other names."""
+
+    name: str
+    title: str
+    meaning: str
+    higher_is_better: bool
+    aliases: tuple[str, ...] = ()
+    signature: str = ""
+
+    def merit(self, value: float) -> float:
+        """Rises with quality, and is lowest for an undefined score."""
+        return -math.inf if math.isnan(value) else value if self.higher_is_better else -value
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    """``counts[i][j]`` rows of ``classes[i]`` were predicted as ``classes[j]``. Weights average 1."""
+
+    model: str
+    classes: tuple[str, ...]
+    counts: list[list[float]]
+
+
+@dataclass(frozen=True, slots=True)
+class Curve:
+    """The ROC curve (``fpr``, ``tpr``) and the precision-recall curve (``tpr``, ``precision``) of one class.
+
+    Each point flags the rows that score at least its threshold. The first flags none, so it has neither a
+    threshold nor a precision.
+    """
+
+    model: str
+    class_: str
+    thresholds: list[float | None]
+    fpr: list[float]
+    tpr: list[float]
+    precision: list[float | None]
+
+
+@dataclass(frozen=True, slots=True)
+class DataInfo:
+    """The test set that a result is about. It holds no rows."""
+
+    task: str
+    rows: int
+    groups: int | None = None
+    classes: tuple[str, ...] = ()
+    positive: str | None = None
+    truth_name: str | None = None
+    groups_name: str | None = None
+    weights_name: str | None = None
+    # Of the truth; and of the groups and weights, which change the intervals.
+    fingerprint: str | None = None
+    design_fingerprint: str | None = None
+    # Of the split that made the test set, where that is known.
+    split_fingerprint: str | None = None

@@ -1,0 +1,119 @@
+"""Which model is best over many data sets or tasks?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from trueerror.data import limits
+from trueerror.data.roles import as_table
+from trueerror.data.rows import Array, Dataset, Rows, Schema
+from trueerror.data.table import Table, plain_name
+from trueerror.errors import InputError, listed, option
+from trueerror.metrics import catalog
+from trueerror.results.decisions import Friedman, Ranking
+from trueerror.results.digits import counted
+from trueerror.results.finding import Finding
+from trueerror.results.records import MetricInfo
+from trueerror.scoring.gaps import differences
+from trueerror.scoring.options import Options
+from trueerror.scoring.scorecard import Scorecard
+from trueerror.scoring.standings import comparison, pairs_of
+from trueerror.stats import friedman, paired
+from trueerror.stats.power import critical
+
+_MEAN_RANK = MetricInfo(
+    "mean_rank", "mean rank", "The model's place on each task, averaged: 1 is best.", False
+)
+_TASK_HEADERS = ("", "id", "index", "name", "task", "taskid", "dataset", "datasetid", "benchmark", "subject")
+_FEW_TASKS = 10
+
+
+def rank(
+    scores: Any, *, models: Sequence[str] | None = None, higher_is_better: bool = True, level: float = 0.95
+) -> Ranking:
+    """Mean ranks, Friedman's test and the pairs that differ, from one score per task and model.
+
+    Args:
+        scores: A frame, a path or ``{model: scores}``, with a row for each task and a column for each model.
+        models: The columns to rank. By default, all but those that name the tasks.
+        higher_is_better: False for errors and losses.
+        level: The level of the intervals and tests.
+
+    >>> table = {"a": [0.9, 0.8, 0.7] * 4, "b": [0.8, 0.7, 0.6] * 4, "c": [0.7, 0.6, 0.65] * 4}
+    >>> rank(table).difference("a", "c").verdict
+    'better'
+    """
+    options, table = Options.checked(level), as_table(scores)
+    names = _model_columns(table) if models is None else [models] if isinstance(models, str) else list(models)
+    values = _values(table, names)
+    ranks = friedman.task_ranks(values if higher_is_better else -values)
+    means, pairs = dict(zip(names, ranks.mean(0), strict=True)), pairs_of(names, None)
+    gap, half = (
+        np.array([[means[a] - means[b]] for a, b in pairs]),
+        critical(level) * friedman.rank_gap_error(ranks),
+    )
+    gaps = paired.from_limits(gap, gap - half, gap + half, options.tail, "friedman_z")
+    test = Friedman(*friedman.friedman(ranks), friedman.critical_difference(ranks, level))
+    parts = {
+        "estimates": _mean_ranks(ranks, names, options),
+        "differences": tuple(differences(gaps, pairs, _MEAN_RANK.name, False, level)),
+        "findings": (*table.findings, *_few_tasks(len(ranks))),
+        "metrics": (_MEAN_RANK,),
+        "settings": {"level": level, "higher_is_better": higher_is_better, "tasks": len(ranks)},
+    }
+    race = comparison(parts, tuple(names))
+    finds = "finds that the models differ" if test.p_value < 1 - level else "cannot tell the models apart"
+    summary = f"{race.summary}\nOver {counted(len(ranks), 'task')}, Friedman's test {finds} (p = {test.p_value:.2g})."
+    return Ranking(**{**vars(race), "summary": summary}, friedman=test)
+
+
+def _model_columns(table: Table) -> list[str]:
+    def names_tasks(place: int, name: str) -> bool:
+        return plain_name(name) in _TASK_HEADERS or table.column_at(place).kind == "words"
+
+    # Only the leading columns may name the tasks; words further on are scores that cannot be read.
+    first = next((i for i, name in enumerate(table.names) if not names_tasks(i, name)), len(table.names))
+    return list(table.names[first:])
+
+
+def _values(table: Table, names: Sequence[str]) -> Array:
+    if not 2 <= len(set(names)) == len(names) <= limits.MODELS or len(table) < 2:
+        raise InputError(
+            f"Ranking takes a row for each of two or more tasks, and a column for each of 2 to {limits.MODELS:,} "
+            f"differently named models. Here there are {counted(len(table), 'row')}, and the models are "
+            f"{listed(names) or 'none'}. Name their columns with {option('models')}."
+        )
+    columns = [table.column(name) for name in names]
+    for column in columns:
+        if len(column) != len(table):
+            raise InputError(
+                f"{column.title} has {len(column)} scores for {len(table)} tasks. Give one for each."
+            )
+        if (missing := column.missing()) is not None:
+            raise InputError(
+                f"{column.title} has no score in {column.where(int(missing.argmax()))}. Ranks need every model on "
+                "every task: fill it in, or remove that task or model."
+            )
+    return np.stack([column.numbers() for column in columns], axis=1)
+
+
+def _mean_ranks(ranks: Array, names: Sequence[str], options: Options) -> Any:
+    """A rank is a grade on a known scale, with the tasks as the units."""
+    schema = Schema("graded")
+    dataset = Dataset(
+        schema, {name: Rows(schema, pred=column) for name, column in zip(names, ranks.T, strict=True)}
+    )
+    parts = Scorecard.of(dataset, catalog.parse(f"mean:low=1,high={len(names)}"), options).parts()
+    return tuple(replace(estimate, metric=_MEAN_RANK.name) for estimate in parts["estimates"])
+
+
+def _few_tasks(tasks: int) -> list[Finding]:
+    message = (
+        f"only {tasks} tasks. With fewer than {_FEW_TASKS}, the tests are rough and show only a large gap. Add "
+        "tasks, or compare the models on each task's own rows."
+    )
+    return [Finding("few-tasks", "warning", message)] if tasks < _FEW_TASKS else []

@@ -1,0 +1,111 @@
+"""What leaving out one unit at a time says about a score's uncertainty."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from trueerror.data.rows import Array
+from trueerror.stats.layout import BLOCK_ROWS, Key
+
+# Shifts this small, relative to the score, are rounding.
+_ROUNDING = 1e-13
+
+
+class Block(NamedTuple):
+    """How far the score moves when each of some units is left out, and how many units each stands for."""
+
+    shifts: Array
+    slices: Key
+    counts: Array | None = None
+
+
+class Spread(NamedTuple):
+    variance: Array
+    # Degrees of freedom that match the kurtosis, so they fall when a few units dominate.
+    df: Array
+    skew: Array
+    # Some unit cannot be left out without leaving the score undefined, so the variance misses it.
+    blind: Array
+
+
+@dataclass(frozen=True)
+class Jackknife:
+    """Leave-one-out values, made block by block so that they are never all in memory."""
+
+    value: Array
+    blocks: Callable[[], Iterable[Block]]
+    # The size of the numbers that the score is computed from, to tell shifts from rounding.
+    scale: Array
+    # Holds the spread once it is known. The totals keep this and not the jackknife, which refers back to
+    # them and would keep their arrays alive until the next garbage collection.
+    known: list[Spread] = field(default_factory=list)
+
+    @property
+    def spread(self) -> Spread:
+        if not self.known:
+            unit = _common_unit(self.scale)
+            sums = sum(_power_sums(b.shifts / unit, b.slices, b.counts) for b in self.blocks())
+            self.known.append(_spread(np.asarray(sums), self.scale, unit))
+        return self.known[0]
+
+
+def paired_spread(jackknives: Sequence[Jackknife], first: Array, second: Array) -> Spread:
+    """Spread of ``first - second`` for each pair of scores whose blocks hold the same units."""
+    scales = np.stack([jackknife.scale for jackknife in jackknives])
+    unit = _common_unit(scales)
+
+    def pair_sums() -> Iterator[Array]:
+        for blocks in zip(*(jackknife.blocks() for jackknife in jackknives), strict=True):
+            shifts = np.stack([block.shifts for block in blocks]) / unit
+            _, slices, counts = blocks[0]
+            step = max(2 * BLOCK_ROWS // shifts.shape[1], 1)
+            gaps = (
+                shifts[first[i : i + step]] - shifts[second[i : i + step]] for i in range(0, first.size, step)
+            )
+            yield np.concatenate([_power_sums(gap, slices, counts) for gap in gaps], axis=1)
+
+    return _spread(np.asarray(sum(pair_sums())), np.maximum(scales[first], scales[second]), unit)
+
+
+def _common_unit(scale: Array) -> float:
+    """A divisor that keeps fourth powers from overflowing or vanishing."""
+    return float(scale.max(initial=0.0, where=np.isfinite(scale))) or 1.0
+
+
+def _power_sums(shifts: Array, slices: Key, counts: Array | None) -> Array:
+    """Undefined shifts, units, and the sums of the first four powers. Blocks merge by addition."""
+    weighted = shifts if counts is None else shifts * counts
+    first = slices.sum(weighted)
+    if not np.isfinite(first).all():
+        defined, each = np.isfinite(shifts), 1.0 if counts is None else counts
+        sums = _power_sums(np.where(defined, shifts, 0.0), slices, defined * each)
+        sums[0] = slices.sum(~defined * each)
+        return sums
+    squares = weighted * shifts
+    sums = np.zeros((6, *first.shape))
+    sums[1] = slices.sizes if counts is None else slices.sum(counts)
+    sums[2], sums[3], sums[4] = first, slices.sum(squares), slices.dot(squares, shifts)
+    sums[5] = slices.dot(squares, squares if counts is None else shifts * shifts)
+    return sums
+
+
+def _spread(sums: Array, scale: Array, unit: float) -> Spread:
+    undefined, n, s1, s2, s3, s4 = sums
+    mean = s1 / n
+    m2 = s2 - mean * s1
+    m3 = s3 - mean * (3 * s2 - 2 * mean * s1)
+    m4 = s4 - mean * (4 * s3 - mean * (6 * s2 - 3 * mean * s1))
+    varies = (m2 > 1e-10 * s2) & (m2 > n * (_ROUNDING / unit * scale) ** 2)
+    most = np.maximum(n - 1, 1.0)
+    df = np.minimum(np.maximum(2 / (m4 / (m2 * m2) - (n - 3) / (n * most)), 1.0), most)
+    return Spread(
+        variance=np.where(varies, m2 * most / n * unit * unit, 0.0),
+        df=np.where(varies, df, most),
+        # A unit that raises the score lowers it by leaving, hence the sign.
+        skew=np.where(varies, -m3 / m2**1.5, 0.0),
+        blind=(undefined > 0) | (n < 2),
+    )

@@ -1,0 +1,112 @@
+"""The gap between two scores on the same rows. Arrays here are shaped (pairs, slices)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from trueerror.data.rows import Array
+from trueerror.stats.jackknife import Jackknife, Spread, paired_spread
+
+# Below this many degrees of freedom, the interval is widened with the two scores' own.
+FEW_DF = 10
+# Two medians move together less than the rows on either side of them suggest.
+_MOST_MEDIAN_CORRELATION = 0.9
+
+
+class Side(NamedTuple):
+    """One score of each pair."""
+
+    value: Array
+    low: Array
+    high: Array
+    support: Array
+
+
+class Gap(NamedTuple):
+    value: Array
+    low: Array
+    high: Array
+    p_value: Array
+    error: Array
+    method: str
+    df: Array | None = None
+
+
+class Pairs(NamedTuple):
+    """Every score's leave-one-out values, and the positions of the scores to subtract."""
+
+    jackknives: Sequence[Jackknife]
+    first: Array
+    second: Array
+
+    def spread(self) -> Spread:
+        return paired_spread(self.jackknives, self.first, self.second)
+
+    def correlation(self, spread: Spread) -> Array:
+        variances = np.stack([jackknife.spread.variance for jackknife in self.jackknives])
+        a, b = variances[self.first], variances[self.second]
+        correlation = (a + b - spread.variance) / (2 * np.sqrt(a) * np.sqrt(b))
+        return np.where((a > 0) & (b > 0) & ~spread.blind, np.clip(correlation, -1.0, 1.0), 0.0)
+
+
+def from_limits(gap: Array, low: Array, high: Array, tail: float, method: str) -> Gap:
+    """A gap with the p-value that its interval implies, so that the two agree."""
+    margin = np.maximum(np.where(gap > 0, gap - low, high - gap), 0.0)
+    p_value = np.where(gap == 0, 1.0, 2 * ndtr(-ndtri(tail) * np.abs(gap) / margin))
+    return Gap(gap, low, high, p_value, margin / ndtri(tail), method)
+
+
+def combined(a: Side, b: Side, correlation: Array | float, tail: float) -> Gap:
+    """The gap's interval from the two scores' own (the method of variance estimates recovery)."""
+
+    def margin(u: Array, v: Array) -> Array:
+        both = np.sqrt(np.maximum(u * u + v * v - 2 * correlation * u * v, 0.0))
+        return np.where(np.isinf(u + v), np.inf, both)
+
+    gap = a.value - b.value
+    low, high = (
+        gap - margin(a.value - a.low, b.high - b.value),
+        gap + margin(a.high - a.value, b.value - b.low),
+    )
+    return from_limits(gap, low, high, tail, "mover")
+
+
+def median_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
+    return combined(a, b, np.minimum(pairs.correlation(pairs.spread()), _MOST_MEDIAN_CORRELATION), tail)
+
+
+def normal_gap(a: Side, b: Side, pairs: Pairs, tail: float, method: str) -> Gap:
+    """The textbook z interval and test."""
+    gap, spread = a.value - b.value, pairs.spread()
+    half = np.where(spread.blind, np.inf, ndtri(tail) * np.sqrt(spread.variance))
+    return from_limits(gap, gap - half, gap + half, tail, method)
+
+
+def jackknife_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
+    """A t interval and test on the difference of the leave-one-out values."""
+    gap, spread, alpha = a.value - b.value, pairs.spread(), 2 * (1 - tail)
+    gap = np.where(np.abs(gap) <= 1e-14 * np.abs(a.value), 0.0, gap)
+    error, constant = np.sqrt(spread.variance), spread.variance == 0
+    half = stdtrit(spread.df, tail) * error
+    low, high, p_value = gap - half, gap + half, 2 * stdtr(spread.df, -np.abs(gap) / error)
+    few = (spread.df < FEW_DF) | constant | spread.blind
+    if not few.any():
+        return Gap(gap, low, high, p_value, error, "paired_jackknife", spread.df)
+
+    # Where every unit agrees, the units that can carry evidence get a sign test.
+    signs = np.where(gap == 0, 1.0, np.minimum(2.0 ** (1 - np.minimum(a.support, b.support)), 1.0))
+    p_value = np.where(constant, signs, p_value)
+    wide = combined(a, b, pairs.correlation(spread), tail)
+    # After a significant result only the side away from zero widens, so that the test still agrees.
+    won = (p_value < alpha) & ~constant
+    low = np.where(few & ~(won & (gap > 0)), np.minimum(low, wide.low), low)
+    high = np.where(few & ~(won & (gap < 0)), np.maximum(high, wide.high), high)
+    unsure = constant & ((p_value >= alpha) | ((low <= 0) & (high >= 0)))
+    low, high = np.where(unsure, np.minimum(low, 0.0), low), np.where(unsure, np.maximum(high, 0.0), high)
+    p_value = np.where(unsure, np.fmax(np.maximum(p_value, alpha), wide.p_value), p_value)
+    low, high, p_value = np.where(spread.blind, [wide.low, wide.high, wide.p_value], [low, high, p_value])
+    return Gap(gap, low, high, p_value, error, "paired_jackknife", spread.df)

@@ -1,0 +1,96 @@
+"""Statistics summed over rows, and any formula of those sums with each unit left out."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from trueerror.data.rows import Array
+from trueerror.stats.jackknife import Block, Jackknife, Spread
+from trueerror.stats.layout import Key, Layout
+
+# A named tuple with one array per statistic: of rows, of groups or of slices.
+Sums = Any
+Formula = Callable[[Sums], Array]
+
+
+class Totals(ABC):
+    """One model's rows, reduced to what a family of formulas needs."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._spreads: dict[tuple[Any, bool], list[Spread]] = {}
+
+    @abstractmethod
+    def value(self, formula: Any) -> Array: ...
+
+    @abstractmethod
+    def without_rows(self, formula: Any) -> Iterator[Block]: ...
+
+    @abstractmethod
+    def without_groups(self, formula: Any) -> Iterator[Block]: ...
+
+    def scale(self, value: Array) -> Array:
+        return np.ones_like(value)
+
+    def by_row(self, formula: Any) -> Jackknife:
+        return self._jackknife(formula, grouped=False)
+
+    def by_unit(self, formula: Any) -> Jackknife:
+        return self._jackknife(formula, grouped=self.layout.groups is not None)
+
+    def _jackknife(self, formula: Any, grouped: bool) -> Jackknife:
+        value = self.value(formula)
+        blocks = partial(self.without_groups if grouped else self.without_rows, formula)
+        return Jackknife(value, blocks, self.scale(value), self._spreads.setdefault((formula, grouped), []))
+
+
+class RowTotals(Totals):
+    """Sums of a few statistics that every row has. ``statistics`` gives them for a range of rows."""
+
+    def __init__(self, statistics: Callable[[slice], Sums], layout: Layout) -> None:
+        super().__init__(layout)
+        self.statistics = statistics
+
+    @cached_property
+    def by_group(self) -> Sums:
+        return self._summed(lambda block: block.groups or block.slices)
+
+    @cached_property
+    def total(self) -> Sums:
+        if self.layout.groups is None:
+            return self._summed(lambda block: block.slices)
+        return self.by_group._make(map(self.layout.group_slices.sum, self.by_group))
+
+    def value(self, formula: Formula) -> Array:
+        return formula(self.total)
+
+    def scale(self, value: Array) -> Array:
+        return np.abs(value)
+
+    def without_rows(self, formula: Formula) -> Iterator[Block]:
+        value = self.value(formula)
+        for rows, block in self.layout.blocks:
+            own = self.statistics(rows)
+            if block.weights is not None:
+                own = [statistic * block.weights for statistic in own]
+            yield Block(self._shifts(formula, value, own, block.slices), block.slices, block.counts)
+
+    def without_groups(self, formula: Formula) -> Iterator[Block]:
+        slices = self.layout.group_slices
+        yield Block(self._shifts(formula, self.value(formula), self.by_group, slices), slices)
+
+    def _shifts(self, formula: Formula, value: Array, own: Sums, slices: Key) -> Array:
+        rest = self.total._make(slices.at(total) - part for total, part in zip(self.total, own, strict=True))
+        return formula(rest) - slices.at(value)
+
+    def _summed(self, key: Callable[[Layout], Key]) -> Sums:
+        sums: Any = 0.0
+        for rows, block in self.layout.blocks:
+            statistics = self.statistics(rows)
+            sums = sums + np.array([key(block).sum(block.weigh(statistic)) for statistic in statistics])
+        return statistics._make(sums)
