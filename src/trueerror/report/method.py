@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from trueerror.report.tables import MARKS
+from trueerror.report.tables import MARKS, own_layout
 from trueerror.results.base import Result
 from trueerror.results.decisions import Threshold
 from trueerror.results.digits import counted, level_name
 from trueerror.results.records import DataInfo
 
 
-def method_phrases(result: Result) -> Iterator[str]:
+def method_phrases(result: Result) -> list[str]:
+    layout = own_layout(result)
+    return list(score_phrases(result) if layout is None else layout.phrases(result))
+
+
+def score_phrases(result: Result) -> Iterator[str]:
+    """The phrases that any result with data, scores or differences has."""
     settings = result.settings
     if result.data is not None:
         yield from _data_phrases(result.data)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
 
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
@@ -34,7 +36,25 @@ class Table:
     note: str = ""
 
 
+# Results of these modules bring their own ``tables`` and ``phrases``, which are imported only when needed.
+_OWN_LAYOUTS = {
+    "trueerror.results.models": "trueerror.report.model_tables",
+    "trueerror.results.tracking": "trueerror.report.tracking_tables",
+}
+
+
+def own_layout(result: Result) -> ModuleType | None:
+    name = _OWN_LAYOUTS.get(type(result).__module__)
+    return None if name is None else import_module(name)
+
+
 def tables(result: Result) -> list[Table]:
+    layout = own_layout(result)
+    return score_tables(result) if layout is None else layout.tables(result)
+
+
+def score_tables(result: Result) -> list[Table]:
+    """The tables of an evaluation or a comparison, or of a kind that extends one."""
     if isinstance(result, Comparison):
         return list(_comparison(result))
     return list(_evaluation(result)) if isinstance(result, Evaluation) else []
