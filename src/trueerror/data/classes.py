@@ -83,9 +83,7 @@ class Classes:
 
     def _meet(self, column: Column, code: int, name: str, held: Any) -> None:
         spelling = column.labels().names[code]
-        # Distinct numbers in one array cannot be spellings of each other.
-        is_new = not column.is_text and not self._alike and not self.is_fixed and name.isdigit()
-        known = self._class_of.get(name) if is_new and self._all_digits() else self.find(name)
+        known = self.find(name)
         if known is None and self.is_fixed:
             raise InputError(
                 f"{column.title} holds {first_cell(column, code)}, which is not among "
@@ -97,9 +95,6 @@ class Classes:
         elif AS_DIGIT.get(known, known) != AS_DIGIT.get(name, name):
             self._merged[name] = known
         self._class_of[spelling] = known or name
-
-    def _all_digits(self) -> bool:
-        return len(self.held) < 20 and all(name.isascii() and name.isdigit() for name in self.held)
 
     def of(self, column: Column) -> list[str]:
         """The class of each of a column's labels."""

@@ -93,7 +93,10 @@ def _scores(columns: list[Column], schema: Schema, findings: list[Finding]) -> t
     if len(columns) == 1:
         score = columns[0].numbers()
         return score, are_probabilities(columns, score)
-    matrix = np.stack([column.numbers() for column in columns]).T
+    whole = columns[0].matrix
+    matrix = (
+        np.asarray(whole.values, np.float64) if whole else np.column_stack([c.numbers() for c in columns])
+    )
     probabilities = are_probabilities(columns, matrix)
     if schema.task != "binary":
         return matrix, probabilities

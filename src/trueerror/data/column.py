@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,14 @@ def array_row(row: int) -> str:
     return f"row {row + 1}"
 
 
+class Matrix(NamedTuple):
+    """A matrix of finite scores, checked once as a whole, since walking down each of its columns is slow."""
+
+    values: Array
+    low: float
+    high: float
+
+
 @dataclass(eq=False)
 class Column:
     """``values`` is a NumPy array of numbers or booleans, or a polars series of text. It is never changed."""
@@ -41,6 +49,8 @@ class Column:
     style: Style = Style()  # noqa: RUF009 - immutable
     # The name of the model whose output this is, where that is not the column's own.
     model: str | None = None
+    # The matrix that this is a column of. `low` and `high` are then the matrix's.
+    matrix: Matrix | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -79,7 +89,7 @@ class Column:
         """The given rows, which still know where they came from."""
         where = self.where
         values = self.values.gather(rows) if self.is_text else self.values[rows]
-        return replace(self, values=values, where=lambda row: where(int(rows[row])))
+        return replace(self, values=values, matrix=None, where=lambda row: where(int(rows[row])))
 
     def text(self) -> pl.Series:
         """The cells as they were written, with null for an empty one."""
@@ -91,7 +101,7 @@ class Column:
         """Which rows have no value, if any. A word such as NA counts among numbers, unless in ``labels``."""
         if not self.is_text:
             return np.isnan(self.values) if self.values.dtype.kind == "f" and math.isnan(self.low) else None
-        if self._starts_fractional and self._plain is not None:
+        if self._starts_numeric and self._plain is not None:
             absent = np.isnan(self._plain)
             return absent if absent.any() else None
         from trueerror.data.numerals import are_numbers
@@ -102,7 +112,7 @@ class Column:
         blank, marked = words == "", lower.is_in(MISSING_WORDS) & ~words.is_in(list(labels))
         if marked.any():
             rest = lower.filter(~blank & ~marked)
-            if (are_numbers(rest) | rest.is_in(["yes", "no"])).all():
+            if len(rest) and (are_numbers(rest) | rest.is_in(["yes", "no"])).all():
                 blank |= marked
         return blank.to_numpy()[codes] if blank.any() else None
 
@@ -119,11 +129,15 @@ class Column:
 
     @cached_property
     def low(self) -> float:
-        return float((self._floats if self.is_text else self.values).min())
+        return (
+            self.matrix.low if self.matrix else float((self._floats if self.is_text else self.values).min())
+        )
 
     @cached_property
     def high(self) -> float:
-        return float((self._floats if self.is_text else self.values).max())
+        return (
+            self.matrix.high if self.matrix else float((self._floats if self.is_text else self.values).max())
+        )
 
     def labels(self, most: int = limits.CLASSES, what: str = "classes") -> Labels:
         """Codes into canonical names, for a column with no missing values."""
@@ -145,13 +159,15 @@ class Column:
         """Codes for a column that may hold millions of ids. ``7`` and ``7.0`` are one, ``007`` another."""
         if not self.is_text:
             return self.coded
+        if (whole := _as_whole(self.values)) is not None:
+            return code_numbers(whole)
         codes, distinct = self._cells
-        tidy = distinct.str.strip_chars(PADDING).str.replace(r"^(-?[1-9][0-9]*|0)(?:\.0|,0)$", "${1}")
+        tidy = distinct.str.strip_chars(PADDING).str.replace(r"^(-?[1-9][0-9]*|0)[.,]00?$", "${1}")
         if tidy.str.len_bytes().sum() != tidy.str.len_chars().sum():
             tidy = tidy.str.normalize("NFC")
         if tidy.equals(distinct):
             return self._cells
-        merged = code_text(tidy)
+        merged = code_text(tidy) if (whole := _as_whole(tidy)) is None else code_numbers(whole)
         return Coded(merged.codes[codes], merged.distinct)
 
     def times(self) -> Array:
@@ -164,8 +180,8 @@ class Column:
     def kind(self) -> Kind:
         """What the values look like. A stray word does not stop a column from being one of numbers."""
         if not self.is_text:
-            return "whole" if self.values.dtype.kind != "f" or _all_whole(self.values) else "fractional"
-        if self._starts_fractional and self._plain is not None:
+            return "whole" if self.values.dtype.kind != "f" or _all_whole(self.numbers()) else "fractional"
+        if self._starts_numeric and self._plain is not None and not _all_whole(self._plain):
             return "fractional"
         from trueerror.data.numerals import are_numbers
 
@@ -195,11 +211,12 @@ class Column:
         return code_text(self.values.fill_null("") if self.values.null_count() else self.values)
 
     @cached_property
-    def _starts_fractional(self) -> bool:
+    def _starts_numeric(self) -> bool:
+        """Whether the first cells are fractions or varied numbers, which are quicker to parse than to code."""
         import polars as pl
 
         head = self.values.head(_HEAD).cast(pl.Float64, strict=False)
-        return not head.null_count() and not _all_whole(head.to_numpy())
+        return not head.null_count() and (head.n_unique() > _HEAD // 2 or not _all_whole(head.to_numpy()))
 
     @cached_property
     def _plain(self) -> Array | None:
@@ -214,6 +231,17 @@ class Column:
         from trueerror.data.numerals import written_numbers
 
         return written_numbers(self) if self._plain is None else self._plain
+
+
+def _as_whole(cells: pl.Series) -> Array | None:
+    """Text as the integers that it spells in the plainest way, so that a file's ids sort as its arrays' do."""
+    import polars as pl
+
+    for part in (cells.head(_HEAD), cells):
+        numbers = part.cast(pl.Int64, strict=False)
+        if numbers.null_count() or not (numbers.cast(pl.String) == part).all():
+            return None
+    return numbers.to_numpy()
 
 
 def _all_whole(numbers: Array) -> bool:

@@ -40,15 +40,18 @@ def read_delimited(data: bytes, name: str, options: Options) -> Table:
 
 
 def _find_separator(top: str) -> str:
-    lines = [line for line in _QUOTED.sub("q", top).split("\n") if line.strip()]
+    lines = [line for line in _QUOTED.sub("q", top).split("\n") if line.strip(_SEPARATORS + " \r")]
     present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
     if len(present) < 2:
         return present[0] if present else ","
-    # CleverCSV is slow to import, and not needed where just one mark cuts every line alike.
-    even = [mark for mark in present if len({line.count(mark) for line in lines[:-1] or lines} | {0}) == 2]
-    even = [mark for mark in even if mark in lines[0] and mark in lines[len(lines) // 2]]
-    if len(even) == 1:
-        return even[0]
+    # Decimal commas may cut the rows as evenly as the separator does, but not the header too.
+    # This also spares most files CleverCSV, which is slow to import.
+    body = lines[:-1] if len(lines) > 3 else lines
+    runs = {mark: _even_run(body, mark) for mark in present}
+    longest = max(runs.values())
+    present = [mark for mark in present if runs[mark] == longest] if 2 * longest > len(body) else present
+    if len(present) == 1:
+        return present[0]
     import clevercsv
 
     try:
@@ -56,6 +59,12 @@ def _find_separator(top: str) -> str:
     except clevercsv.Error:
         dialect = None
     return dialect.delimiter if dialect and dialect.delimiter else present[0]
+
+
+def _even_run(lines: list[str], mark: str) -> int:
+    """How many of the last lines hold the mark equally often."""
+    counts = [line.count(mark) for line in reversed(lines)]
+    return next((i for i, count in enumerate(counts) if count != counts[0] or not count), len(counts))
 
 
 def _regular_grid(data: bytes, top: str, name: str, separator: str, options: Options) -> Grid | None:

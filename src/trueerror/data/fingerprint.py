@@ -41,19 +41,14 @@ def _classes(truth: Column) -> tuple[str, Array]:
 
 
 def _ids(ids: Column) -> tuple[bytes, Array]:
-    """The sorted ids, and each row's rank among them. Whole numbers count as such, even in text."""
+    """The sorted ids, and each row's rank among them."""
     codes, distinct = ids.ids
-    if not ids.is_text and ids.kind == "whole" and max(-ids.low, ids.high) < 1e18:
-        return distinct.astype("<i8").tobytes(), codes
-    import polars as pl
-
-    text = distinct if ids.is_text else pl.Series(distinct).cast(pl.String)
-    if text.str.contains("^(?:0|-?[1-9][0-9]{0,17})$").all():
-        numbers = text.cast(pl.Int64)
-        return numbers.sort().to_numpy().astype("<i8").tobytes(), numbers.rank("dense").to_numpy()[codes] - 1
-    if not ids.is_text:
-        text, codes = text.sort(), text.rank("dense").to_numpy()[codes] - 1
-    return text.str.join("\0").item().encode(), codes
+    if not isinstance(distinct, np.ndarray):
+        return distinct.str.join("\0").item().encode(), codes
+    is_whole = (
+        distinct.dtype.kind != "f" or ((np.rint(distinct) == distinct) & (abs(distinct) < 2.0**63)).all()
+    )
+    return distinct.astype("<i8" if is_whole else "<f8").tobytes(), codes
 
 
 def _order(ranks: Array, values: Array | None) -> Array:

@@ -75,7 +75,7 @@ def grid_table(grid: Grid, options: Options) -> Table:
     grid.cells, names = grid.cells[:, kept], [names[i] for i in kept]
     _drop_blank_rows(grid)
     if grid.header is not None:
-        _drop_repeated_headers(grid, names)
+        _drop_repeated_headers(grid, [grid.header[i] for i in kept])
         _drop_units(grid)
     _drop_totals(grid, options.totals)
     if not grid.cells.height:
@@ -112,14 +112,17 @@ def _drop_blank_rows(grid: Grid) -> None:
         grid.drop([-1])
 
 
-def _drop_repeated_headers(grid: Grid, names: list[str]) -> None:
-    named = [i for i, name in enumerate(names) if name]
-    if all(is_value(names[i]) for i in named):
+def _drop_repeated_headers(grid: Grid, header: Row) -> None:
+    """Files joined with ``cat`` have one for each part."""
+    named = [i for i, name in enumerate(header) if name.strip(PADDING)]
+    if all(is_value(header[i].strip(PADDING)) for i in named):
         return
-    rows = grid.cells.to_series(named[-1]).str.contains(names[named[-1]], literal=True).arg_true()
+    rows = (grid.cells.to_series(named[-1]) == header[named[-1]]).arg_true()
     for i in named:
         if len(rows):
-            rows = rows.filter(grid.cells.to_series(i).gather(rows).str.strip_chars(PADDING) == names[i])
+            rows = rows.filter(
+                grid.cells.to_series(i).gather(rows).str.strip_chars(PADDING) == header[i].strip(PADDING)
+            )
     if len(rows):
         message = f"Left out {len(rows):,} of the rows for repeating the header, first {grid.place(rows[0])}."
         grid.findings.append(Finding("rows-skipped", "note", message))

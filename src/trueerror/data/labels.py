@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,11 +56,14 @@ def as_number(name: str) -> Decimal | None:
     return Decimal(name) if _NUMBER.fullmatch(name) else None
 
 
+@lru_cache(maxsize=256)
 def likeness(name: str) -> str:
-    """Equal for canonical names that differ only in case, spaces, Unicode form or trailing zeros."""
+    """Equal for canonical names that differ only in case, spaces, Unicode form or how they end."""
     if "." in name and as_number(name) is not None:
         return repr(float(name))
     folded = unicodedata.normalize("NFKC", AS_DIGIT.get(name, name)).casefold()
+    # A language model's answer often ends in a full stop.
+    folded = re.sub(r"(?<=\w)\.$", "", folded)
     return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
 
 

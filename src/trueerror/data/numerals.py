@@ -37,7 +37,8 @@ def _bare(cells: pl.Series) -> pl.Series:
     if not bare.str.contains("[^0-9.,eE+-]|-$").any():
         return bare
     return (
-        bare.str.replace("^[−–]", "-")
+        bare.str.replace_many(list("０１２３４５６７８９．，－％"), list("0123456789.,-%"))
+        .str.replace("^[−–]", "-")
         .str.replace(r"^'|\s*%$", "")
         .str.replace(_CURRENCY, "")
         .str.replace(r"^\((.+)\)$", "-${1}")
@@ -86,9 +87,10 @@ def written_numbers(column: Column) -> Array:
             f"{column.title} should hold numbers, but {column.cite(row)} is not a number{with_mark}. "
             "Correct the cell, or name another column."
         )
+    _check_currencies(column, cells)
     digits = bare.str.replace_all(f"[^0-9eE+{decimal}-]", "").str.replace(",", ".", literal=True)
     numbers = digits.cast(pl.Float64)
-    percent = cells.str.ends_with("%")
+    percent = cells.str.contains("[%％]$")
     if percent.any():
         _check_percentages(column, percent, numbers)
         # Moving the point in the text gives 0.07 for 7% exactly, which dividing may not.
@@ -118,6 +120,16 @@ def _decimal_mark(column: Column, bare: pl.Series) -> str:
 def _commoner_mark(bare: pl.Series) -> str:
     """In a column that mixes both marks, the rarer one is the one to complain of."""
     return "." if bare.str.contains(_WITH_POINT).sum() >= bare.str.contains(_WITH_COMMA).sum() else ","
+
+
+def _check_currencies(column: Column, cells: pl.Series) -> None:
+    signs = cells.str.extract(f"({_CURRENCY})").str.strip_chars()
+    if signs.drop_nulls().n_unique() > 1:
+        first = signs.is_not_null().arg_true()[0]
+        raise InputError(
+            f"{column.title} mixes currencies: {column.cite(first)} and "
+            f"{column.cite((signs != signs[first]).arg_true()[0])}. Convert them to one."
+        )
 
 
 def _check_percentages(column: Column, percent: pl.Series, numbers: pl.Series) -> None:

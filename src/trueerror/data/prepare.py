@@ -70,10 +70,12 @@ def _without_missing(roles: Roles, request: Request, findings: list[Finding]) ->
     row = int(gap.argmax())
     if request.missing == "error":
         spelled = column.is_text and (column.values[row] or "").strip()
+        is_label = column is roles.truth or any(column is model.pred for model in roles.models.values())
+        as_class = f" If it is a class, list it in {option('classes')}." if spelled and is_label else ""
         raise InputError(
             f"{column.title} has no value in {np.count_nonzero(gap):,} of {len(gap):,} rows, first "
             f"{column.cite(row) if spelled else 'in ' + column.where(row)}. Fill them in, or leave such "
-            "rows out with missing='drop' / --missing drop."
+            f"rows out with missing='drop' / --missing drop.{as_class}"
         )
     kept = np.flatnonzero(~np.logical_or.reduce([gap for _, gap in gaps]))
     names = listed(dict.fromkeys(column.name for column, _ in gaps))

@@ -13,8 +13,11 @@ from trueerror.errors import InputError, option
 from trueerror.results.finding import Finding
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pid", "mrn", "identifier"}
-_UNITS = "patient|subject|participant|person|user|customer|client|account|household|exam|study|visit|encounter|admission|case|document|doc|article|speaker|author|session|conversation|question|prompt|query|video|slide"
-_UNIT_NAME = re.compile(f"(?:{_UNITS})s?(?:id|no|nr|num|number|name|key|code)?")
+_UNITS = (
+    "patient subject participant person user customer client account household exam study visit encounter "
+    "admission case document doc article speaker author session conversation question prompt query video slide"
+)
+_UNIT_NAME = re.compile(f"(?:{_UNITS.replace(' ', '|')})s?(?:id|no|nr|num|number|name|key|code)?")
 # Ids of categories repeat by nature.
 _CATEGORY_WORDS = {"class", "label", "category", "type", "fold", "split", "model", "pred", "target", "run"}
 _FEWEST_UNITS = 5
@@ -55,7 +58,7 @@ def _repeats(column: Column, fewest: int) -> Finding | None:
         return None
     if (absent := column.missing()) is not None:
         column = column.take(np.flatnonzero(~absent))
-    if not len(column) or (fewest > 1 and not column.is_text and column.kind == "fractional"):
+    if not len(column) or (fewest > 1 and not column.is_text and np.modf(column.values[:100])[0].any()):
         return None
     codes, distinct = column.ids
     if not fewest <= len(distinct) < len(column):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
 from trueerror.data import limits
 from trueerror.data.arrays import as_array, as_column, is_a, not_one_column
-from trueerror.data.column import Column
+from trueerror.data.column import Column, Matrix
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import Array
 from trueerror.data.table import Table, frame_table
@@ -196,7 +196,12 @@ def _unnamed_columns(value: Any, argument: str) -> list[Column]:
             f"{argument} has shape {array.shape}, and the limit is {limits.CLASSES:,} columns. "
             "It should have one row for each row of the truth."
         )
-    return [as_column(column, f"{argument}[:, {i}]") for i, column in enumerate(np.asfortranarray(array).T)]
+    columns = [as_column(column, f"{argument}[:, {i}]") for i, column in enumerate(array.T)]
+    if is_scores and array.size and array.dtype.kind == "f":
+        matrix = Matrix(array, float(array.min()), float(array.max()))
+        if np.isfinite([matrix.low, matrix.high]).all():
+            return [replace(column, matrix=matrix) for column in columns]
+    return columns
 
 
 def _holds_columns(items: list[Any] | tuple[Any, ...]) -> bool:

@@ -23,7 +23,7 @@ def classes_by_name(columns: list[Column], classes: Classes) -> list[str] | None
     loose = {plain_name(likeness(name)): name for name in classes.held}
     for start in range(prefix + 1):
         for end in range(suffix + 1):
-            parts = [canonical(header[start : len(header) - end]) for header in headers]
+            parts = [canonical(header[start : len(header) - end].strip("_")) for header in headers]
             found = [classes.find(part) or loose.get(plain_name(likeness(part)), part) for part in parts]
             if all(found) and len(set(found)) == len(found) and set(found).issuperset(classes.held):
                 return None if classes.is_fixed and len(found) > len(classes) else found

@@ -27,7 +27,7 @@ _ORDERS = {"ymd": "abc", "dmy": "cba", "mdy": "cab"}
 
 
 def parse_times(column: Column) -> Array:
-    codes, distinct = column.ids if column.is_text else column.coded
+    codes, distinct = column.coded
     text = pl.Series(distinct).cast(pl.String).str.strip_chars(PADDING).str.to_lowercase()
     parts = (
         text.str.replace(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "")

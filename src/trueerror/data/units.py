@@ -27,8 +27,7 @@ def make_groups(columns: list[Column], findings: list[Finding]) -> Groups | None
     if not columns:
         return None
     for column in columns:
-        if column.is_text:
-            distinct = column.ids.distinct
+        if not isinstance(distinct := column.ids.distinct, np.ndarray):
             lower = distinct.str.to_lowercase()
             findings += _spelled_alike(column, distinct.filter(lower.is_duplicated()).to_list(), "groups")
             findings += missing_lookalikes(column, distinct.filter(lower.is_in(MISSING_WORDS)), "group")
