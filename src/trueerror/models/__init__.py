@@ -1,0 +1,1 @@
+"""From a table to one chosen model: splits, folds, fits, tuning and diagnosis."""
