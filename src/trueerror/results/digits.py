@@ -17,6 +17,13 @@ def decimals(value: float, low: float, high: float) -> int:
         if not hidden and not any(x != 0 and round(x, places) == 0 for x in (low, high) if math.isfinite(x)):
             break
         places += 1
+    # An exact 0.5 gains nothing from a third digit.
+    while (
+        low == high
+        and places > 2
+        and round(value, places - 1) == round(value, places) == round(value, 12) != 0
+    ):
+        places -= 1
     return places
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from trueerror.results.base import Result
-from trueerror.results.records import Confusion, Curve, Difference, Estimate, Verdict
+from trueerror.results.records import Confusion, Curve, Density, Difference, Estimate, Reliability, Verdict
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -14,12 +14,16 @@ class Scores(Result):
     """What is known of each model on one test set."""
 
     # The fields whose lines each belong to one model.
-    per_model: ClassVar[tuple[str, ...]] = ("estimates", "versus_baseline", "confusions", "curves")
+    per_model: ClassVar[tuple[str, ...]] = (
+        "estimates", "versus_baseline", "confusions", "curves", "reliability", "densities",
+    )  # fmt: skip
 
     # Each model minus the trivial baseline, on the main metric.
     versus_baseline: tuple[Difference, ...] = ()
     confusions: tuple[Confusion, ...] = ()
     curves: tuple[Curve, ...] = ()
+    reliability: tuple[Reliability, ...] = ()
+    densities: tuple[Density, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

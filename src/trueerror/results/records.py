@@ -145,6 +145,48 @@ class Curve:
     fpr: list[float]
     tpr: list[float]
     precision: list[float | None]
+    # The rows that it was drawn from, which are a sample where that is fewer than the test set has.
+    rows: int | None = None
+    # How many independent rows each class is worth, given the groups and weights. The bands follow from these.
+    effective_positives: float | None = None
+    effective_negatives: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reliability:
+    """For each bin of rows, the mean ``predicted`` probability and the ``observed`` share of ``class_``.
+
+    Without a class, the probability is that of each row's likeliest class. ``effective_rows`` is how many
+    independent rows each bin is worth.
+    """
+
+    model: str
+    class_: str | None
+    rows: int
+    predicted: list[float]
+    observed: list[float]
+    effective_rows: list[float]
+
+
+@dataclass(frozen=True, slots=True)
+class Density:
+    """Rows counted on a grid: the prediction across, and the actual value or the residual up.
+
+    ``counts[k]`` rows lie in the cell ``across[k]`` steps from ``x_start`` and ``up[k]`` steps from
+    ``y_start``. Weights average 1. Of the ``rows``, ``outside`` lie far off and are in no cell.
+    """
+
+    model: str
+    of: Literal["actual", "residual"]
+    rows: int
+    outside: int
+    x_start: float
+    x_step: float
+    y_start: float
+    y_step: float
+    across: list[int]
+    up: list[int]
+    counts: list[float]
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.metrics.metric import Measure, Sample, Setting
-from trueerror.metrics.ranking import ranking
+from trueerror.metrics.ranking import AUC, ranking
 from trueerror.results.records import Confusion, Curve
+from trueerror.scoring.binned import TAIL, at_normal_quantile, densities, reliability, thinned
 from trueerror.scoring.samples import Samples
+from trueerror.stats.intervals import design_effect
 from trueerror.stats.ladder import Ladder
+from trueerror.stats.ranks import RankFormula, RankTotals
 
 MOST_CONFUSION_CLASSES = 1000
 MOST_CURVE_CLASSES = 20
@@ -21,13 +25,24 @@ CURVE_STEPS = 400
 
 
 def diagrams(samples: Samples, measures: Sequence[Measure], setting: Setting) -> dict[str, Any]:
-    """The fields of a result that charts are drawn from. Only what the metrics have worked out is used."""
-    ranked = any(measure.metric.needs == "scores" for measure in measures)
-    labelled = samples.collapsed.items() if setting.dataset.schema.classes else ()
-    return {
-        "confusions": tuple(found for name, sample in labelled for found in confusion(name, sample)),
-        "curves": tuple(found for name in samples.whole if ranked for found in curves(name, samples)),
-    }
+    """The fields of a result that charts are drawn from, where a metric that fits the chart was computed."""
+    schema, needs = setting.dataset.schema, {measure.metric.needs for measure in measures}
+    ranked = next((m.rule.formula for m in measures if isinstance(m.rule.formula, RankFormula)), None)
+    # A single metric of predicted classes has no use for a curve, unless it is the cost of a threshold.
+    cut = schema.positive is not None and (len(measures) > 1 or setting.costs is not None)
+    parts: dict[str, list[Any]] = {"confusions": [], "curves": [], "reliability": [], "densities": []}
+    for name, sample in samples.whole.items():
+        if schema.classes:
+            parts["confusions"] += confusion(name, samples.collapsed[name])
+        if ranked is not None:
+            parts["curves"] += curves(name, samples, ranked)
+        elif cut and len(sample.rows.score):
+            parts["curves"] += _curve(name, thinned(sample), AUC, CURVE_STEPS)
+        if "probabilities" in needs:
+            parts["reliability"] += reliability(name, thinned(sample))
+        if "numbers" in needs:
+            parts["densities"] += densities(name, thinned(sample))
+    return {part: tuple(lines) for part, lines in parts.items()}
 
 
 def confusion(model: str, sample: Sample) -> Iterator[Confusion]:
@@ -38,21 +53,25 @@ def confusion(model: str, sample: Sample) -> Iterator[Confusion]:
         yield Confusion(model, rows.schema.classes, matrix.tolist())
 
 
-def curves(model: str, samples: Samples) -> Iterator[Curve]:
+def curves(model: str, samples: Samples, formula: RankFormula) -> Iterator[Curve]:
     """The positive class's curve or, where there is none, one for each class against the rest."""
     schema = samples.whole[model].rows.schema
     if schema.positive is not None:
-        yield from _curve(model, samples.whole[model], CURVE_STEPS)
+        yield from _curve(model, samples.whole[model], formula, CURVE_STEPS)
     elif len(schema.classes) <= MOST_CURVE_CLASSES:
+        # The mean over the classes keeps no sorted order, so each class is sorted again.
+        some = thinned(samples.whole[model])
         for code in range(len(schema.classes)):
-            yield from _curve(model, samples.of_class(code).whole[model], CURVE_STEPS // 4)
+            rows = replace(some.rows, schema=replace(schema, positive=code))
+            yield from _curve(model, Sample(rows, some.layout), AUC, CURVE_STEPS // 4)
 
 
-def _curve(model: str, sample: Sample, steps: int) -> Iterator[Curve]:
-    ladder, schema = sample.totals(ranking).ladders[0], sample.rows.schema
+def _curve(model: str, sample: Sample, formula: RankFormula, steps: int) -> Iterator[Curve]:
+    totals, schema = sample.totals(ranking), sample.rows.schema
+    ladder = totals.ladders[0]
     positives, negatives = ladder.class_totals
     if positives and negatives and schema.positive is not None:
-        cuts = ladder.cuts(_thinned(ladder, steps))
+        cuts, worth = ladder.cuts(_rungs(ladder, steps)), _effective_classes(totals, formula)
         yield Curve(
             model,
             schema.classes[schema.positive],
@@ -60,10 +79,21 @@ def _curve(model: str, sample: Sample, steps: int) -> Iterator[Curve]:
             fpr=[0.0, *np.clip(cuts.negatives / negatives, 0.0, 1.0).tolist()],
             tpr=[0.0, *np.clip(cuts.positives / positives, 0.0, 1.0).tolist()],
             precision=[None, *(cuts.positives / (cuts.positives + cuts.negatives)).tolist()],
+            rows=len(sample.rows),
+            effective_positives=float(worth[0]),
+            effective_negatives=float(worth[1]),
         )
 
 
-def _thinned(ladder: Ladder, steps: int) -> Array:
+def _effective_classes(totals: RankTotals, formula: RankFormula) -> Sequence[float]:
+    """Groups are taken to cost each class what they cost the area under the curve, which is already known."""
+    if totals.layout.groups is None and totals.layout.weights is None:
+        return totals.ladders[0].class_totals
+    effect, critical = design_effect(totals, formula, TAIL)
+    return at_normal_quantile(np.concatenate(totals.class_sizes(by_group=False)) / effect, critical).tolist()
+
+
+def _rungs(ladder: Ladder, steps: int) -> Array:
     """Rungs at even steps along both axes, and more at the top, where precision moves most."""
     if ladder.rungs <= steps:
         return np.arange(ladder.rungs)
