@@ -29,7 +29,9 @@ def visits(seed: int = 3) -> pl.DataFrame:
 
     site = rng.choice(["north", "south", "west"], PATIENTS, p=[0.5, 0.3, 0.2])[patient]
     names = [f"P{number + 1:03}" for number in patient]
-    return pl.DataFrame({"patient": names, "site": site, "sick": sick.astype(int), "old": risk(1.15), "new": risk(1.5)})
+    return pl.DataFrame(
+        {"patient": names, "site": site, "sick": sick.astype(int), "old": risk(1.15), "new": risk(1.5)}
+    )
 
 
 if __name__ == "__main__":

@@ -110,7 +110,7 @@ class Baselines:
     def _score(self, measure: Measure, sample: Sample) -> Score:
         found = score(measure, sample, self._options)
         if found.replicates is not None:
-            fixed = bool((found.replicates == found.value).all())
+            fixed = np.allclose(found.replicates, found.value, rtol=1e-12, atol=0)
         else:
             spread = found.jackknife.spread
             fixed = spread.variance[0] == 0 and not spread.blind[0]

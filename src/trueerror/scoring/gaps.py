@@ -58,7 +58,11 @@ def _bootstrap_gaps(
     low, high = bootstrap.percentiles(replicates[:, first] - replicates[:, second], tail)
     gap = a.value - b.value
     # Resamples that all agree on a gap give no measure of it.
-    low, high = np.where((low < high) | (gap == 0), [low, high], np.reshape([-np.inf, np.inf], (2, 1, 1)))
+    low, high = np.where(
+        (high - low > 1e-12 * np.abs(a.value)) | (gap == 0),
+        [low, high],
+        np.reshape([-np.inf, np.inf], (2, 1, 1)),
+    )
     return paired.from_limits(
         gap, np.minimum(low, gap), np.maximum(high, gap), options.tail, scores[0].limits.method
     )

@@ -150,5 +150,5 @@ def _bootstrap(replicates: Array, layout: Layout, options: Options) -> Limits:
     if options.method == "bootstrap":
         return Limits(low, high, "bootstrap", layout.units)
     # Resamples that all agree say nothing about the rows that were not seen.
-    low, high = np.where(low < high, [low, high], np.nan)
+    low, high = np.where(high - low > 1e-12 * np.abs(high), [low, high], np.nan)
     return Limits(low, high, "expanded_bootstrap", layout.units)

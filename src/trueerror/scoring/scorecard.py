@@ -16,7 +16,8 @@ from trueerror.metrics.metric import Measure, Setting
 from trueerror.results.records import DataInfo, Difference, Estimate, MetricInfo
 from trueerror.scoring.baselines import Baselines
 from trueerror.scoring.diagrams import diagrams
-from trueerror.scoring.findings import Evidence, findings
+from trueerror.scoring.evidence import Evidence
+from trueerror.scoring.findings import findings
 from trueerror.scoring.gaps import differences, gaps
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples

@@ -49,7 +49,9 @@ class RankInterval:
         half = stdtrit(spread.df, tail) * np.sqrt(spread.variance) / (value * (1 - value))
         low, high = (np.where(varies, expit(logit(value) + side), value) for side in (-half, half))
         support = totals.layout.units.copy()
-        few = np.isfinite(value) & (~varies | spread.blind | (spread.df < _ENOUGH_DF))
+        few = np.isfinite(value) & (
+            ~varies | spread.blind | (spread.df < _ENOUGH_DF) | totals.has_rare_class()
+        )
         if few.any():
             sizes = np.array(totals.class_sizes(by_group=False))
             if totals.layout.groups is not None:

@@ -22,6 +22,7 @@ from trueerror.stats.totals import RowTotals, Totals
 # A group with more than this share of a class is left out by scoring the rest again. For smaller ones,
 # the sum of what its rows add gives a standard error within about 1% of that.
 LARGE_GROUP = 0.02
+_RARE_CLASS = 20
 
 
 class RankSums(NamedTuple):
@@ -46,6 +47,10 @@ class RankFormula:
 
 
 class Ranking(Totals):
+    def has_rare_class(self) -> Array | bool:
+        """Whether a class is so rare that the degrees of freedom, pooled over all classes, could miss it."""
+        return False
+
     @abstractmethod
     def class_sizes(self, by_group: bool) -> tuple[Array, Array]:
         """How many independent positives and negatives there are: rows, or groups that hold any."""
@@ -172,15 +177,20 @@ class AveragedRanks(Ranking):
     def without_groups(self, formula: RankFormula) -> Iterator[Block]:
         yield Block(self._mean(formula)[2], self.layout.group_slices)
 
+    def has_rare_class(self) -> Array:
+        return (self._sizes(by_group=False) < _RARE_CLASS).any(0)
+
     def class_sizes(self, by_group: bool) -> tuple[Array, Array]:
         # The size of each of two equal classes whose score would be as uncertain as this mean.
-        layout, sizes = self.layout, []
-        for code in np.unique(self._truth):
-            rows = self._truth == code
-            sizes.append(layout.effective_groups(rows) if by_group else layout.effective_rows(rows))
-        present = np.array(sizes) > 0
-        size = present.sum(0) ** 2 / np.where(present, 1 / np.array(sizes), 0.0).sum(0) / 2
+        sizes = self._sizes(by_group)
+        size = np.isfinite(sizes).sum(0) ** 2 / (1 / sizes).sum(0) / 2
         return size, size
+
+    def _sizes(self, by_group: bool) -> Array:
+        """The effective size of each class in each slice, or infinity where it is absent."""
+        effective = self.layout.effective_groups if by_group else self.layout.effective_rows
+        sizes = np.array([effective(self._truth == code) for code in np.unique(self._truth)])
+        return np.where(sizes > 0, sizes, np.inf)
 
     def _mean(self, formula: RankFormula) -> tuple[Array, Array, Array]:
         """The mean score, and its shifts by row and by group. One part is in memory at a time."""

@@ -1,0 +1,52 @@
+"""What the checks on a result look at."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from trueerror.data.rows import Dataset
+from trueerror.errors import listed
+from trueerror.metrics import catalog
+from trueerror.metrics.metric import Measure, Metric, Setting
+from trueerror.results.finding import Finding
+from trueerror.results.records import Difference
+from trueerror.scoring.baselines import Baselines
+from trueerror.scoring.options import Options
+from trueerror.scoring.samples import Samples
+from trueerror.scoring.score import Score, score
+
+FEW_UNITS = 30
+
+
+class Evidence(NamedTuple):
+    dataset: Dataset
+    samples: Samples
+    baselines: Baselines
+    measures: Sequence[Measure]
+    # For each measure, each model's score over all the rows.
+    scores: Sequence[dict[str, Score]]
+    versus_baseline: Sequence[Difference]
+    slice_units: Sequence[float]
+    options: Options
+
+    @property
+    def unit(self) -> str:
+        return "row" if self.dataset.groups is None else "group"
+
+    def asks_for(self, *names: str) -> list[Measure]:
+        return [measure for measure in self.measures if measure.metric.name in names]
+
+    def subject(self, models: Sequence[str]) -> str:
+        return "the model" if len(self.dataset.models) == 1 else listed(models)
+
+    def extra(self, metric: Metric, model: str) -> Score:
+        """A score that a check needs, whether or not it was asked for."""
+        for measure, scores in zip(self.measures, self.scores, strict=True):
+            if measure.metric is metric:
+                return scores[model]
+        measure = catalog.measure(catalog.Named(metric, {}), Setting(self.dataset))
+        return score(measure, self.samples.for_measure(measure)[model], Options(self.options.level))
+
+
+Check = Callable[[Evidence], Iterator[Finding]]
