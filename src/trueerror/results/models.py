@@ -18,12 +18,9 @@ if TYPE_CHECKING:
 Fit = Literal["overfit", "underfit", "good", "undecided"]
 
 # The findings that make a test score wrong, rather than only doubtful.
-LEAKS = ("shared-rows", "shared-groups", "time-overlap", "target-leak", "split-changed")
-
-
-def _unsaved() -> Any:
-    """A field that is None in a result that was loaded."""
-    return field(default=None, compare=False, metadata={"saved": False})
+LEAKS = ("shared-rows", "shared-groups", "repeated-ids", "time-overlap", "target-leak", "split-changed")
+# Marks a field that is None in a result that was loaded.
+_UNSAVED = {"saved": False}
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,8 +125,8 @@ class CrossValidation(Comparison):
     failed: dict[str, str] = field(default_factory=dict)
     # The name of the model with the best mean, and that model fitted.
     chosen: str | None = None
-    model: Any = _unsaved()
-    _predictions: Any = _unsaved()
+    model: Any = field(default=None, compare=False, metadata=_UNSAVED)
+    _predictions: Any = field(default=None, compare=False, metadata=_UNSAVED)
 
     def __getitem__(self, key: Any) -> Any:
         if str(key) in self.failed:
@@ -210,8 +207,8 @@ class Tuning(_OfOneModel):
     # The main metric for the whole search, from outer folds that took no part in it.
     nested: Estimate | None = None
     # The chosen setting, as the objects that were given.
-    best_params: Any = _unsaved()
-    model: Any = _unsaved()
+    best_params: Any = field(default=None, compare=False, metadata=_UNSAVED)
+    model: Any = field(default=None, compare=False, metadata=_UNSAVED)
 
     def __post_init__(self) -> None:
         if self.best_params is None:
@@ -276,7 +273,7 @@ class Selection(_OfOneModel):
     split: Split
     versus_baseline: tuple[Difference, ...] = ()
     # Fitted on every row but the test part's.
-    model: Any = _unsaved()
+    model: Any = field(default=None, compare=False, metadata=_UNSAVED)
 
     @property
     def tuning(self) -> Tuning | None:
