@@ -24,8 +24,12 @@ FILES = {
     "old/run.csv": "id,label,pred\n1,1,1\n2,0,1\n",
     "new/run.csv": "id,label,pred\n2,False,0\n1,1.0,1\n",
     "wrong.csv": "id,label,pred\n1,1,1\n2,1,1\n",
+    "swapped.csv": "id,label,pred\n2,0,0\n1,1,0\n",
     "part1.csv": "label,pred\n1,1\n0,1\n",
     "part2.csv": "pred,label\n0,1\n0,0\n",
+    "visits1.csv": "patient,label,pred\n1,1,1\n1,1,1\n2,1,0\n2,0,0\n",
+    "visits2.csv": "patient,label,pred\n1,1,1\n1,1,1\n2,1,1\n2,0,0\n",
+    "visits3.csv": "patient,label,pred\n2,1,1\n1,1,1\n1,1,1\n2,0,0\n",
     "names1.csv": "image,label,pred\nu,1,1\nv,1,0\n",
     "names2.csv": "image,label,pred\nv,1,1\nu,1,0\n",
 }
@@ -94,6 +98,12 @@ def accuracies(dataset):
             {"shuffled": 0.8, "other": 0.6},
             [],
         ),
+        (
+            "compare visits[12].csv --groups patient",
+            {"visits1": 0.75, "visits2": 1},
+            ["paired-by-position", "columns-assumed"],
+        ),
+        ("compare old/run.csv swapped.csv --id id", {"run": 0.5, "swapped": 0.5}, ["columns-assumed"]),
         ("compare */run.csv", {"new/run": 1, "old/run": 0.5}, ["id-assumed", "columns-assumed"]),
         (
             "compare part1.csv part2.csv --truth label --pred pred",
@@ -116,6 +126,7 @@ def test_forms_of_input(line, expected, notes):
         ("evaluate part1.csv --truth-file solution.csv --id id", ["no column 'id' in part1.csv"]),
         ("evaluate part1.csv --truth-file solution.csv", ["5 rows", "has 2"]),
         ("compare old/run.csv wrong.csv", ["disagree", "'label'", "line 3 of wrong.csv"]),
+        ("compare visits1.csv visits3.csv", ["'patient'", "another order"]),
         ("compare names1.csv names2.csv", ["another order", "--id image"]),
         ("compare wide.csv --truth y", ["--pred", "'pa'"]),
         ("compare wide.csv --truth y --pred a --pred a", ["two models"]),

@@ -47,7 +47,8 @@ def test_spellings_of_a_number_are_one_class(one, pred):
         ([True, False], ("False", "True")),
         ([1, "1.0", True, 0], ("0", "1")),
         (["caf\u00e9", "cafe\u0301 ", "tea", "x"], ("café", "tea", "x")),
-        (["1E3", "1000", "x"], ("1000", "1E3", "x")),
+        (["A", "A*", "<s>", "</s>"], ("</s>", "<s>", "A", "A*")),
+        (["1E3", "1000", "2"], ("1000", "1E3", "2")),
     ],
 )
 def test_class_names(one, labels, classes):
@@ -55,7 +56,20 @@ def test_class_names(one, labels, classes):
     assert (dataset.schema.classes, said(dataset)) == (classes, {})
 
 
-@pytest.mark.parametrize("spelling", ["new york", "New  York", "Ｎew York", "New\u00a0York", "New York."])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "new york",
+        "New  York",
+        "Ｎew York",
+        "New\u00a0York",
+        "New York.",
+        "**New York**",
+        "'New York'",
+        "<b>New York</b>&nbsp;",
+        "\x1b[32mNew York\x1b[0m",
+    ],
+)
 def test_near_spellings_are_merged_aloud(one, spelling):
     dataset = one(["New York", "Oslo", "Rome"], [spelling, "Oslo", "Rome"])
     assert (rows(dataset).pred.tolist(), said(dataset)) == ([0, 1, 2], {"labels-merged": "warning"})
@@ -67,6 +81,14 @@ def test_listed_classes_stay_apart_and_in_order(one, refusal):
     assert len(rows(one(["1", "2", "None"], [1, 2, 2], classes=["None", 1, 2]))) == 3
     assert "'c' in row 2" in refusal(one, ["a", "c"], ["a", "b"], classes=["a", "b"])
     assert "once each" in refusal(one, [0, 1], [0, 1], classes=[0, 1, 1.0])
+
+
+def test_doubtful_input_is_pointed_out(one):
+    assert said(one(["0", "1", "1", "see note"], [0, 1, 1, 1])) == {"label-not-a-number": "warning"}
+    assert said(one(["a", "b", "NA"], ["a", "b", "b"])) == {"label-looks-missing": "note"}
+    assert said(one([0, 1], y_score=[0.1, 0.9], threshold=50)) == {"threshold-out-of-range": "warning"}
+    ids = [f"u{i}" for i in range(30)]
+    assert said(one(ids, ids)) == {"one-row-per-class": "warning"}
 
 
 def test_predictions_outside_the_truth(one, refusal):

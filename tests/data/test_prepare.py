@@ -255,6 +255,10 @@ def test_groups_are_numbered_like_unique_values(one, values):
 
 
 def test_spellings_of_groups(one):
+    assert (
+        one(grades=[1] * 3, groups=pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("a", 1)])).groups.count
+        == 2
+    )
     assert one(grades=[1] * 4, groups=["7", "7.0", " 7 ", "007"]).groups.count == 2
     assert one(grades=[1] * 3, groups=[2**60, 2**60 + 1, None], missing="drop").groups.count == 2
     assert codes(one(grades=[1, 1], groups=["p1", "P1"])) == ["labels-alike"]

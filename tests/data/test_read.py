@@ -75,6 +75,10 @@ FORMS = {
     "index": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.split())),
     "line break in a cell": CLEAN.replace("p\n", "p,note\n").replace("5\n", '5,"a,\n""b"""\n'),
     "stray quote": CLEAN.replace("p\n", "p,note\n").replace("5\n", '5,5" disk\n'),
+    "markdown": "".join(f"| {line} |\n" for line in CLEAN.replace("p\n", "p\n---,:-:,--:\n").split()).replace(
+        ",", " | "
+    ),
+    "protected zeros": CLEAN.replace("011", '="011"'),
     "code fence": f"```csv\n{CLEAN}```\n",
     "same column twice": "".join(f"{line},{line.split(',')[2]}\n" for line in CLEAN.split()),
     "gzip": gzip.compress(CLEAN.encode()),
@@ -135,6 +139,18 @@ def test_a_blank_line_in_one_column_is_a_missing_value(saved):
     assert read(saved("p\n1\n\n2\n\n\n")).column("p").missing().tolist() == [False, True, False]
 
 
+def test_a_second_table_does_not_hide_the_first(saved):
+    assert len(read(saved("y,p,q\ncat,1,1\n\ny,P,r\ndog,2,2\n"))) == 3
+
+
+def test_whole_numbers_with_thousands_marks_are_one_class(saved):
+    assert labels(read(saved('y\n"1,200"\n1200\n5\n'), separator=";", decimal=".").column("y")) == [
+        "1200",
+        "1200",
+        "5",
+    ]
+
+
 def test_no_header(saved, refusal):
     path = saved("1,0.5\n0,0.25\n")
     assert "no header" in refusal(read(path).column, "p")
@@ -165,6 +181,7 @@ BAD = {
     "long row": ("a,b\n1,2\n1,0,5\n", "Line 3"),
     "row names": ('"a","b"\n"1",0,5\n"2",1,6\n', "row names"),
     "open quote": ('a,b\n1,"2\n3,4\n', "line 2"),
+    "one unit": ("a,b\n,$\nx,2\ny,4\n", "row of units"),
     "units": ("a,b\nkg,kg\n1,2\n3,4\n", "row of units"),
     "utf-16 without a mark": ("a,b\n1,2\n".encode("utf-16-le"), "--encoding"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged"),

@@ -73,16 +73,15 @@ _READING = [
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="Decimal mark, where 1,234 is ambiguous."),
     click.option(
-        "--dates",
-        type=click.Choice(["dmy", "mdy", "ymd"]),
-        help="Order of dates, where 03/04/2025 is ambiguous.",
-    ),
-    click.option(
         "--totals",
         type=click.Choice(["drop", "keep"]),
         help="What to do with a last row that looks like totals.",
     ),
 ]
+# Scoring reads no dates, so this goes only to the other commands.
+_DATES = click.option(
+    "--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="Order of dates, where 03/04/2025 is ambiguous."
+)
 
 
 def _decorated(command: Command, decorators: Sequence[Any]) -> Command:
@@ -98,7 +97,7 @@ def input_options(command: Command) -> Command:
 
 def reading_options(command: Command) -> Command:
     """Add the flags that settle how a file is read."""
-    return _decorated(command, _READING)
+    return _decorated(command, [*_READING, _DATES])
 
 
 def _reading(flags: dict[str, Any]) -> dict[str, Any]:

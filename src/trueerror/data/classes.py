@@ -137,7 +137,20 @@ def check_truth(truth: Column, classes: Classes, findings: list[Finding]) -> Non
         )
         findings.append(Finding("one-row-per-class", "warning", message))
     if truth.is_text and not classes.is_fixed:
-        findings += missing_lookalikes(truth, names, "class")
+        findings += missing_lookalikes(truth, names, "class") + _words_among_numbers(truth)
+
+
+def _words_among_numbers(truth: Column) -> list[Finding]:
+    """A note typed in a cell, or a stray row, would otherwise pass for a class."""
+    codes, names, _ = truth.labels()
+    words = [code for code, name in enumerate(names) if not any(map(str.isdigit, AS_DIGIT.get(name, name)))]
+    if not 0 < 2 * len(words) < len(names) or np.bincount(codes)[words].max() > 1 or truth.kind != "whole":
+        return []
+    message = (
+        f"{truth.title} holds numbers, but also {first_cell(truth, words[0])}, which was taken as a class of "
+        f"its own. Correct the cell, or, if it is a class, list them all in {option('classes')}."
+    )
+    return [Finding("label-not-a-number", "warning", message)]
 
 
 def missing_lookalikes(column: Column, names: Iterable[str], what: str) -> list[Finding]:
@@ -158,16 +171,19 @@ def check_predictions(truth: Column, pred: Column, classes: Classes, findings: l
     unknown = [code for code, name in enumerate(predicted) if name not in true]
     if len(true.union(predicted)) <= 2 and (truth.kind == "words") == (pred.kind == "words"):
         return
+    as_numbers = f" If they are amounts, set {option('task')} to 'regression'." * (
+        truth.kind == pred.kind == "whole"
+    )
     if len(unknown) == len(predicted):
         raise InputError(
             f"{pred.title} holds {listed(predicted)}, but the truth holds {listed(in_order(true))}, so no "
             f"prediction could be right. Spell the classes the same way in both, or, if all of these are "
-            f"classes, list them in {option('classes')}."
+            f"classes, list them in {option('classes')}.{as_numbers}"
         )
     rows = np.count_nonzero(np.isin(pred.labels().codes, unknown))
     message = (
         f"{pred.title} predicts {listed(predicted[code] for code in unknown)}, which the truth never holds, "
         f"in {rows:,} of {len(pred):,} rows, first {first_cell(pred, unknown[0])}. They count as wrong, "
-        "and as classes of their own. Check the spelling."
+        f"and as classes of their own. Check the spelling.{as_numbers}"
     )
     findings.append(Finding("class-only-predicted", "warning" if len(true) <= 2 else "note", message))

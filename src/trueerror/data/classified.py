@@ -29,6 +29,16 @@ def class_rows(
     schema = _schema(request, classes, [only[0] for only in columns.values() if len(only) == 1], findings)
     scores = {name: _scores(own, schema, findings) for name, own in columns.items()}
     threshold = _threshold(request, schema, bool(preds), [proper for _, proper in scores.values()])
+    if (
+        threshold is not None
+        and not -0.01 <= threshold <= 1.01
+        and all(proper for _, proper in scores.values())
+    ):
+        message = (
+            f"The scores lie between 0 and 1, so the threshold {threshold:g} puts every row in one class. "
+            f"Give {option('threshold')} on the scores' scale, such as 0.5."
+        )
+        findings.append(Finding("threshold-out-of-range", "warning", message))
     code_of = {name: code for code, name in enumerate(schema.classes)}
     true_codes = classes.encode(truth, code_of)
     models = {}

@@ -185,7 +185,11 @@ class Column:
             return "fractional"
         from trueerror.data.numerals import are_numbers
 
-        distinct = self._cells.distinct.str.strip_chars(PADDING)
+        distinct = self._cells.distinct
+        # A column of a million ids need not be searched through.
+        if len(distinct) > limits.SLICES and not are_numbers(distinct.gather_every(100)).any():
+            return "words"
+        distinct = distinct.str.strip_chars(PADDING)
         numeric = are_numbers(distinct).to_numpy()
         if 2 * numeric.sum() <= len(distinct):
             return "words"
@@ -201,10 +205,21 @@ class Column:
             return Labels(codes, [canonical(value) for value in distinct], distinct.tolist())
         cells = distinct.to_list()
         spelled = [canonical(cell) for cell in cells]
+        if self._has_thousands_marks():
+            numbers = np.empty(len(cells))
+            numbers[codes] = self._floats
+            spelled = [canonical(number) for number in numbers]
         names = in_order(set(spelled))
         code_of, cell_of = {name: i for i, name in enumerate(names)}, dict(zip(spelled, cells, strict=True))
         held = [cell_of[name] for name in names] if self.style.sample is None else typed(names)
         return Labels(recode(codes, [code_of[name] for name in spelled], len(names)), names, held)
+
+    def _has_thousands_marks(self) -> bool:
+        from trueerror.data.numerals import are_numbers, have_thousands_marks
+
+        distinct = self._cells.distinct
+        marked = have_thousands_marks(distinct, self.style.decimal).any()
+        return marked and are_numbers(distinct).all() and self.kind == "whole"
 
     @cached_property
     def _cells(self) -> Coded:
@@ -215,7 +230,7 @@ class Column:
         """Whether the first cells are fractions or varied numbers, which are quicker to parse than to code."""
         import polars as pl
 
-        head = self.values.head(_HEAD).cast(pl.Float64, strict=False)
+        head = self.values.head(_HEAD).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         return not head.null_count() and (head.n_unique() > _HEAD // 2 or not _all_whole(head.to_numpy()))
 
     @cached_property

@@ -20,7 +20,7 @@ from trueerror.errors import InputError, listed
 from trueerror.results.finding import Finding
 
 _TOTAL = re.compile(
-    r"(?:(?:grand|sub|overall|macro|weighted)[ -]?)?(?:totals?|sum|average|avg|mean|overall)(?: \(.*\))?:?"
+    r"(?:(?:grand|sub|overall|macro|weighted)[ -]?)?(?:totals?|sum|average|avg|mean|overall|all)(?: \(.*\))?:?"
     r"|gesamt|summe|totale|totaal|somme|итого|合计|总计|合計",
     re.IGNORECASE,
 )
@@ -76,6 +76,7 @@ def grid_table(grid: Grid, options: Options) -> Table:
     _drop_blank_rows(grid)
     if grid.header is not None:
         _drop_repeated_headers(grid, [grid.header[i] for i in kept])
+        _drop_rule(grid)
         _drop_units(grid)
     _drop_totals(grid, options.totals)
     if not grid.cells.height:
@@ -129,6 +130,14 @@ def _drop_repeated_headers(grid: Grid, header: Row) -> None:
         grid.drop(rows.to_numpy())
 
 
+def _drop_rule(grid: Grid) -> None:
+    """The line of dashes below the header in Markdown, and in what databases print."""
+    if grid.cells.height and all(
+        re.fullmatch(":?-{3,}:?|[-+=]{3,}|:-+:?|-+:|", cell) for cell in grid.rows(0, 1)[0]
+    ):
+        grid.drop([0] if any(grid.rows(0, 1)[0]) else [])
+
+
 def _drop_units(grid: Grid) -> None:
     if grid.cells.height < 3:
         return
@@ -138,13 +147,15 @@ def _drop_units(grid: Grid) -> None:
     below = grid.rows(1, 20)
     numeric = [cell for i, cell in enumerate(first) if all(is_value(row[i]) for row in below)]
     words = [cell for cell in numeric if cell and not is_value(cell)]
+    # One word beside a label may be a model's answer, such as "unsure".
+    is_only_words = len(words) > 1 or (words and sum(map(bool, first)) == sum(map(bool, numeric)))
     if words and is_units(first):
         message = f"Left out {grid.place(0)}, which gives units such as {listed(words, 1)}."
         grid.findings.append(Finding("rows-skipped", "note", message))
         grid.drop([0])
-    elif len(words) >= 2 and not any(_recurs(grid, i, 0) for i, cell in enumerate(first) if cell in words):
+    elif is_only_words and not any(_recurs(grid, i, 0) for i, cell in enumerate(first) if cell in words):
         raise InputError(
-            f"In {grid.place(0)}, {listed(words)} stand above numbers, so it looks like a row of units or a "
+            f"In {grid.place(0)}, there is {listed(words)} above numbers, so it looks like a row of units or a "
             f"second header. Delete it, or, if it holds the names, set {reading_option('header_row')} to "
             f"{grid.lines[0]}."
         )
@@ -206,4 +217,4 @@ def _header_hint(grid: Grid, names: list[str], wanted: str) -> str:
         return f" If it has no header, set {setting} to 0, and name the columns 1, 2 and so on."
     if len(names) == 1 and grid.separator and wanted.casefold() in names[0].casefold():
         return f" If that is several names, give the character between them as {reading_option('separator')}."
-    return ""
+    return f" If the header is on another line, give its number as {setting}." if grid.lines[0] > 2 else ""

@@ -68,7 +68,11 @@ def _supersedes(rows: list[list[str]], later: int, header: int, used: list[int])
         return False
     names = [cell for cell in row if cell]
     below = [other for other in rows[later + 1 :] if any(other)]
-    if not below or row == rows[header] or not all(row[column] for column in used[1:]):
+    if not below or not all(row[column] for column in used[1:]):
+        return False
+    # A second table must not hide the first.
+    is_alike = len({name.casefold() for name in names} & {name.casefold() for name in rows[header]}) > 1
+    if is_alike or any(other[0] and is_value(other[0]) for other in rows[header + 1 : later]):
         return False
     if any(map(is_value, names)) or is_units(row):
         return False

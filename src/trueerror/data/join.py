@@ -10,7 +10,7 @@ from itertools import accumulate
 import numpy as np
 
 from trueerror.data.column import Column
-from trueerror.data.labels import likeness
+from trueerror.data.labels import PADDING, likeness
 from trueerror.data.rows import Array
 from trueerror.data.table import Table, plain_name
 from trueerror.errors import InputError, listed
@@ -59,6 +59,8 @@ def end_to_end(columns: Sequence[Column]) -> Column:
 def align(base: Table, other: Table, id_name: str) -> Table:
     """``other`` with its rows in the order of ``base``. Each id has to be in both, once."""
     ours, theirs = base.column(id_name), other.column(id_name)
+    if (rows := _exact_rows(ours, theirs)) is not None:
+        return other.take(rows)
     for column in (ours, theirs):
         if (absent := column.missing()) is not None:
             raise InputError(
@@ -86,6 +88,19 @@ def align(base: Table, other: Table, id_name: str) -> Table:
     row_of = np.empty(len(distinct), dtype=np.intp)
     row_of[their_codes] = np.arange(len(theirs))
     return other.take(row_of[our_codes])
+
+
+def _exact_rows(ours: Column, theirs: Column) -> Array | None:
+    """The quick way, where both sides spell every id alike. A hash join spares sorting the text."""
+    left, right = (column.text().str.strip_chars(PADDING).to_frame("id") for column in (ours, theirs))
+    ids = left["id"]
+    # Ids that have other spellings, or that may stand for none, take the careful way.
+    if len(left) != len(right) or ids.str.contains(r"^[^0-9]{0,7}$|[.,]00?$|[^ -~]|^#").any():
+        return None
+    if ids.null_count() or ids.n_unique() < len(ids):
+        return None
+    rows = left.join(right.with_row_index("row"), on="id", how="left", maintain_order="left")["row"]
+    return None if rows.null_count() or len(rows) != len(ids) else rows.to_numpy()
 
 
 def _refuse_repeats(table: Table, ids: Column, codes: Array, counts: Array) -> None:

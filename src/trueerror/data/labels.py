@@ -14,7 +14,7 @@ import numpy as np
 from trueerror.data.rows import Array
 
 # Spaces of every kind, with the zero-width ones that come along in copied text.
-PADDING = "\0 \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\u2060\ufeff"
+PADDING = "\0\x1a \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\u2060\ufeff"
 # What programs write for "no value". Among words, any of them may be a real label.
 MISSING_WORDS = frozenset(
     {"na", "n/a", "n.a.", "nan", "<na>", "nat", "null", "none", "nil", "missing", "\\n"}
@@ -26,6 +26,11 @@ AS_DIGIT = {"False": "0", "True": "1"}
 # A leading zero marks a code, and so does an exponent without its sign (1E3).
 _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,40})(\.[0-9]*)?([eE][+-][0-9]{1,2})?")
 _COMMA_WHOLE = re.compile(r"(-?[1-9][0-9]*|0),00?")
+# What a language model's answer, or text copied from a page or a terminal, brings around a label.
+_DRESSING = re.compile(
+    r"^(?P<mark>\*\*?|[`'\"])(?P<wrapped>[^*]+?)\.?(?P=mark)\.?$|^<(?P<tag>\w+)>(?P<tagged>.+)</(?P=tag)>"
+    r"|\x1b\[[0-9;]*m|(?<=.)&nbsp;|(?<=\w)\.$"
+)
 
 
 class Labels(NamedTuple):
@@ -44,6 +49,8 @@ def canonical(label: Any) -> str:
         return str(int(label)) if float(label).is_integer() else str(label)
     text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
     text = unicodedata.normalize("NFC", text.strip(PADDING))
+    # Exports write ="011" so that a spreadsheet keeps the zero.
+    text = text[2:-1] if len(text) > 3 and text.startswith('="') and text.endswith('"') else text
     if text.lower() in ("true", "false"):
         return text.capitalize()
     if whole := _COMMA_WHOLE.fullmatch(text):
@@ -58,12 +65,11 @@ def as_number(name: str) -> Decimal | None:
 
 @lru_cache(maxsize=256)
 def likeness(name: str) -> str:
-    """Equal for canonical names that differ only in case, spaces, Unicode form or how they end."""
+    """Equal for canonical names that differ only in case, spaces, Unicode form, markup or trailing zeros."""
     if "." in name and as_number(name) is not None:
         return repr(float(name))
     folded = unicodedata.normalize("NFKC", AS_DIGIT.get(name, name)).casefold()
-    # A language model's answer often ends in a full stop.
-    folded = re.sub(r"(?<=\w)\.$", "", folded)
+    folded = _DRESSING.sub(lambda match: match["wrapped"] or match["tagged"] or "", folded)
     return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
 
 

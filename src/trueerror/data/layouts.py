@@ -114,7 +114,7 @@ def _joined(
     own: list[Table], solution: Table | None, stems: list[str], names: Names, outputs: Outputs, many: bool
 ) -> dict[str, Any]:
     given = own if solution is None else [solution, *own]
-    tables, id_name, findings = line_up(given, names.ids, names.used())
+    tables, id_name, findings = line_up(given, names.ids, names.used(), names.groups)
     findings = [*(finding for table in given for finding in table.findings), *findings]
     base, own = tables[0], tables[-len(own) :]
     truth, outputs = _assume(base, own[0], solution is not None, names, outputs, id_name, findings)

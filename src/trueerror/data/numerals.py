@@ -53,6 +53,10 @@ def are_numbers(cells: pl.Series) -> pl.Series:
     return _bare(cells).str.contains(f"{_WITH_POINT}|{_WITH_COMMA}").fill_null(False)
 
 
+def have_thousands_marks(cells: pl.Series, decimal: str | None) -> pl.Series:
+    return cells.str.contains(f"[0-9](?:{_GAP}|[{'.' if decimal == ',' else ','}])[0-9]{{3}}")
+
+
 def decimal_marks(cells: pl.Series) -> set[str]:
     """The decimal marks that some cell cannot be read without."""
     bare = _bare(cells)
@@ -62,16 +66,22 @@ def decimal_marks(cells: pl.Series) -> set[str]:
 
 def plain_numbers(column: Column) -> Array | None:
     """The quick way, for a column whose every cell is a number as programs write it."""
-    cells = column.text()
-    if column.style.decimal == "," or cells.head(1).cast(pl.Float64, strict=False).null_count():
-        return None
-    numbers = cells.to_frame().lazy().select(pl.first().cast(pl.Float64, strict=False))
-    parsed = numbers.collect(engine="streaming").to_series()
-    if parsed.null_count():
-        return None
+    cells, stated = column.text(), column.style.decimal
     head = cells.head(200)
-    settled = (head.str.contains(".", literal=True) & ~head.str.contains(_DOUBTFUL)).any()
-    return parsed.to_numpy() if settled or not column.style.doubts_points() else None
+    mark = stated or ("," if head.str.contains(",", literal=True).any() else ".")
+    digits = pl.first()
+    if mark == ",":
+        if cells.str.contains(".", literal=True).any():
+            return None
+        digits = digits.str.replace(",", ".", literal=True)
+    numbers = digits.cast(pl.Float64, strict=False)
+    if head.to_frame().select(numbers).to_series().null_count():
+        return None
+    settled = stated or (head.str.contains(mark, literal=True) & ~head.str.contains(_DOUBTFUL)).any()
+    if not settled and (mark == "," or column.style.doubts_points()):
+        return None
+    parsed = cells.to_frame().lazy().select(numbers).collect(engine="streaming").to_series()
+    return None if parsed.null_count() else parsed.to_numpy()
 
 
 def written_numbers(column: Column) -> Array:

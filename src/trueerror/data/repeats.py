@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+import shlex
 
 import numpy as np
 
 from trueerror.data.column import Column
 from trueerror.data.roles import Roles
 from trueerror.data.table import Table, plain_name
-from trueerror.errors import InputError, option
+from trueerror.errors import InputError, listed, option
 from trueerror.results.finding import Finding
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pid", "mrn", "identifier"}
@@ -65,10 +66,12 @@ def _repeats(column: Column, fewest: int) -> Finding | None:
         return None
     counts = np.bincount(codes)
     row = int(np.argmax(codes == counts.argmax()))
-    how = f"groups={column.name!r} / --groups {column.name}" if column.named else option("groups")
+    how = (
+        f"groups={column.name!r} / --groups {shlex.quote(column.name)}" if column.named else option("groups")
+    )
     message = (
         f"{column.title} has {len(distinct):,} different values in {len(column):,} rows "
-        f"({column.values[row]} is in {counts.max():,}). If rows that share one belong together, "
+        f"({listed([column.values[row]])} is in {counts.max():,}). If rows that share one belong together, "
         f"these intervals may be too narrow: pass {how}."
     )
     return Finding("repeated-ids", "warning", message)

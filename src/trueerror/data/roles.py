@@ -162,11 +162,14 @@ def _named_columns(value: Any, argument: str, table: Table | None) -> list[Colum
         if table is None or not all(isinstance(item, str) for item in value):
             return None
         # A list as long as the table holds a value for each row, unless those are all names of columns.
-        if len(value) == len(table) > 1 and not all(item in table for item in value):
+        are_names = any if argument.startswith("y_score") else all
+        if len(value) == len(table) > 1 and not are_names(item in table for item in value):
             return None
         if argument.startswith("y_score"):
             return table.spread(value)
         return [table.column(name) for item in value for name in table.matching(item)]
+    if is_a(value, "pandas", "MultiIndex"):
+        value = value.to_frame()
     if (frame := frame_table(value)) is None:
         return None
     columns = [frame.column_at(i) for i in range(len(frame.names))]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import shlex
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from trueerror.results.finding import Finding
 
 
 def line_up(
-    tables: Sequence[Table], id_name: str | None, used: Sequence[str]
+    tables: Sequence[Table], id_name: str | None, used: Sequence[str], groups: Sequence[str]
 ) -> tuple[list[Table], str | None, list[Finding]]:
     """The tables in the first one's row order, and the id column that they were joined on, if any.
 
@@ -27,7 +29,7 @@ def line_up(
     if id_name is None:
         roles = {plain_name(name) for name in used}
         shared = [n for n in base.names if plain_name(n) not in roles and all(n in table for table in tables)]
-        id_name = _obvious_id(base, shared)
+        id_name = _obvious_id(base, shared, groups)
         if id_name is None:
             return list(tables), None, [_pair_by_position(tables, shared)]
         message = f"Joined the files on column {id_name!r}. Name another with {option('ids')}."
@@ -35,13 +37,13 @@ def line_up(
     return [base, *(align(base, table, id_name) for table in tables[1:])], id_name, findings
 
 
-def _obvious_id(base: Table, shared: list[str]) -> str | None:
+def _obvious_id(base: Table, shared: list[str], groups: Sequence[str]) -> str | None:
     usual = [name for name in usual_columns(base, "ids") if name in shared]
-    named = [*usual, *(name for name in shared if is_id_name(name))]
-    # An id column that repeats is still taken, so that the join says what is wrong with it.
-    return next(
-        (name for name in named if _is_unique(base.column(name, lists=True))), named[0] if named else None
-    )
+    for name in [*usual, *filter(is_id_name, shared)]:
+        if _is_unique(base.column(name, lists=True)):
+            return name
+    # A column named "id" that repeats is still taken, so that the join says what is wrong with it.
+    return next((name for name in usual if plain_name(name) not in map(plain_name, groups)), None)
 
 
 def _is_unique(column: Column) -> bool:
@@ -57,7 +59,8 @@ def _pair_by_position(tables: Sequence[Table], shared: list[str]) -> Finding:
                 f"cannot be paired by position. Give them a column of ids, and name it with {option('ids')}."
             )
     for name in shared[:10]:
-        if _is_unique(ours := base.column(name, lists=True)):
+        ours = base.column(name, lists=True)
+        if _is_unique(ours) or (is_id_name(name) and not ours.holds_lists):
             for table in tables[1:]:
                 _refuse_reordered(ours, table.column(name), table)
     message = (
@@ -70,8 +73,9 @@ def _pair_by_position(tables: Sequence[Table], shared: list[str]) -> Finding:
 def _refuse_reordered(ours: Column, theirs: Column, table: Table) -> None:
     if not ours.text().equals(theirs.text()) and ours.text().sort().equals(theirs.text().sort()):
         raise InputError(
-            f"{ours.title} has the same values in another order in {table.source}, so the rows cannot be "
-            f"paired by position. If it holds ids, join on it: --id {ours.name or repr('')}."
+            f"{ours.title} has the same values in another order in {table.source}, so the rows cannot be paired by "
+            f"position. If it identifies a row, join on it: --id {shlex.quote(ours.name)}. Otherwise add a column of "
+            "ids."
         )
 
 
@@ -94,7 +98,8 @@ def model_names(paths: Sequence[str]) -> list[str]:
     stems = [Path(re.sub(r"(?i)\.(?:gz|bz2|xz)$", "", file.name)).stem for file in files]
     names = list(stems)
     for depth in range(1, max(len(file.parts) for file in files)):
-        clashing = [i for i, name in enumerate(names) if names.count(name) > 1]
-        for i in clashing:
+        counts = Counter(names)
+        for i in [i for i, name in enumerate(names) if counts[name] > 1]:
             names[i] = "/".join([*files[i].parts[-1 - depth : -1], stems[i]])
-    return [name if names.count(name) == 1 else path for name, path in zip(names, paths, strict=True)]
+    counts = Counter(names)
+    return [name if counts[name] == 1 else path for name, path in zip(names, paths, strict=True)]

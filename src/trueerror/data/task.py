@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import Literal
 
 import numpy as np
@@ -125,7 +126,7 @@ def _refuse_scores_as_labels(truth: Column, pred: Column) -> None:
         row = int(np.argmax(pred.coded.codes))
     else:
         return
-    as_scores = f"y_score={pred.name!r} / --score {pred.name}" if pred.named else "y_score="
+    as_scores = f"y_score={pred.name!r} / --score {shlex.quote(pred.name)}" if pred.named else "y_score="
     as_numbers = "" if truth.kind == "words" else f" To score numbers, set {option('task')} to 'regression'."
     raise InputError(
         f"{pred.title} holds numbers such as {pred.cite(row)}, but the truth holds the classes "
