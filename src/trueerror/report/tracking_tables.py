@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from trueerror.report.method import score_phrases
 from trueerror.report.tables import MOST_LINES, MOST_MODEL_LINES, Table
 from trueerror.results.base import Result
 from trueerror.results.digits import counted, percent, with_interval
@@ -25,9 +27,10 @@ def tables(result: Result) -> list[Table]:
 
 def phrases(result: Result) -> list[str]:
     if isinstance(result, History):
-        return ["times in UTC", "scores as reported at each look"] if result.looks else []
+        return ["times in UTC", "intervals as for a single look"] if result.looks else []
     if isinstance(result, Board):
         return [
+            *score_phrases(replace(result, differences=())),
             f"{result.public_rows:,} public and {counted(result.final_rows, 'hidden row')}",
             f"up to {_entries(result.limit)} for each team",
             "rank ranges after Holm's correction" if result.closed else "only clear improvements show",
@@ -37,6 +40,7 @@ def phrases(result: Result) -> list[str]:
     settings = result.settings
     size = counted(settings["window"], "row") if isinstance(settings["window"], int) else settings["window"]
     return [
+        *score_phrases(replace(result, differences=())),
         f"{counted(len(result.timeline.value), 'window')} of {size}",
         f"CUSUM with at most {percent(1 - settings['level'])} false alarms in "
         + counted(settings["horizon"], "window"),
@@ -102,21 +106,29 @@ def _monitoring(result: Monitoring) -> Iterator[Table]:
         "labels",
         result.metrics[0].title,
         "minus test",
-        "",
     ]
     hidden = len(timeline.value) - len(shown)
     note = (
         f"{counted(hidden, 'other window')} {'is' if hidden == 1 else 'are'} in the JSON." if hidden else ""
     )
     yield Table("", header, lines, labels=2, note=note)
+    scores = {(e.metric, *e.slice.items()): e for e in result.estimates if e.slice is not None}
     if others := result.metrics[1:]:
-        scores = {(e.metric, e.slice["window"]): e for e in result.estimates if e.slice is not None}
-        lines = [
-            [str(place + 1), *(str(scores[info.name, str(place + 1)]) for info in others)] for place in shown
-        ]
-        yield Table(
-            "Other metrics, which raise no alarm", ["window", *(info.title for info in others)], lines
+        numbers = [str(place + 1) for place in shown]
+        lines = [[number, *(str(scores[m.name, ("window", number)]) for m in others)] for number in numbers]
+        yield Table("Other metrics, which raise no alarm", ["window", *(m.title for m in others)], lines)
+    if slices := list(
+        dict.fromkeys(
+            tuple(e.slice.items()) for e in result.estimates if e.slice and list(e.slice) != ["window"]
         )
+    ):
+        lines = [
+            [", ".join(value for _, value in labels), *(str(scores[m.name, *labels]) for m in result.metrics)]
+            for labels in slices[:MOST_LINES]
+        ]
+        title = f"By {', '.join(name for name, _ in slices[0])}, over the whole log"
+        note = f"{len(slices) - MOST_LINES:,} more are in the JSON." if len(slices) > MOST_LINES else ""
+        yield Table(title, ["", *(m.title for m in result.metrics)], lines, note=note)
 
 
 def _windows_to_show(result: Monitoring) -> list[int]:
@@ -139,10 +151,9 @@ def _window(result: Monitoring, place: int) -> list[str]:
     )
     events = {"shift": result.shift_window, "drop": result.drop_window, "ALARM": result.alarm_window}
     return [
-        str(place + 1),
+        " ".join([str(place + 1), *(event for event, window in events.items() if window == place + 1)]),
         _minute(line.start[place]) if line.start else f"{first:,}-{last:,}",
         f"{labelled:,}",
         with_interval(value, line.low[place], line.high[place]) if labelled else "no labels yet",
         gap if value == value else "",
-        ", ".join(event for event, window in events.items() if window == place + 1),
     ]

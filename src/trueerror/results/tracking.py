@@ -11,7 +11,7 @@ from trueerror.results.records import Estimate
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    """The ``number``-th look at a test set, from 1, with each model's main score as it was reported."""
+    """The ``number``-th look at a test set, from 1, with each model's main score, not widened for reuse."""
 
     fingerprint: str
     number: int
@@ -47,8 +47,8 @@ class History(Result):
 class Standing:
     """A team's line on the board. ``entry`` is its last clear improvement, counted from 1.
 
-    Once the contest is closed, ``final`` is that entry's score on the hidden part, and the team could hold any
-    place from ``best`` to ``worst``.
+    Once the contest is closed, ``entry`` is the one that counted, ``final`` is its score on the hidden part, and
+    the team could hold any place from ``best`` to ``worst``.
     """
 
     team: str
@@ -125,6 +125,6 @@ class Monitoring(Result):
     def __getitem__(self, metric: Any) -> Estimate:
         return self.estimate(metric)
 
-    def estimate(self, metric: Any = None, *, window: int | None = None) -> Estimate:
-        """The main or named score, over all the labelled rows or in one window."""
-        return self._lines(self.estimates, metric, window, None)[0]
+    def estimate(self, metric: Any = None, *, window: int | None = None, slice: Any = None) -> Estimate:
+        """The main or named score, over all the labelled rows, in one window, or in one slice of ``by``."""
+        return self._lines(self.estimates, metric, slice if window is None else {"window": window}, None)[0]

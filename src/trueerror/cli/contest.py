@@ -1,0 +1,170 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trueerror.cli.inputs import input_paths, read_table, reading_options
+from trueerror.cli.monitor import class_list
+from trueerror.cli.output import check_outputs, output_options, show
+from trueerror.cli.scoring import cost_option, level_option, parse_costs, seed_option
+from trueerror.errors import InputError
+
+
+@click.group(short_help="Run a contest with a hidden final part, from one file.")
+def contest() -> None:
+    """Run a shared task, a class or a team's race. CONTEST is one file, which only the organiser should hold.
+
+    \b
+      trueerror contest create race.db solution.csv --metric f1 --limit 5
+      trueerror contest submit race.db entry.csv --team blue
+      trueerror contest board race.db
+      trueerror contest close race.db --out board.html
+    """
+
+
+def _check_outputs(flags: dict[str, Any], *files: str) -> None:
+    place = Path(flags["contest"]).expanduser()
+    if any(Path(name).expanduser().resolve() == place.resolve() for name in flags["out"]):
+        raise InputError(
+            f"--out {flags['contest']} is the contest, and would be overwritten. Choose another name."
+        )
+    check_outputs(flags, [place, *input_paths({"files": files})])
+
+
+@contest.command(short_help="Make a contest from a solution file.")
+@click.argument("contest")
+@click.argument("solution")
+@click.option(
+    "--metric", metavar="NAME", required=True, help="The one metric that decides, such as f1 or chrf."
+)
+@click.option("--truth", metavar="COL", help="Column of true classes, numbers or reference texts.")
+@click.option("--id", metavar="COL", help="Column that identifies a row, here and in every entry.")
+@click.option(
+    "--hidden",
+    metavar="SHARE|COL",
+    default="0.5",
+    show_default=True,
+    help="Share of the rows kept for the final ranks, or a column that marks each row 'public' or 'hidden'.",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    default=5,
+    help="Entries for each team.  [default: 5]",
+)
+@click.option(
+    "--groups", metavar="COL", multiple=True, help="Column of the independent unit, which stays in one part."
+)
+@click.option("--weight", metavar="COL", help="Column of sampling weights.")
+@click.option("--positive", metavar="CLASS", help="The positive class.  [default: 1, true or yes]")
+@click.option("--classes", metavar="A,B,...", help="Every class, where the solution lacks some.")
+@click.option("--task", metavar="TASK", help="The task, where the metric leaves a doubt.")
+@cost_option
+@level_option
+@seed_option
+@reading_options
+@output_options
+def create(**flags: Any) -> None:
+    """Make the file CONTEST from SOLUTION, a table of ids and their truth.
+
+    \b
+      trueerror contest create race.db solution.csv --id id --truth y --metric f1 --hidden 0.5 --limit 5
+    """
+    from trueerror.tracking import contest as contests
+    from trueerror.tracking.solution import Design
+
+    _check_outputs(flags, flags["solution"])
+    design = Design(
+        metric=flags["metric"],
+        limit=flags["limit"],
+        hidden=_share_or_column(flags["hidden"]),
+        y_true=flags["truth"],
+        ids=flags["id"],
+        groups=flags["groups"],
+        sample_weight=flags["weight"],
+        task=flags["task"],
+        pos_label=flags["positive"],
+        classes=class_list(flags["classes"]),
+        costs=parse_costs(flags["cost"]),
+        level=flags["level"],
+        random_state=flags["seed"],
+    )
+    show(contests.create(flags["contest"], read_table(flags["solution"], flags), design), flags)
+
+
+def _share_or_column(text: str) -> float | str:
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return text
+
+
+@contest.command(short_help="Check a team's entry, and add it.")
+@click.argument("contest")
+@click.argument("entry")
+@click.option(
+    "--team", metavar="NAME", required=True, help="Whose entry it is. Letter case makes no difference."
+)
+@click.option(
+    "--pred", metavar="COL", help="Column of predictions or grades.  [default: the one beside the id]"
+)
+@click.option(
+    "--score", metavar="COL", multiple=True, help="Column of scores, or 'p_*' for a column per class."
+)
+@click.option("--final", is_flag=True, help="Count this entry at the close.  [default: the one on the board]")
+@reading_options
+@output_options
+def submit(**flags: Any) -> None:
+    """Join ENTRY to the solution by id, and add it. A bad entry is refused, and costs no attempt.
+
+    The team's public score moves only if the entry is clearly better than its one on the board.
+
+    \b
+      trueerror contest submit race.db entry.csv --team blue
+    """
+    from trueerror.tracking import contest as contests
+
+    _check_outputs(flags, flags["entry"])
+    try:
+        table = read_table(flags["entry"], flags)
+    except InputError as error:
+        raise InputError(f"The entry is refused, and costs no attempt. {error}") from None
+    show(
+        contests.submit(
+            flags["contest"], flags["team"], table, flags["pred"], flags["score"], final=flags["final"]
+        ),
+        flags,
+    )
+
+
+@contest.command(short_help="Show the public board or, once closed, the final one.")
+@click.argument("contest")
+@output_options
+def board(**flags: Any) -> None:
+    """Show the public board or, once the contest is closed, the final ranks.
+
+    \b
+      trueerror contest board race.db --out board.html
+    """
+    from trueerror.tracking import contest as contests
+
+    _check_outputs(flags)
+    show(contests.board(flags["contest"]), flags)
+
+
+@contest.command(short_help="Score the hidden part, and take no more entries.")
+@click.argument("contest")
+@output_options
+def close(**flags: Any) -> None:
+    """Score each team on the hidden part, and give the ranks that it could hold. This cannot be undone.
+
+    \b
+      trueerror contest close race.db --out board.html
+    """
+    from trueerror.tracking import contest as contests
+
+    _check_outputs(flags)
+    show(contests.close(flags["contest"]), flags)

@@ -1,0 +1,116 @@
+"""SQLite files that say what they are, and that change in whole transactions or not at all."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from trueerror.errors import InputError
+
+Connection = sqlite3.Connection
+# To "create" is to write, after making the file if there is none.
+Access = Literal["read", "write", "create"]
+
+WAIT_SECONDS = 120.0
+
+
+@dataclass(frozen=True)
+class Store:
+    """A kind of file. ``tag`` is its four bytes in SQLite's header, and ``tables`` makes its current format."""
+
+    noun: str
+    tag: bytes
+    format: int
+    tables: tuple[str, ...]
+    how_to_start: str
+
+    @contextmanager
+    def transaction(self, path: Any, access: Access) -> Iterator[Connection]:
+        """Commits when the block ends well. Writers take turns, so what the block reads stays true."""
+        file = self._located(path, access)
+        address = f"{file.as_uri()}?mode={'rwc' if access == 'create' else 'rw'}"
+        try:
+            # Closing without a commit rolls back. After a crash, the next process to open the file does.
+            with closing(sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)) as db:
+                db.execute("PRAGMA trusted_schema = OFF")
+                db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
+                self._check(db, path, access)
+                yield db
+                db.execute("COMMIT")
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error, path) from error
+
+    def _located(self, path: Any, access: Access) -> Path:
+        if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
+            raise InputError(
+                f"A {self.noun} is named by the path of a file, such as '{self.noun}.db', not {path!r}."
+            )
+        try:
+            file = Path(path).expanduser().resolve()
+            if not file.exists():
+                if access != "create":
+                    raise self._absent(path)
+                if not file.parent.is_dir():
+                    raise InputError(f"Cannot write {path}: there is no folder {file.parent}. Make it first.")
+            # SQLite takes a file of one byte for an empty one, and would write over it.
+            elif not file.is_file() or file.stat().st_size == 1:
+                raise self._foreign(path)
+        except (OSError, RuntimeError) as error:
+            raise InputError(f"Cannot open the {self.noun} {path}: {error}. Check the path.") from None
+        return file
+
+    def _check(self, db: Connection, path: Any, access: Access) -> None:
+        tag, version = (
+            db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
+        )
+        if not (tag or version or db.execute("SELECT 1 FROM sqlite_master").fetchone()):
+            if access != "create":
+                raise self._absent(path)
+            db.execute(f"PRAGMA application_id = {int.from_bytes(self.tag)}")
+            db.execute(f"PRAGMA user_version = {self.format}")
+            for statement in self.tables:
+                db.execute(statement)
+        elif tag != int.from_bytes(self.tag):
+            raise self._foreign(path)
+        elif version > self.format:
+            raise InputError(
+                f"{path} is a {self.noun} of format {version}, from a newer release. This one reads up to format "
+                f"{self.format}. Upgrade trueerror to open it."
+            )
+
+    def _absent(self, path: Any) -> InputError:
+        return InputError(f"There is no {self.noun} at {path}. {self.how_to_start}")
+
+    def _foreign(self, path: Any) -> InputError:
+        return InputError(
+            f"{path} is not a {self.noun}, and was left as it is. Check the path. {self.how_to_start}"
+        )
+
+    def _explained(self, error: sqlite3.DatabaseError, path: Any) -> InputError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB:
+            return self._foreign(path)
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            cause, remedy = "the disk is full or failing", "Free some space"
+        elif code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            cause, remedy = f"another process has held it for {WAIT_SECONDS:g} seconds", "Let that one finish"
+        elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+            cause, remedy = "access was refused", "Check the permissions of the file and of its folder"
+        elif code == sqlite3.SQLITE_TOOBIG:
+            cause, remedy = "the data pass SQLite's limit of 1 GB for one value", "Use fewer rows"
+        else:
+            cause, remedy = "it is damaged", "Restore it from a copy"
+        return InputError(
+            f"Cannot use the {self.noun} {path}: {cause} ({error}). Nothing was recorded, and what it held is "
+            f"unchanged. {remedy}, and try again."
+        )
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

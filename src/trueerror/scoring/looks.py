@@ -1,0 +1,145 @@
+"""A look at a test set: recording it, and allowing for the looks that came before."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from trueerror.data.labels import likeness
+from trueerror.data.ledger import Digest, record
+from trueerror.data.rows import Array, Rows
+from trueerror.errors import InputError, option
+from trueerror.results.comparison import Comparison
+from trueerror.results.digits import counted, level_name
+from trueerror.results.evaluation import Evaluation
+from trueerror.results.finding import Finding
+from trueerror.results.records import Estimate
+from trueerror.results.tracking import Usage
+from trueerror.results.verdicts import overall
+from trueerror.scoring.evaluate import evaluation
+from trueerror.scoring.scorecard import Scorecard
+from trueerror.scoring.standings import comparison
+
+Scored = TypeVar("Scored", Evaluation, Comparison)
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def record_look(ledger: Any, card: Scorecard, result: Scored) -> Scored:
+    """The result as it may be shown. Past the budget there is none, and the error holds no score."""
+    dataset = card.setting.dataset
+    if not dataset.fingerprint or result.data is None:
+        raise InputError(
+            "A ledger knows a test set by its labels and ids, but grades come with no labels. Name the column "
+            f"that identifies each item with {option('ids')}."
+        )
+    digests = {name: digest(rows) for name, rows in dataset.models.items()}
+    usage, is_new = record(ledger, result.data, list(digests.values()), _main_scores(result))
+    settings = {"looks": usage.looks, "models_tried": usage.models}
+    findings: list[Finding] = list(_budget_spent(usage))
+    if usage.looks > 1:
+        wider = replace(
+            card, options=replace(card.options, level=level_for_best(card.options.level, usage.models))
+        )
+        plain, result = result, _again(wider, result, digests)
+        findings.insert(0, _reused(usage, is_new, plain, result))
+    return replace(result, findings=(*findings, *result.findings), settings=result.settings | settings)
+
+
+def level_for_best(level: float, tries: int) -> float:
+    """Bonferroni's level, at which the intervals of all the tries hold at once, rounded up to read easily."""
+    miss = (1 - level) / tries
+    places = 1 - math.floor(math.log10(miss))
+    return round(1 - math.floor(miss * 10**places + 1e-6) / 10**places, places)
+
+
+def _main_scores(result: Evaluation | Comparison) -> list[Estimate]:
+    return [line for line in overall(result.estimates) if line.metric == result.metrics[0].name]
+
+
+def _again(card: Scorecard, result: Scored, digests: dict[str, Digest]) -> Scored:
+    """The whole result at another level, so that its verdicts allow for the choice as its intervals do."""
+    if isinstance(result, Evaluation):
+        return evaluation(card)
+    alike: dict[Digest, list[str]] = {}
+    for name, own in digests.items():
+        alike.setdefault(own, []).append(name)
+    parts: dict[str, Any] = card.parts()
+    twins = [names for names in alike.values() if len(names) > 1]
+    parts["findings"] = (
+        *(f for f in result.findings if f.code == "identical-predictions"),
+        *parts["findings"],
+    )
+    return comparison(parts, result.models, result.settings["baseline"], card.margin, twins)
+
+
+def _reused(usage: Usage, is_new: bool, plain: Scored, wider: Scored) -> Finding:
+    main = plain.metrics[0]
+    before, after = (max(_main_scores(r), key=lambda e: main.merit(e.value)) for r in (plain, wider))
+    whose = f" for {after.model}" if isinstance(plain, Comparison) else ""
+    message = (
+        f"this test set has had {counted(usage.looks, 'look')}, at {counted(usage.models, 'model')} in all"
+        f"{'' if is_new else ' (this rerun adds none)'}. The best of several scores is too good, so the intervals "
+        f"here are widened to {level_name(after.level)}, which holds {level_name(before.level)} of the time "
+        f"whichever model you pick: {main.title} {after}{whose}, where a first look would give {before}. Nothing "
+        "makes up for tuning on the test rows: choose on validation rows, or collect a new test set."
+    )
+    return Finding("test-reused", "warning", message)
+
+
+def _budget_spent(usage: Usage) -> Iterator[Finding]:
+    if usage.budget is not None and usage.looks >= usage.budget:
+        message = (
+            f"this test set's budget of {counted(usage.budget, 'look')} is used up. The same predictions can be "
+            "scored again, and others will be refused."
+        )
+        yield Finding("budget-spent", "note", message)
+
+
+def digest(rows: Rows) -> Digest:
+    """Equal for the same output, whatever the order of the classes, and to the precision of a 32-bit file."""
+    columns = _as_bits(rows)
+    truth = next(columns)
+    mixed = _mixed(truth)
+    for column in columns:
+        mixed = _mixed(mixed ^ column)
+    return Digest(_hash(np.sort(mixed)), _hash(mixed), _hash(truth))
+
+
+def _as_bits(rows: Rows) -> Iterator[Array]:
+    """The truth, and then each column of output, as 64 bits a row."""
+    schema = rows.schema
+    if schema.classes:
+        names = np.array([_bits_of_text(likeness(name)) for name in schema.classes], np.uint64)
+        yield from (names[codes] for codes in (rows.truth, rows.pred) if len(codes))
+        scores = [rows.score[:, code] for code in np.argsort(names)] if rows.score.ndim == 2 else [rows.score]
+        yield from (_bits_of_numbers(column) for column in scores if len(column))
+    else:
+        truth = rows.truth if len(rows.truth) else np.zeros(len(rows))
+        # Errors keep their digits where predictions near 1e9 would not.
+        yield from map(_bits_of_numbers, (truth, rows.pred - truth))
+
+
+def _bits_of_text(text: str) -> int:
+    return int(hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16], 16)
+
+
+def _bits_of_numbers(numbers: Array) -> Array:
+    """Rounded to the 24 leading bits that single precision keeps."""
+    fraction, exponent = np.frexp(numbers + 0.0)
+    return np.ldexp(fraction.astype(np.float32), exponent, dtype=np.float64).view(np.uint64)
+
+
+def _mixed(bits: Array) -> Array:
+    for shift in (32, 29):
+        bits = (bits ^ (bits >> np.uint64(shift))) * _GOLDEN
+    return bits
+
+
+def _hash(bits: Array) -> str:
+    return hashlib.sha256(np.ascontiguousarray(bits, "<u8").data).hexdigest()[:24]

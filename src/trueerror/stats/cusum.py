@@ -1,0 +1,66 @@
+"""Page's CUSUM: has a run of standard normal scores risen, and since when?"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from trueerror.data.rows import Array
+
+# One chart for a slow decline of about one standard error, and one for a sudden fall.
+_ALLOWANCES = (0.5, 1.25)
+# Siegmund's correction for how far a sum of normal steps overshoots its limit.
+_OVERSHOOT = 1.166
+# Far past any limit, and small enough that a long sum keeps its digits.
+_LARGEST_SCORE = 100.0
+
+
+class Change(NamedTuple):
+    """``evidence`` reaches 1 at the step ``alarm``, for a rise that most likely began at ``start``."""
+
+    evidence: Array
+    alarm: int | None = None
+    start: int | None = None
+
+
+def shortfalls(value: Array, low: Array, high: Array, bar: float | Array, tail: float) -> Array:
+    """How many standard errors each value lies below ``bar``, going by the side of its interval that faces it.
+
+    An interval already allows for skew, groups and small samples, whatever the metric. Without one, it is NaN.
+    """
+    margin = np.where(value < bar, high - value, value - low)
+    with np.errstate(all="ignore"):
+        scores = np.where(value == bar, 0.0, ndtri(tail) * (bar - value) / margin)
+    return np.where(np.isfinite(low) & np.isfinite(high), scores, np.nan)
+
+
+def watch(scores: Array, horizon: int, false_alarms: float) -> Change:
+    """Sounds by chance in at most ``false_alarms`` of runs of ``horizon`` steps. A NaN is no step."""
+    known = ~np.isnan(scores)
+    scores = np.where(known, np.clip(scores, -_LARGEST_SCORE, _LARGEST_SCORE), 0.0)
+    # Past the horizon the limit rises, so that all later steps together add that share once more at most.
+    steps = np.maximum(np.cumsum(known), horizon).astype(float)
+    run_length = steps**2 / horizon * len(_ALLOWANCES) / false_alarms
+    evidence = np.max([_chart(scores - k * known) / _limit(k, run_length) for k in _ALLOWANCES], axis=0)
+    if not (evidence >= 1).any():
+        return Change(evidence)
+    alarm = int(np.argmax(evidence >= 1))
+    # The likeliest start is that of the run up to the alarm whose mean is most standard errors above zero.
+    sums, counts = np.cumsum(scores[alarm::-1]), np.cumsum(known[alarm::-1])
+    return Change(evidence, alarm, alarm - int(np.argmax(sums / np.sqrt(counts))))
+
+
+def _chart(steps: Array) -> Array:
+    """The running sum that never falls below zero."""
+    sums = np.cumsum(steps)
+    return sums - np.minimum.accumulate(np.minimum(sums, 0.0))
+
+
+def _limit(allowance: float, run_length: Array) -> Array:
+    """Solves Siegmund's approximation of the mean run to a false alarm: (exp(x) - x - 1) / (2 k²)."""
+    target, x = 2 * allowance**2 * run_length + 1, np.zeros_like(run_length)
+    for _ in range(4):
+        x = np.log(target + x)
+    return np.maximum(x / (2 * allowance) - _OVERSHOOT, 0.1)

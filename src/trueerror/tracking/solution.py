@@ -1,0 +1,272 @@
+"""A contest's rules and its solution, cut into a public part and a hidden one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from trueerror.data.column import Column
+from trueerror.data.join import align
+from trueerror.data.labels import likeness
+from trueerror.data.prepare import prepare
+from trueerror.data.request import Output, Request
+from trueerror.data.rows import Array, Dataset
+from trueerror.data.table import Table, plain_name
+from trueerror.data.usual_names import columns_assumed, no_column, usual_column, usual_columns
+from trueerror.errors import InputError, listed, option
+from trueerror.metrics import catalog
+from trueerror.metrics.cost import cost_matrix
+from trueerror.metrics.metric import Metric
+from trueerror.results.comparison import Comparison
+from trueerror.results.evaluation import Evaluation
+from trueerror.results.finding import Finding
+from trueerror.scoring.compare import compare
+from trueerror.scoring.evaluate import evaluate
+
+_PARTS = {"public": False, "hidden": True, "private": True, "final": True}
+
+
+@dataclass(frozen=True)
+class Rules:
+    """All that is settled when a contest is made."""
+
+    name: str
+    metric: str
+    task: str
+    id_name: str
+    limit: int
+    level: float
+    classes: tuple[str, ...] = ()
+    positive: str | None = None
+    costs: list[list[float]] | None = None
+
+    @property
+    def needs(self) -> str:
+        return _metric(self.metric).needs
+
+
+@dataclass(frozen=True)
+class Solution:
+    """``rows`` has the columns id and hidden, and any of truth, groups and weight.
+
+    An entry is a frame in the same order, with the column pred or grade, or with scores in the classes' order.
+    """
+
+    rules: Rules
+    rows: pl.DataFrame
+
+    def evaluate(self, team: str, entry: pl.DataFrame, *, hidden: bool) -> Evaluation:
+        role, column = self._output(entry.filter(self.rows["hidden"] == hidden), team)
+        return evaluate(**self._arguments(hidden), **{role: column}, level=self.rules.level)
+
+    def compare(self, entries: Mapping[str, pl.DataFrame], *, hidden: bool, level: float) -> Comparison:
+        chosen = self.rows["hidden"] == hidden
+        outputs = {name: self._output(entry.filter(chosen), name) for name, entry in entries.items()}
+        columns: dict[str, Any] = {}
+        for name, (role, column) in outputs.items():
+            columns.setdefault(role, {})[name] = column
+        return compare(**self._arguments(hidden), **columns, level=level)
+
+    def _arguments(self, hidden: bool) -> dict[str, Any]:
+        rows, rules = self.rows.filter(pl.col("hidden") == hidden), self.rules
+        names = {"y_true": "truth", "groups": "groups", "sample_weight": "weight"}
+        return {argument: rows[name] for argument, name in names.items() if name in rows.columns} | {
+            "metrics": rules.metric,
+            "task": rules.task,
+            "classes": list(rules.classes) or None,
+            "pos_label": rules.positive,
+            "costs": rules.costs,
+        }
+
+    @staticmethod
+    def _output(entry: pl.DataFrame, name: str) -> tuple[str, Any]:
+        role = {"pred": "y_pred", "grade": "grades"}.get(entry.columns[0], "y_score")
+        return role, entry.to_numpy() if role == "y_score" else entry.to_series().rename(name)
+
+
+@dataclass(frozen=True)
+class Design:
+    """What the organiser asks for. ``hidden`` is a share of the rows, or the column that gives each row's part."""
+
+    metric: str
+    limit: int = 5
+    hidden: float | str = 0.5
+    y_true: str | None = None
+    ids: str | None = None
+    groups: Sequence[str] = ()
+    sample_weight: str | None = None
+    task: str | None = None
+    pos_label: str | None = None
+    classes: Sequence[str] | None = None
+    costs: Any = None
+    level: float = 0.95
+    random_state: int = 0
+
+
+def make_solution(name: str, table: Table, design: Design, findings: list[Finding]) -> Solution:
+    findings += table.findings
+    id_name = design.ids or next(iter(usual_columns(table, "ids")), None)
+    if id_name is None:
+        raise InputError(
+            f"Entries are joined to the solution by id. Name that column with {option('ids')}. The columns of "
+            f"{table.source} are {listed(table.names, 20)}."
+        )
+    align(table, table, id_name)
+    truth = _truth(table, design, id_name, findings)
+    dataset = _checked(table, truth, design)
+    findings += dataset.findings
+    schema = dataset.schema
+    costs = None if design.costs is None else cost_matrix(design.costs, schema).tolist()
+    if costs is not None and _metric(design.metric).unit != "cost":
+        raise InputError(
+            f"{option('costs')} would go unused, since the metric is {design.metric}. Leave it out."
+        )
+    positive = None if schema.positive is None else schema.classes[schema.positive]
+    rules = Rules(
+        name, design.metric, schema.task, id_name, design.limit, design.level, schema.classes, positive, costs
+    )
+    columns = {
+        "id": table.column(id_name).text(),
+        "hidden": _hidden(table, dataset, design),
+        "truth": None if truth is None else _stored_truth(truth, dataset),
+        "groups": None if dataset.groups is None else dataset.groups.codes,
+        "weight": dataset.weights,
+    }
+    return Solution(
+        rules, pl.DataFrame({key: column for key, column in columns.items() if column is not None})
+    )
+
+
+def perfect_entry(solution: Solution) -> pl.DataFrame:
+    """An entry to try the rules on."""
+    rules, rows = solution.rules, solution.rows
+    if "truth" not in rows.columns:
+        return pl.DataFrame({"grade": np.ones(rows.height)})
+    if rules.needs not in ("scores", "probabilities"):
+        return pl.DataFrame({"pred": _first(rows["truth"])})
+    classes = [rules.positive] if rules.task == "binary" else rules.classes
+    return pl.DataFrame({str(i): (rows["truth"] == name).cast(pl.Float64) for i, name in enumerate(classes)})
+
+
+def _metric(name: str) -> Metric:
+    (named,) = catalog.parse(name)
+    assert isinstance(named, catalog.Named)
+    return named.metric
+
+
+def _first(truth: pl.Series) -> pl.Series:
+    """Of each item's references, where there are several."""
+    return truth.list.first() if truth.dtype.is_nested() else truth
+
+
+def _truth(table: Table, design: Design, id_name: str, findings: list[Finding]) -> Column | None:
+    if _metric(design.metric).needs == "grades":
+        if design.y_true is not None:
+            raise InputError(f"Entries of grades are already marked, so leave out {option('y_true')}.")
+        return None
+    name = design.y_true
+    if name is None:
+        taken = [id_name, *design.groups, design.sample_weight or "", str(design.hidden)]
+        rest = [column for column in table.names if plain_name(column) not in map(plain_name, taken)]
+        name = rest[0] if len(rest) == 1 else usual_column(table, "y_true", taken)
+        if name is None:
+            raise no_column(table, "y_true")
+        findings.append(columns_assumed({"y_true": name}))
+    return table.column(name, lists=True)
+
+
+def _checked(table: Table, truth: Column | None, design: Design) -> Dataset:
+    """The solution, checked as any test set is, with itself for the predictions."""
+    itself = Column("y_pred", _first(truth.values)) if truth is not None and truth.holds_lists else truth
+    request = Request(
+        {"solution": Output(grades=np.ones(len(table))) if truth is None else Output(itself)},
+        y_true=truth,
+        task=design.task,
+        implied=catalog.family(catalog.parse(design.metric)),
+        pos_label=design.pos_label,
+        classes=design.classes,
+        groups=[table.column(name) for name in design.groups] or None,
+        sample_weight=None if design.sample_weight is None else table.column(design.sample_weight),
+    )
+    for column in (truth, request.sample_weight, *(request.groups or ())):
+        if (
+            column is not None
+            and not column.holds_lists
+            and (absent := column.missing(_words(design))) is not None
+        ):
+            raise InputError(
+                f"{column.title} has no value in {column.where(int(absent.argmax()))}. Fill it in, or take the row "
+                "out of the solution."
+            )
+    dataset = prepare(request)
+    if len(dataset.models["solution"]) != len(table):
+        raise InputError(
+            "Some rows have the weight zero, and would not count. Take them out of the solution."
+        )
+    return dataset
+
+
+def _words(design: Design) -> frozenset[str]:
+    return frozenset(design.classes or ())
+
+
+def _stored_truth(truth: Column, dataset: Dataset) -> Any:
+    """Free of the file's decimal mark and spellings."""
+    rows, classes = dataset.models["solution"], dataset.schema.classes
+    if classes:
+        return pl.Series(classes).gather(rows.truth)
+    return (
+        rows.truth if dataset.schema.task == "regression" else truth.values if truth.is_text else truth.text()
+    )
+
+
+def _hidden(table: Table, dataset: Dataset, design: Design) -> Array:
+    if isinstance(design.hidden, str):
+        hidden = _marked(table.column(design.hidden), dataset)
+    else:
+        hidden = _drawn(dataset, design.hidden, np.random.default_rng(design.random_state))
+    units = np.arange(len(hidden)) if dataset.groups is None else dataset.groups.codes
+    for name, rows in (("public", ~hidden), ("hidden", hidden)):
+        if (count := len(np.unique(units[rows]))) < 2:
+            raise InputError(
+                f"The {name} part would have {count} {'rows' if dataset.groups is None else 'groups'}, and needs at "
+                f"least two. Change {option('hidden')}, or use a larger solution."
+            )
+    return hidden
+
+
+def _marked(column: Column, dataset: Dataset) -> Array:
+    codes, names, _ = column.labels(what="parts")
+    if unknown := [name for name in names if likeness(name) not in _PARTS]:
+        raise InputError(
+            f"{column.title} holds {listed(unknown)}, but each row should be 'public' or 'hidden'."
+        )
+    hidden = np.array([_PARTS[likeness(name)] for name in names])[codes]
+    if (groups := dataset.groups) is not None:
+        both = np.isin(groups.codes, groups.codes[hidden]) & ~hidden
+        if both.any():
+            raise InputError(
+                f"The group of {column.where(int(both.argmax()))} has public and hidden rows, so the board would "
+                "tell of the hidden part. Put each group on one side."
+            )
+    return hidden
+
+
+def _drawn(dataset: Dataset, share: float, rng: np.random.Generator) -> Array:
+    """Whole groups, at even steps through each class in a random order, so that both parts have its share."""
+    rows, groups = dataset.models["solution"], dataset.groups
+    units, count = (np.arange(len(rows)), len(rows)) if groups is None else (groups.codes, groups.count)
+    strata = np.zeros(count, dtype=np.intp)
+    if dataset.schema.classes:
+        # A group goes with the rarest class that it holds.
+        rarity = np.argsort(np.argsort(-np.bincount(rows.truth), kind="stable"))
+        np.maximum.at(strata, units, rarity[rows.truth])
+    hidden = np.empty(count, dtype=bool)
+    hidden[np.lexsort([rng.random(count), strata])] = (
+        np.diff(np.floor(np.arange(count + 1) * share + 0.5)) > 0
+    )
+    return hidden[units]

@@ -1,0 +1,130 @@
+"""What a monitor's result means, in words."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from trueerror.errors import option
+from trueerror.results.digits import counted, percent
+from trueerror.results.finding import Finding
+from trueerror.results.records import DataInfo
+from trueerror.results.tracking import Monitoring
+from trueerror.results.verdicts import sentence
+from trueerror.scoring.evidence import FEW_UNITS
+from trueerror.tracking.watch import Watch
+
+
+def summary(result: Monitoring, watch: Watch) -> str:
+    title, test, windows = result.metrics[0].title, result.reference, watch.log.windows
+    if result.alarm_window is not None and result.drop_window is not None:
+        first = (
+            f"Alarm: {title} got worse in {windows.name(result.drop_window - 1)}, and the alarm sounded in "
+            f"{'that window' if result.alarm_window == result.drop_window else f'window {result.alarm_window:,}'}. "
+            f"Since then it is {result.since_drop}, against {test} on the test set."
+        )
+    elif not watch.has_labels:
+        first = (
+            f"No labels have come for the {counted(result.missing_labels, 'row')}, so there is no score yet."
+        )
+    elif all(map(math.isnan, result.timeline.value)):
+        first = f"Cannot watch {title}: it is undefined in every window."
+    else:
+        first = (
+            f"No alarm in {counted(len(windows.sizes), 'window')}. {sentence(title)} is {result.estimates[0]} in "
+            f"use, against {test} on the test set."
+        )
+        if result.differences[0].verdict == "worse":
+            first += " That is worse, though not by enough for an alarm that allows for repeated looks."
+    parts = [first]
+    if watch.has_labels and result.missing_labels:
+        parts.append(
+            f"{counted(result.missing_labels, 'label')} {'is' if result.missing_labels == 1 else 'are'} missing."
+        )
+    if result.shift_window is not None:
+        parts.append(f"The predictions shifted in window {result.shift_window:,}.")
+    return " ".join(parts)
+
+
+def findings(result: Monitoring, watch: Watch, test: DataInfo | None) -> Iterator[Finding]:
+    yield from _missing(result, watch)
+    if watch.has_labels:
+        yield from _thin_windows(result, watch)
+        yield from _groups(watch, test)
+        yield from _course(result, watch)
+
+
+def _missing(result: Monitoring, watch: Watch) -> Iterator[Finding]:
+    rows, empty = len(watch.log.windows.codes), int(np.count_nonzero(watch.labelled == 0))
+    if not result.missing_labels:
+        return
+    if not watch.has_labels:
+        message = (
+            f"none of the {rows:,} rows has a label. If the log holds them, name their column with "
+            f"{option('y_true')}."
+        )
+    else:
+        message = (
+            f"{result.missing_labels:,} of {rows:,} rows ({percent(result.missing_labels / rows)}) have no label yet"
+            f"{', including all of ' + counted(empty, 'window') if empty else ''}. The scores are of the other "
+            "rows, and mislead if some outcomes are reported sooner than others."
+        )
+    yield Finding("labels-missing", "note", message)
+
+
+def _thin_windows(result: Monitoring, watch: Watch) -> Iterator[Finding]:
+    line, filled = result.timeline, watch.labelled > 0
+    blank = np.count_nonzero(filled & ~np.isfinite(np.subtract(line.high, line.low)))
+    larger = f"Give a larger {option('window')}."
+    if blank:
+        why = next((e.undefined_because for e in result.estimates if e.rows and e.undefined_because), None)
+        message = (
+            f"{result.metrics[0].title} has no score or no interval in {blank:,} of "
+            f"{counted(int(filled.sum()), 'labelled window')}, where {why or 'there are too few rows'}. Those windows "
+            f"do not count towards the alarm. {larger}"
+        )
+        yield Finding("windows-undefined", "warning" if blank > filled.sum() / 4 else "note", message)
+    grouped = watch.dataset.groups is not None
+    typical = int(np.median(watch.windows.layout.units if grouped else watch.labelled[filled]))
+    if typical < FEW_UNITS:
+        message = (
+            f"a typical window has only {counted(typical, 'labelled group' if grouped else 'labelled row')}, so only "
+            f"a large drop can sound the alarm, and scores such as R² or a macro average are biased. {larger}"
+        )
+        yield Finding("small-windows", "warning", message)
+
+
+def _groups(watch: Watch, test: DataInfo | None) -> Iterator[Finding]:
+    groups = watch.dataset.groups
+    if groups is None and test is not None and test.groups is not None and test.groups < test.rows:
+        message = (
+            f"the test set's rows came in groups ({test.groups_name}), but the log's are taken as independent. If "
+            f"they belong together too, false alarms are more likely: pass {option('groups')}."
+        )
+        yield Finding("groups-not-given", "warning", message)
+    elif groups is not None and (spread := watch.windows.layout.units.sum() / groups.count) > 2:
+        message = (
+            f"a group ({groups.name}) turns up in {spread:.1f} windows on average, so the windows are not independent "
+            "and false alarms are more likely than stated. An alarm then says that these groups do worse than the "
+            f"test's. A larger {option('window')} helps."
+        )
+        yield Finding("groups-span-windows", "warning", message)
+
+
+def _course(result: Monitoring, watch: Watch) -> Iterator[Finding]:
+    count, horizon = int(np.count_nonzero(watch.labelled)), result.settings["horizon"]
+    if result.alarm and result.timeline.evidence[-1] < 1:
+        message = (
+            "the evidence of a drop has since fallen below the limit, so the model may have recovered. The alarm "
+            "stands while those windows are in the log; once you know the cause, start the log after them."
+        )
+        yield Finding("recovered", "note", message)
+    if count > horizon:
+        message = (
+            f"the log has {count:,} labelled windows, past the horizon of {horizon:,}. From there on the limit rises, "
+            f"which keeps false alarms under {percent(min(2 * (1 - result.settings['level']), 1.0))} however long it "
+            f"runs. Set {option('horizon')} to the number of windows that you plan for."
+        )
+        yield Finding("past-horizon", "note", message)
