@@ -43,12 +43,16 @@ def check_outputs(flags: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
 
 
 def show(result: Result, flags: dict[str, Any]) -> None:
-    from trueerror.report.formats import as_json
+    from trueerror.report.formats import as_json, as_text
 
     # Printing comes first, so that a file that cannot be written does not cost the user the result.
-    echo(as_json(result) if flags["as_json"] else str(result))
+    echo(as_json(result) if flags["as_json"] else as_text(result, colour=_wants_colour()))
     for path in flags["out"]:
         result.save(path)
+
+
+def _wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def echo(text: str) -> None:

@@ -10,15 +10,38 @@ from typing import TYPE_CHECKING
 
 from trueerror.data.writing import write_whole
 from trueerror.errors import InputError, listed
-from trueerror.report import text
+from trueerror.report import flat, latex, markdown, sheet, text
 from trueerror.results.base import Result
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
 
-def as_text(result: Result) -> str:
-    return text.render(result)
+def as_text(result: Result, colour: bool = False) -> str:
+    return text.render(result, colour)
+
+
+def as_page(result: Result) -> str:
+    from trueerror.report import page
+
+    return page.whole(result)
+
+
+def as_notebook_view(result: Result) -> str:
+    from trueerror.report import page
+
+    return page.fragment(result)
+
+
+def as_axes(result: Result, kind: str | None, ax: Axes | None) -> Axes:
+    from trueerror.report.charts import catalog
+
+    return catalog.plot(result, kind, ax)
+
+
+def as_numbers(result: Result) -> dict[str, float]:
+    return flat.numbers(result)
 
 
 def as_json(result: Result) -> str:
@@ -40,22 +63,26 @@ def as_json(result: Result) -> str:
 def as_frame(result: Result) -> pl.DataFrame:
     import polars as pl
 
-    def slice_text(labels: dict[str, str] | None) -> str | None:
-        return (labels and ", ".join(f"{name}={value}" for name, value in labels.items())) or None
-
     schema = {
         **dict.fromkeys(("model", "slice", "class", "metric"), pl.String),
         **dict.fromkeys(("value", "low", "high", "level"), pl.Float64),
         **{"method": pl.String, "rows": pl.Int64, "units": pl.Int64, "undefined_because": pl.String},
     }
     lines = [
-        e.to_dict() | {"slice": slice_text(e.slice), "value": e.value, "low": e.low, "high": e.high}
+        e.to_dict() | {"slice": sheet.slice_text(e.slice), "value": e.value, "low": e.low, "high": e.high}
         for e in result.estimates
     ]
     return pl.DataFrame(lines, schema=schema)
 
 
-WRITERS: dict[str, Callable[[Result], str]] = {".json": as_json, ".txt": as_text}
+WRITERS: dict[str, Callable[[Result], str]] = {
+    ".html": as_page,
+    ".json": as_json,
+    ".md": markdown.render,
+    ".csv": sheet.render,
+    ".tex": latex.render,
+    ".txt": as_text,
+}
 
 
 def writer(path: str | PathLike[str]) -> Callable[[Result], str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from types import ModuleType
 
@@ -34,6 +34,12 @@ class Table:
     lines: Sequence[Sequence[str]]
     labels: int = 1
     note: str = ""
+    # Whether the page's charts already give every number in it.
+    charted: bool = False
+
+    def grid(self) -> list[list[str]]:
+        """The header and then the lines, all of one length."""
+        return [[*line, *[""] * (len(self.header) - len(line))] for line in (self.header, *self.lines)]
 
 
 # Results of these modules bring their own ``tables`` and ``phrases``, which are imported only when needed.
@@ -67,17 +73,17 @@ def _capped(
     return Table(title, header, lines[:most], labels, note)
 
 
-def _reported(result: Result) -> list[MetricInfo]:
+def reported(result: Result) -> list[MetricInfo]:
     """The metrics that have a score over all the rows."""
     names = {line.metric for line in overall(result.estimates)}
     return [info for info in result.metrics if info.name in names]
 
 
-def _slice_name(labels: dict[str, str] | None) -> str:
+def slice_name(labels: dict[str, str] | None) -> str:
     return ", ".join((labels or {}).values())
 
 
-def _undefined(result: Result) -> str:
+def undefined_note(result: Result) -> str:
     titles, reasons = (
         {info.name: info.title for info in result.metrics},
         defaultdict[str, dict[str, None]](dict),
@@ -91,14 +97,14 @@ def _undefined(result: Result) -> str:
 
 
 def _evaluation(result: Evaluation) -> Iterator[Table]:
-    metrics, lines = _reported(result), []
+    metrics, lines = reported(result), []
     for info in metrics:
         baselines = [line for line in result.baselines if line.metric == info.name]
-        trivial = [[_baseline_value(line, result[info.name]), str(line.model)] for line in baselines]
+        trivial = [[baseline_value(line, result[info.name]), str(line.model)] for line in baselines]
         lines.append([info.title, str(result[info.name]), *(trivial[0] if trivial else ())])
         lines += [["", "", *other] for other in trivial[1:]]
     header = ["", str(result.estimates[0].model), *(["baseline", ""] if result.baselines else [])]
-    yield Table("", header, lines, note=_undefined(result))
+    yield Table("", header, lines, note=undefined_note(result), charted=True)
     yield from _breakdown(result, [line for line in result.estimates if line.class_ is not None], "class")
     for confusion in result.confusions:
         yield _confusion(confusion)
@@ -106,7 +112,7 @@ def _evaluation(result: Evaluation) -> Iterator[Table]:
     yield from _breakdown(result, sliced, ", ".join(sliced[0].slice or ()) if sliced else "")
 
 
-def _baseline_value(baseline: Estimate, beside: Estimate) -> str:
+def baseline_value(baseline: Estimate, beside: Estimate) -> str:
     """The value alone, to the digits of the score beside it."""
     if baseline.undefined_because or beside.undefined_because:
         return str(baseline).partition(" [")[0]
@@ -119,7 +125,7 @@ def _breakdown(result: Evaluation, estimates: Sequence[Estimate], by: str) -> It
         return
     parts = defaultdict[str, dict[str, Estimate]](dict)
     for line in estimates:
-        parts[line.class_ or _slice_name(line.slice)][line.metric] = line
+        parts[slice_name(line.slice) if line.class_ is None else line.class_][line.metric] = line
     infos = {info.name: info for info in result.metrics}
     metrics = [infos[name] for name in next(iter(parts.values()))]
     names, title = list(parts), f"By {by}"
@@ -152,57 +158,69 @@ def _confusion(confusion: Confusion) -> Table:
         lines = [
             [name, *(f"{count:,.0f}" for count in row)] for name, row in zip(classes, counts, strict=True)
         ]
-        return Table("Confusion matrix: true classes down, predicted across", ["", *classes], lines)
-    wrong = [(count, i, j) for i, row in enumerate(counts) for j, count in enumerate(row) if count and i != j]
-    worst = [
-        [classes[i], classes[j], f"{count:,.0f}"]
-        for count, i, j in sorted(wrong, key=lambda cell: -cell[0])[:10]
-    ]
-    return Table("Commonest mistakes", ["true", "predicted", "rows"], worst, labels=2)
+        title = "Confusion matrix: true classes down, predicted across"
+        return Table(title, ["", *classes], lines, charted=True)
+    worst = [[classes[i], classes[j], f"{counts[i][j]:,.0f}"] for i, j in commonest_mistakes(confusion)]
+    return Table("Commonest mistakes", ["true", "predicted", "rows"], worst, labels=2, charted=True)
+
+
+def commonest_mistakes(confusion: Confusion) -> list[tuple[int, int]]:
+    """The true and the predicted class of the ten fullest cells off the diagonal."""
+    counts = confusion.counts
+    wrong = [(i, j) for i, row in enumerate(counts) for j, count in enumerate(row) if count and i != j]
+    return sorted(wrong, key=lambda cell: -counts[cell[0]][cell[1]])[:10]
 
 
 def _marked(gap: Difference) -> str:
     return f"{gap} {MARKS.get(gap.verdict, '')}".strip()
 
 
-class _Race:
+class Race:
     """A comparison's lines, indexed so that a hundred models take no longer to show than to list."""
 
     def __init__(self, race: Comparison) -> None:
         self.main = race.metrics[0]
         self._scores = {
-            (e.model, e.metric, _slice_name(e.slice)): e for e in race.estimates if e.class_ is None
+            (e.model, e.metric, slice_name(e.slice)): e for e in race.estimates if e.class_ is None
         }
         self._gaps = {
-            (g.model, g.versus, g.metric, _slice_name(g.slice)): g
+            (g.model, g.versus, g.metric, slice_name(g.slice)): g
             for g in race.differences
             if g.class_ is None
         }
         self.order = sorted(race.models, key=lambda name: -self.main.merit(self.score(name, self.main).value))
-        self.slices = list(dict.fromkeys(_slice_name(e.slice) for e in race.estimates if e.slice is not None))
+        self.slices = list(dict.fromkeys(slice_name(e.slice) for e in race.estimates if e.slice is not None))
         self.by = next((", ".join(e.slice) for e in race.estimates if e.slice is not None), "")
+        # Differences are shown against the reference. The challenger is the best of the others.
+        self.reference: str = race.settings.get("baseline") or self.order[0]
+        if len(race.models) == 2 and race.differences:
+            self.reference = race.differences[0].versus
+        self.challenger = next((name for name in self.order if name != self.reference), self.reference)
 
     def score(self, model: str, info: MetricInfo, part: str = "") -> Estimate:
         return self._scores[model, info.name, part]
 
-    def gap(self, model: str, versus: str, info: MetricInfo, part: str = "") -> str:
-        if model == versus:
-            return ""
+    def difference(self, model: str, versus: str, info: MetricInfo, part: str = "") -> Difference:
         found = self._gaps.get((model, versus, info.name, part))
-        return _marked(-self._gaps[versus, model, info.name, part] if found is None else found)
+        return -self._gaps[versus, model, info.name, part] if found is None else found
+
+    def gap(self, model: str, versus: str, info: MetricInfo, part: str = "") -> str:
+        return "" if model == versus else _marked(self.difference(model, versus, info, part))
 
 
 def _comparison(result: Comparison) -> Iterator[Table]:
-    race, metrics = _Race(result), _reported(result)
-    main, reference = race.main, result.settings.get("baseline") or race.order[0]
+    race, metrics = Race(result), reported(result)
+    main, reference = race.main, race.reference
     if len(result.models) == 2:
-        new, old = result.differences[0].model, result.differences[0].versus
-        header, reference = ["", old, new, f"{new} - {old}"], old
+        new, old = race.challenger, reference
+        header = ["", old, new, f"{new} - {old}"]
         lines = [
             [m.title, str(race.score(old, m)), str(race.score(new, m)), race.gap(new, old, m)]
             for m in metrics
         ]
-        yield Table("", header, lines, note=" ".join(filter(None, [_trivial(result), _undefined(result)])))
+        yield Table(
+            "", header, lines, note=" ".join(filter(None, [_trivial(result), undefined_note(result)]))
+        )
     else:
         places = {rank.model: str(rank) for rank in result.ranks if rank.slice is None}
         lines = [
@@ -210,8 +228,8 @@ def _comparison(result: Comparison) -> Iterator[Table]:
             for name in race.order
         ]
         board = _capped("", ["", "rank", main.title, f"minus {reference}"], lines, MOST_MODEL_LINES)
-        note = " ".join(filter(None, [board.note, _trivial(result), _undefined(result)]))
-        yield Table("", board.header, board.lines, note=note)
+        note = " ".join(filter(None, [board.note, _trivial(result), undefined_note(result)]))
+        yield replace(board, note=note, charted=True)
         if len(result.models) <= FEW_MODELS and metrics[1:]:
             lines = [[name, *(str(race.score(name, m)) for m in metrics[1:])] for name in race.order]
             yield Table("Other metrics", ["", *(m.title for m in metrics[1:])], lines)
@@ -219,7 +237,7 @@ def _comparison(result: Comparison) -> Iterator[Table]:
         yield _sliced(race, reference)
 
 
-def _sliced(race: _Race, reference: str) -> Table:
+def _sliced(race: Race, reference: str) -> Table:
     main, others = race.main, [name for name in race.order if name != reference][: FEW_MODELS - 1]
     title = f"{sentence(main.title)} by {race.by}"
     if len(others) == 1:

@@ -5,38 +5,53 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rich.cells import cell_len, set_cell_size
 
 from trueerror.errors import printable
-from trueerror.report.method import method_phrases
-from trueerror.report.tables import Table, tables
+from trueerror.report.labels import INTERVAL
+from trueerror.report.method import footer
+from trueerror.report.outline import counts_columns, filled_tables, opening, panels, warnings_first
+from trueerror.report.tables import Table
 from trueerror.results.base import Result
-from trueerror.results.comparison import Comparison
+from trueerror.results.finding import Finding
 
 WIDTH = 80
 _WIDEST_NAME = 28
 _GAP = "  "
-_INTERVAL = re.compile(r"(?<=\d) \[\S+, \S+\]")
+# A longer table would be hard to run an eye down with two lines for each of its own.
+_MOST_STACKED = 16
+_STYLES = {"bold": 1, "dim": 2, "warning": 33, "note": 36}
 
 
 def wrapped(text: str) -> str:
     """Lines that fit, with no score parted from its interval."""
-    glued = _INTERVAL.sub(lambda match: match[0].replace(" ", "\0"), printable(text))
+    glued = INTERVAL.sub(lambda match: match[0].replace(" ", "\0"), printable(text))
     # A wide character takes two columns, so it is padded to two characters while the lines are cut.
-    padded = "".join(c + "\1" if c > "\u1100" and cell_len(c) == 2 else c for c in glued)
-    return textwrap.fill(padded, WIDTH, break_on_hyphens=False).replace("\0", " ").replace("\1", "")
+    padded = "".join("\1" + c if c > "\u1100" and cell_len(c) == 2 else c for c in glued)
+    lines = textwrap.wrap(padded, WIDTH - ("\1" in padded), break_on_hyphens=False)
+    return "\n".join(lines).replace("\0", " ").replace("\1", "")
 
 
-def render(result: Result) -> str:
-    blocks = ["\n".join(map(wrapped, result.summary.split("\n")))]
-    if isinstance(result, Comparison) and result.gate is not None:
-        blocks.append(wrapped(result.gate.message))
-    blocks += ["\n".join(_table(table)) for table in tables(result) if table.lines]
-    blocks += [
-        wrapped(str(finding)) for finding in sorted(result.findings, key=lambda f: f.severity == "note")
+def render(result: Result, colour: bool = False) -> str:
+    def styled(text: str, style: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour and text else text
+
+    def finding(found: Finding) -> str:
+        return wrapped(str(found)).replace(found.severity, styled(found.severity, found.severity), 1)
+
+    verdict, *rest = map(wrapped, opening(result))
+    shown = filled_tables(result)
+    blocks = [
+        "\n".join([styled(verdict, "bold"), *rest]),
+        *(
+            "\n".join(filter(None, [styled(wrapped(t.title), "bold"), _table(t), wrapped(t.note)]))
+            for t in shown
+        ),
+        *map(finding, warnings_first(result)),
+        styled(_phrases(footer(result, shown)), "dim"),
     ]
-    blocks.append(_phrases(list(method_phrases(result))))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -50,39 +65,49 @@ def _phrases(phrases: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _table(table: Table) -> Iterator[str]:
-    """A table too wide for the screen goes on below, with the names repeated."""
-    count = len(table.header)
-    grid = [
-        [printable(cell) for cell in (*line, *[""] * (count - len(line)))]
-        for line in (table.header, *table.lines)
-    ]
-    columns = [_column([line[i] for line in grid], is_name=i < table.labels) for i in range(count)]
-    names, panels = columns[: table.labels], [columns[: table.labels]]
-    for column in columns[table.labels :]:
-        if len(panels[-1]) > len(names) and cell_len(_GAP.join(c[0] for c in (*panels[-1], column))) > WIDTH:
-            panels.append(list(names))
-        panels[-1].append(column)
-    if table.title:
-        yield wrapped(table.title)
-    for place, panel in enumerate(panels):
-        if place:
-            yield ""
-        yield from (_GAP.join(cells).rstrip() for cells in zip(*panel, strict=True))
-    if table.note:
-        yield wrapped(table.note)
+def _table(table: Table) -> str:
+    """Too wide a table has its intervals under their values if it then fits, and otherwise goes on below."""
+    parts = panels(_fitted(table, _WIDEST_NAME), WIDTH)
+    if len(parts) > 1 and len(table.lines) <= _MOST_STACKED:
+        stacked = panels(_stacked(_fitted(table, _WIDEST_NAME)), WIDTH)
+        parts = stacked if len(stacked) == 1 else parts
+    return "\n\n".join("\n".join(_lines(part)) for part in parts)
 
 
-def _column(cells: Sequence[str], is_name: bool) -> list[str]:
-    """Cells of one width. Names, but never numbers, are cut short where they would crowd out the rest."""
-    numeric = not is_name and all(re.fullmatch(r"[\d,]*", cell) for cell in cells[1:])
-    numbers = [cell for cell in cells[1:] if not is_name and re.match(r"[-+]?\d", cell)]
-    most = max([_WIDEST_NAME, *map(cell_len, numbers)])
-    fitted = [_shortened(cell, most) for cell in cells]
-    width = max(map(cell_len, fitted))
-    return [
-        " " * (width - cell_len(cell)) + cell if numeric else set_cell_size(cell, width) for cell in fitted
-    ]
+def _fitted(table: Table, most: int) -> Table:
+    """Names, but never numbers, are cut short where they would crowd out the rest."""
+    columns = []
+    for place, column in enumerate(zip(*table.grid(), strict=True)):
+        cells = [printable(cell) for cell in column]
+        numbers = [cell for cell in cells[1:] if place >= table.labels and re.match(r"[-+]?\d", cell)]
+        room = min(max([most, *map(cell_len, numbers)]), WIDTH - 20)
+        columns.append([_shortened(cell, room) for cell in cells])
+    header, *lines = map(list, zip(*columns, strict=True))
+    return replace(table, header=header, lines=lines)
+
+
+def _stacked(table: Table) -> Table:
+    lines = []
+    for line in table.lines:
+        intervals = [found[0] if (found := INTERVAL.search(cell)) else "" for cell in line]
+        lines.append([cell.replace(interval, "") for cell, interval in zip(line, intervals, strict=True)])
+        if any(intervals):
+            lines.append([interval.strip() for interval in intervals])
+    return replace(table, lines=lines)
+
+
+def _lines(table: Table) -> Iterator[str]:
+    grid, right = table.grid(), counts_columns(table)
+    widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
+    # Several columns of long names give up room in turn.
+    while sum(widths) + len(_GAP) * (len(widths) - 1) > WIDTH and max(widths[: table.labels], default=0) > 1:
+        widths[widths.index(max(widths[: table.labels]))] -= 1
+    for line in grid if any(table.header) else grid[1:]:
+        cells = (
+            " " * (width - cell_len(cell)) + cell if flush else set_cell_size(_shortened(cell, width), width)
+            for cell, width, flush in zip(line, widths, right, strict=True)
+        )
+        yield _GAP.join(cells).rstrip()
 
 
 def _shortened(text: str, most: int) -> str:

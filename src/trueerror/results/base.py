@@ -16,6 +16,7 @@ from trueerror.version import __version__
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
 # Raised only when a saved result can no longer be read as it is; adding a field does not raise it.
 FORMAT = 1
@@ -46,6 +47,37 @@ class Result:
 
     def __repr__(self) -> str:
         return str(self)
+
+    def _repr_html_(self) -> str:
+        from trueerror.report.formats import as_notebook_view
+
+        return as_notebook_view(self)
+
+    def plot(self, kind: str | None = None, ax: Axes | None = None) -> Axes:
+        """Draw one of the page's charts, such as ``"roc"``, on ``ax`` or a new figure. By default, the first.
+
+        A kind that this result lacks raises an InputError that lists those it has.
+
+        >>> import trueerror as te
+        >>> from matplotlib.figure import Figure
+        >>> result = te.evaluate([0, 1, 1, 0] * 20, y_score=[0.1, 0.9, 0.4, 0.5] * 20)
+        >>> result.plot("roc", ax=Figure().subplots()).get_ylabel()
+        'Positives found (recall)'
+        """
+        from trueerror.report.formats import as_axes
+
+        return as_axes(self, kind, ax)
+
+    def to_flat_dict(self) -> dict[str, float]:
+        """Each number under a name that MLflow accepts. Undefined and unbounded ones are left out.
+
+        >>> import trueerror as te
+        >>> list(te.evaluate([0, 1, 1, 0], [0, 1, 0, 0], metrics="recall").to_flat_dict())
+        ['recall', 'recall_low', 'recall_high', 'baseline/recall']
+        """
+        from trueerror.report.formats import as_numbers
+
+        return as_numbers(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values, the same that ``--json`` prints."""

@@ -1,0 +1,1 @@
+"""What each result shows, as plain shapes, and how matplotlib draws them."""

@@ -1,0 +1,87 @@
+"""The charts that a result has, in the order of its page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from trueerror.errors import InputError, listed, suggestion
+from trueerror.report.charts import curves, mistakes, scores
+from trueerror.report.charts.shapes import Chart
+from trueerror.report.tables import Race
+from trueerror.results.base import Result
+from trueerror.results.comparison import Comparison
+from trueerror.results.evaluation import Scores
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_ALIASES = {
+    "pr": "precision_recall",
+    "calibration": "reliability",
+    "confusion_matrix": "confusion",
+    "forest": "slices",
+    "difference": "differences",
+    "predicted_vs_actual": "predicted",
+    "validation": "tuning",
+}
+_NEEDS = {
+    **dict.fromkeys(("roc", "precision_recall", "threshold"), "scores, and a metric such as roc_auc"),
+    "reliability": "probabilities for at least 30 rows, and the metric log_loss or brier",
+    "cost": "the scores of two classes, and costs=",
+    "slices": "by=",
+}
+
+
+def charts(result: Result) -> list[Chart]:
+    home = type(result).__module__.rpartition(".")[2]
+    if home in ("models", "tracking"):
+        return list(import_module(f"trueerror.report.charts.{home}").charts(result))
+    return list(score_charts(result))
+
+
+def score_charts(result: Result) -> Iterator[Chart]:
+    if not result.estimates:
+        return
+    if isinstance(result, Comparison):
+        order = Race(result).order
+        yield from scores.comparison(result)
+        yield from scores.compared_slices(result)
+    else:
+        order = [str(result.estimates[0].model)]
+        yield from scores.own_scores(result, result.estimates)
+        yield from scores.slices(result)
+    if isinstance(result, Scores):
+        yield from mistakes.charts(result, order)
+        yield from curves.charts(result, order)
+
+
+def plot(result: Result, kind: str | None, ax: Axes | None) -> Axes:
+    from trueerror.report.charts.draw import draw, size
+
+    chart = _chosen(result, kind)
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=size(chart), layout="constrained")[1]
+    draw(chart, ax)
+    return ax
+
+
+def _chosen(result: Result, kind: str | None) -> Chart:
+    found: dict[str, Chart] = {}
+    for chart in charts(result):
+        found.setdefault(chart.kind, chart)
+    if not found:
+        raise InputError(f"This {result.kind} has nothing to chart. Print it instead.")
+    if kind is None:
+        return next(iter(found.values()))
+    name = str(kind).lower().replace("-", "_").replace(" ", "_").removesuffix("_curve")
+    name = _ALIASES.get(name, name)
+    if name not in found:
+        hint = f" That one needs {_NEEDS[name]}." if name in _NEEDS else suggestion(name, list(found))
+        raise InputError(
+            f"This {result.kind} has no chart {listed([kind])}.{hint} It has {listed(found, 20)}."
+        )
+    return found[name]

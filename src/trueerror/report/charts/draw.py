@@ -1,0 +1,216 @@
+"""Each shape on matplotlib axes."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
+from trueerror.report.charts.fonts import literal
+from trueerror.report.charts.shapes import Chart, Forest, Matrix, Plot, Row, Series, Span, tick_text
+from trueerror.report.charts.style import DASHES, MARKERS, PALETTE, TONES, colour_name, shade
+from trueerror.report.labels import label
+from trueerror.results.digits import percent
+from trueerror.results.records import Density
+
+_SHADES = (0.22, 0.38, 0.56, 0.78, 1.0)
+_GUIDE: dict[str, Any] = {"color": PALETTE["soft"], "linewidth": 0.9, "linestyle": (0, (3, 3))}
+_LONGEST_TICK = 30
+
+
+def size(chart: Chart) -> tuple[float, float]:
+    """In inches, for a figure of its own."""
+    if isinstance(chart, Forest):
+        return 7.5, 1.3 + 0.42 * len(chart.rows)
+    if isinstance(chart, Matrix):
+        return 3.2 + 0.5 * len(chart.classes), 2.6 + 0.45 * len(chart.classes)
+    return (8.0, 3.6) if isinstance(chart, Plot) and chart.wide else (5.2, 4.4)
+
+
+def draw(chart: Chart, ax: Axes) -> None:
+    """The whole chart, with its title and legend."""
+    if isinstance(chart, Forest):
+        _forest(chart, ax)
+    elif isinstance(chart, Matrix):
+        _matrix(chart, ax)
+    elif isinstance(chart, Plot):
+        _legend(ax, plot(chart, ax))
+    ax.set_title(label(chart.title), loc="left", **literal(chart.title))
+
+
+def _legend(ax: Axes, lines: dict[str, Line2D]) -> None:
+    if lines:
+        # Labels are set afterwards, since matplotlib hides those that start with an underscore.
+        legend = ax.legend(list(lines.values()), ["-"] * len(lines), frameon=False, fontsize="small")
+        for text, name in zip(legend.get_texts(), lines, strict=True):
+            text.set(text=label(name, 2 * _LONGEST_TICK), **literal(name))
+
+
+def _frame(ax: Axes, x_label: str, y_label: str) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(PALETTE["grey"])
+    ax.tick_params(which="both", length=0, pad=4)
+    ax.set_axisbelow(True)
+    ax.set_xlabel(label(x_label), **literal(x_label))
+    ax.set_ylabel(label(y_label), **literal(y_label))
+
+
+def plot(chart: Plot, ax: Axes) -> dict[str, Line2D]:
+    """The marks and the axes. Returns a line for each label, for the legend."""
+    lines: dict[str, Line2D] = {}
+    if chart.density is not None:
+        _density(chart.density, ax)
+    for series in chart.series:
+        if (line := _series(series, ax)) is not None:
+            lines.setdefault(series.label, line)
+    for rule in chart.rules:
+        style = (
+            _GUIDE if rule.colour is None else {"color": PALETTE[colour_name(rule.colour)], "linewidth": 1.2}
+        )
+        lines[rule.label] = (ax.axvline if rule.axis == "x" else ax.axhline)(rule.value, **style)
+    _frame(ax, chart.x_label, chart.y_label)
+    _scales(chart, ax)
+    ax.grid(color=PALETTE["line"], linewidth=0.6)
+    return {name: line for name, line in lines.items() if name}
+
+
+def _scales(chart: Plot, ax: Axes) -> None:
+    if chart.x_scale == "log":
+        ax.set_xscale("log")
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        ax.xaxis.set_major_locator(
+            MaxNLocator(10 if chart.wide else 6, steps=[1, 2, 5, 10], integer=chart.x_scale == "count")
+        )
+    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(
+            FuncFormatter(lambda value, _: tick_text(round(value, 14) if abs(value) > 1e-7 else value))
+        )
+    if chart.x_names:
+        places = range(0, len(chart.x_names), math.ceil(len(chart.x_names) / 10))
+        names = [label(chart.x_names[place], 16) for place in places]
+        slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+        ax.set_xticks(places, names, **literal(*names), **(slant if len("  ".join(names)) > 44 else {}))
+    if chart.x_span is not None:
+        ax.set_xlim(_padded(chart.x_span))
+    if chart.y_span is not None:
+        ax.set_ylim(_padded(chart.y_span))
+
+
+def _padded(span: Span) -> Span:
+    room = (span[1] - span[0]) * 0.025
+    return span[0] - room, span[1] + room
+
+
+def _series(series: Series, ax: Axes) -> Line2D | None:
+    colour, x, y = PALETTE[colour_name(series.colour)], series.x, series.y
+    if series.style == "guide":
+        return ax.plot(x, y, **_GUIDE)[0]
+    if len(series.low) and series.style == "line":
+        ax.fill_between(x, series.low, series.high, color=colour, alpha=0.14, linewidth=0)
+    elif len(series.low):
+        bars = np.column_stack([series.low, series.high, np.full(len(x), np.nan)]).ravel()
+        ax.plot(np.repeat(x, 3), bars, color=colour, linewidth=1.1, alpha=0.7)
+    if not len(y):
+        return None
+    grey, own = series.colour is None, series.colour or 0
+    dashes = (0, DASHES[own]) if DASHES[own] else "-"
+    styles: dict[str, dict[str, Any]] = {
+        "line": {
+            "linestyle": dashes,
+            "linewidth": 0.7 if grey else 1.6,
+            "zorder": 1.9 if grey else 2.5 - own / 10,
+        },
+        "linked": {"linestyle": dashes, "linewidth": 1.2, "marker": MARKERS[own], "markersize": 3.8},
+        "points": {"linestyle": "", "marker": MARKERS[own], "markersize": 4.5},
+        "dots": {"linestyle": "", "marker": MARKERS[own], "markersize": 3.5, "alpha": 0.55, "mew": 0},
+        "ring": {
+            "linestyle": "",
+            "marker": "o",
+            "markersize": 7,
+            "mfc": PALETTE["paper"],
+            "mew": 1.6,
+            "zorder": 4,
+        },
+    }
+    return ax.plot(x, y, color=colour, **styles[series.style])[0]
+
+
+def _density(density: Density, ax: Axes) -> None:
+    """One path for each shade, which keeps a page small."""
+    counts = np.array(density.counts)
+    strength = np.log(counts / counts.min()) / max(math.log(counts.max() / counts.min()), 1.0)
+    shades = (
+        np.minimum(strength * len(_SHADES), len(_SHADES) - 1).astype(int)
+        if strength.any()
+        else np.full(counts.size, 3)
+    )
+    cells = np.column_stack([density.across, density.up])[:, None] + [(0, 0), (1, 0), (1, 1), (0, 1)]
+    corners = cells * (density.x_step, density.y_step) + (density.x_start, density.y_start)
+    for step in np.unique(shades):
+        path = Path.make_compound_path_from_polys(corners[shades == step])
+        ax.add_artist(PathPatch(path, facecolor=PALETTE["c0"], alpha=_SHADES[step], linewidth=0))
+    ax.update_datalim(corners.reshape(-1, 2))
+    ax.autoscale_view()
+
+
+def _forest(chart: Forest, ax: Axes) -> None:
+    """Rows with axes of their own are each stretched over the width, with their ends written in."""
+    shared, places = chart.shares_axis, range(len(chart.rows))
+    for place, row in zip(places, chart.rows, strict=True):
+        _row(row, place, ax, row.span if shared else (0.0, 1.0))
+        for x, side, end in () if shared else zip((0, 1), ("left", "right"), row.span, strict=True):
+            ax.text(x, place + 0.14, tick_text(end), ha=side, va="top", size="x-small", color=PALETTE["soft"])
+        text = f"{row.text} ({row.remark})" if row.tone == "rough" else row.text
+        ax.text(1.02, place, text, transform=ax.get_yaxis_transform(), va="center", size="small")
+    if chart.margin is not None and shared:
+        ax.axvspan(-chart.margin, chart.margin, color=PALETTE["c2"], alpha=0.12, linewidth=0)
+    names = [label(row.label, _LONGEST_TICK) for row in chart.rows]
+    _frame(ax, "; ".join(filter(None, [chart.axis, chart.reference and f"| marks {chart.reference}"])), "")
+    ax.set_yticks(places, names, **literal(*names))
+    ax.set_xticks(chart.ticks() if shared else [], [tick_text(x) for x in chart.ticks() if shared])
+    ax.set(xlim=_padded(chart.rows[0].span if shared else (0.0, 1.0)), ylim=(len(names) - 0.4, -0.6))
+    ax.spines["left"].set_visible(False)
+    ax.spines["bottom"].set_visible(shared)
+
+
+def _row(row: Row, place: int, ax: Axes, span: Span) -> None:
+    def at(value: float) -> float:
+        return span[0] + row.place(value) * (span[1] - span[0])
+
+    colour = PALETTE[TONES[row.tone]]
+    ax.plot(span, [place] * 2, color=PALETTE["line"], linewidth=1)
+    if math.isfinite(row.reference):
+        ax.plot([at(row.reference)] * 2, [place - 0.32, place + 0.32], color=PALETTE["ink"], linewidth=1)
+    if not math.isnan(row.value):
+        fill = PALETTE["paper"] if row.tone in ("rough", "undecided") else colour
+        ax.plot([at(row.low), at(row.high)], [place] * 2, color=colour, linewidth=4, alpha=0.45)
+        ax.plot([at(row.value)], [place], "o", color=colour, mfc=fill, markersize=6)
+
+
+def _matrix(chart: Matrix, ax: Axes) -> None:
+    shares, places = chart.shares(), range(len(chart.classes))
+    colours = [
+        [to_rgba(PALETTE["c0" if i == j else "c1"], shade(share)) for j, share in enumerate(row)]
+        for i, row in enumerate(shares)
+    ]
+    ax.imshow(colours, aspect="auto")
+    for i in places:
+        for j in places:
+            share = f"\n{percent(shares[i][j])}" if shares[i][j] > 0 else ""
+            ax.text(j, i, f"{chart.counts[i][j]:,.0f}{share}", ha="center", va="center", size="small")
+    names = [label(name, _LONGEST_TICK) for name in chart.classes]
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    _frame(ax, "Predicted class", "True class")
+    ax.set_xticks(places, names, **literal(*names), **(slant if max(map(len, names)) > 6 else {}))
+    ax.set_yticks(places, names, **literal(*names))
+    ax.spines[:].set_visible(False)
+    ax.grid(False)

@@ -1,0 +1,119 @@
+"""Where a model goes wrong: its confusions, or its predictions against the actual values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from trueerror.report.charts.shapes import (
+    Chart,
+    Forest,
+    Matrix,
+    Plot,
+    Row,
+    Rule,
+    Series,
+    on_one_axis,
+    sampled,
+)
+from trueerror.report.tables import MOST_MATRIX_CLASSES, commonest_mistakes
+from trueerror.results.digits import counted, percent
+from trueerror.results.evaluation import Scores
+from trueerror.results.records import Confusion, Density
+
+# In a comparison, only the best few models get charts of their own.
+MOST_MODELS = 2
+_FEWEST_FOR_MEDIAN = 20
+
+
+def charts(result: Scores, order: Sequence[str]) -> Iterator[Chart]:
+    for name in order[:MOST_MODELS]:
+        whose = f": {name}" if len(order) > 1 else ""
+        for confusion in result.confusions:
+            if confusion.model == name:
+                yield from _confusion(confusion, whose)
+        for density in result.densities:
+            if density.model == name and density.counts:
+                about = _about(density, None if result.data is None else result.data.rows)
+                yield (_predicted if density.of == "actual" else _residuals)(density, whose, about)
+
+
+def _confusion(confusion: Confusion, whose: str) -> Iterator[Chart]:
+    classes, counts = confusion.classes, confusion.counts
+    weighted = " Rows are weighted." if isinstance(counts[0][0], float) else ""
+    if len(classes) <= MOST_MATRIX_CLASSES:
+        caption = "Each cell counts rows, and gives their share of the true class. The diagonal is right."
+        yield Matrix(
+            kind="confusion",
+            title=f"Confusion matrix{whose}",
+            caption=caption + weighted,
+            classes=classes,
+            counts=counts,
+        )
+    elif mistakes := commonest_mistakes(confusion):
+        rows = [
+            Row(
+                f"{classes[i]} → {classes[j]}", counts[i][j], 0.0, counts[i][j], counted(round(counts[i][j]), "row"),
+                remark=f"{percent(counts[i][j] / sum(counts[i]))} of the true class",
+            )
+            for i, j in mistakes
+        ]  # fmt: skip
+        yield Forest(
+            kind="confusion",
+            title=f"Commonest mistakes{whose}",
+            caption=f"The true class, and then what was predicted, among {len(classes):,} classes.{weighted}",
+            rows=on_one_axis(rows),
+            axis="rows",
+            whole_numbers=True,
+        )
+
+
+def _about(density: Density, rows: int | None) -> str:
+    outside = f" Far off the chart: {counted(density.outside, 'row')}." if density.outside else ""
+    return f" Stronger cells hold more rows.{outside}{sampled(density.rows, rows)}"
+
+
+def _predicted(density: Density, whose: str, about: str) -> Plot:
+    cells = (*density.across, *density.up)
+    span = density.x_start + min(cells) * density.x_step, density.x_start + (max(cells) + 1) * density.x_step
+    return Plot(
+        kind="predicted",
+        title=f"Predicted against actual{whose}",
+        caption=f"A perfect model lies on the diagonal.{about}",
+        x_label="Predicted",
+        y_label="Actual",
+        series=[Series("perfect", span, span, style="guide")],
+        density=density,
+    )
+
+
+def _residuals(density: Density, whose: str, about: str) -> Plot:
+    x, y = _medians(density)
+    return Plot(
+        kind="residuals",
+        title=f"Residuals{whose}",
+        caption=f"Above zero, the prediction was too low. A slope or a funnel shows where the model errs.{about}",
+        x_label="Predicted",
+        y_label="Actual minus predicted",
+        series=[Series("median", x, y, colour=1)] if len(x) > 1 else [],
+        rules=[Rule("no error", "y", 0.0)],
+        density=density,
+    )
+
+
+def _medians(density: Density) -> tuple[list[float], list[float]]:
+    """Of each run of columns that holds enough rows, with a cell's rows spread evenly over its height."""
+    grid = np.zeros((max(density.across) + 1, max(density.up) + 1))
+    grid[density.across, density.up] = density.counts
+    enough, first, x, y = max(_FEWEST_FOR_MEDIAN, grid.sum() / 50), 0, [], []
+    for last in range(1, len(grid) + 1):
+        part = grid[first:last]
+        if part.sum() >= enough:
+            below = np.concatenate([[0.0], part.sum(0).cumsum()])
+            middle = np.interp(below[-1] / 2, below, np.arange(below.size))
+            centre = np.average(np.arange(first, last) + 0.5, weights=part.sum(1))
+            x.append(density.x_start + float(centre) * density.x_step)
+            y.append(density.y_start + float(middle) * density.y_step)
+            first = last
+    return x, y

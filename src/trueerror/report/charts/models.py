@@ -1,0 +1,185 @@
+"""Charts of cross-validation, tuning, diagnosis and selection."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from trueerror.report.charts import curves, mistakes, scores
+from trueerror.report.charts.catalog import score_charts
+from trueerror.report.charts.shapes import COLOURS, Chart, Forest, Plot, Rule, Series, on_one_axis
+from trueerror.report.model_tables import spelled
+from trueerror.report.tables import Race
+from trueerror.results.base import Result
+from trueerror.results.digits import level_name
+from trueerror.results.models import CrossValidation, Diagnosis, ParameterCurve, Selection, Tuning
+from trueerror.results.records import Estimate
+from trueerror.results.verdicts import sentence
+
+MOST_PARAMETERS = 4
+MOST_FOLDS = 100
+MOST_SETTINGS = 150
+
+
+def charts(result: Result) -> Iterator[Chart]:
+    if isinstance(result, CrossValidation):
+        yield from _cross_validation(result)
+    elif isinstance(result, Tuning):
+        yield from _tuning_curves(result)
+        yield from (
+            replace(chart, title=f"{chart.title} of the chosen setting") for chart in _validated(result)
+        )
+    elif isinstance(result, Diagnosis):
+        yield _references(result)
+        yield from _learning_curve(result)
+    elif isinstance(result, Selection):
+        yield from _selection(result)
+
+
+def _validated(result: Tuning) -> Iterator[Forest]:
+    for chart in scores.own_scores(result, result.estimates):
+        yield replace(
+            chart, caption=f"{chart.caption} These folds also chose the setting, which flatters it.".strip()
+        )
+
+
+def _cross_validation(result: CrossValidation) -> Iterator[Chart]:
+    order = Race(result).order
+    yield from scores.comparison(result) if len(order) > 1 else scores.own_scores(result, result.estimates)
+    yield from _folds(result, order)
+    pooled = " From the out-of-fold predictions, pooled." if len(result.folds) > 1 else ""
+    for chart in (*mistakes.charts(result, order), *curves.charts(result, order)):
+        yield replace(chart, caption=chart.caption + pooled)
+
+
+def _folds(result: CrossValidation, order: Sequence[str]) -> Iterator[Plot]:
+    """Repeats of a fold share its place."""
+    if len(result.folds) < 2:
+        return
+    main, folds, shown = result.metrics[0], result.folds[:MOST_FOLDS], order[:COLOURS]
+    values = {line.model: line.validation for line in result.fold_scores if line.metric == main.name}
+    series = [
+        Series(
+            name,
+            [fold.number - 1 + 0.14 * (colour - (len(shown) - 1) / 2) for fold in folds],
+            values[name][:MOST_FOLDS],
+            style="points",
+            colour=colour,
+        )
+        for colour, name in enumerate(shown)
+    ]
+    names = [fold.label or str(fold.number) for fold in folds if fold.repeat == 1]
+    yield Plot(
+        kind="folds",
+        title=f"{sentence(main.title)} in each fold",
+        caption="Every model meets the same folds, so a hard fold pulls them all down."
+        + (" Each repeat has its own point." if len(names) < len(folds) else "")
+        + (f" Only the best {COLOURS} models are drawn." if len(order) > COLOURS else "")
+        + (f" Only the first {MOST_FOLDS} folds are drawn." if len(result.folds) > MOST_FOLDS else ""),
+        x_label="Fold",
+        y_label=sentence(main.title),
+        series=series,
+        x_names=names,
+        x_span=(-0.4, len(names) - 0.6),
+        wide=True,
+    )
+
+
+def _both(x: Sequence[float], training: Sequence[Estimate], validation: Sequence[Estimate]) -> list[Series]:
+    limits = [e.low for e in validation], [e.high for e in validation]
+    return [
+        Series("", x, (), *limits),
+        Series("validation", x, [e.value for e in validation], style="linked"),
+        Series("training", x, [e.value for e in training], style="linked", colour=1),
+    ]
+
+
+def _axis(values: Sequence[Any]) -> dict[str, Any]:
+    """Numbers go on a scale, a logarithmic one where they are spread that way. Anything else goes in order."""
+    if not all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
+        return {"x_names": [spelled(value) for value in values]}
+    low, middle, high = min(values), sorted(values)[(len(values) - 1) // 2], max(values)
+    if low > 0 and high >= 30 * low and middle < high / 4:
+        return {"x_scale": "log"}
+    return {"x_scale": "count" if all(isinstance(value, int) for value in values) else "linear"}
+
+
+def _tuning_curve(result: Tuning, curve: ParameterCurve) -> Plot:
+    axis, main = _axis(curve.values), result.metrics[0]
+    x = list(range(len(curve.values))) if "x_names" in axis else curve.values
+    every = math.ceil(len(x) / MOST_SETTINGS)
+    places = sorted({*range(0, len(x), every), curve.chosen}, key=lambda place: x[place])
+    series = _both(*([part[place] for place in places] for part in (x, curve.training, curve.validation)))
+    if curve.best is not None and curve.best != curve.chosen:
+        best = curve.validation[curve.best].value
+        series.append(
+            Series(f"best score: {spelled(curve.values[curve.best])}", [x[curve.best]], [best], style="ring")
+        )
+    return Plot(
+        kind="tuning",
+        title=f"Tuning {result.name}: {curve.parameter}",
+        caption="Where the training score pulls away from the validation score, the model is fitting noise. "
+        f"Shading is the {level_name(curve.validation[0].level)} interval."
+        + (" The other parameters are at their chosen values." if len(result.parameter_curves) > 1 else ""),
+        x_label=curve.parameter,
+        y_label=sentence(main.title),
+        series=series,
+        rules=[Rule(f"chosen: {spelled(curve.values[curve.chosen])}", "x", x[curve.chosen], colour=2)],
+        **axis,
+    )
+
+
+def _tuning_curves(result: Tuning) -> Iterator[Plot]:
+    return (_tuning_curve(result, curve) for curve in result.parameter_curves[:MOST_PARAMETERS])
+
+
+def _references(result: Diagnosis) -> Forest:
+    main = result.metrics[0]
+    lines = [(result.name, "this model", result.training, result.validation)]
+    lines += [(other.name, other.role, other.training, other.validation) for other in result.references]
+    rows = [
+        scores.row_of(name, validation)._replace(
+            detail=role, reference=math.nan if training is None else training.value
+        )
+        for name, role, training, validation in lines
+    ]
+    return Forest(
+        kind="scores",
+        title=f"{sentence(main.title)} on new rows, beside reference learners",
+        caption=f"{scores.explained(main)} {scores.bars(result)}",
+        rows=on_one_axis(rows),
+        axis=main.title,
+        reference="the score on the rows that it was fitted on",
+    )
+
+
+def _learning_curve(result: Diagnosis) -> Iterator[Plot]:
+    if points := result.learning_curve:
+        rows = [point.rows for point in points]
+        yield Plot(
+            kind="learning",
+            title=f"Learning curve: {result.name}",
+            caption="If the validation score is still improving at the right, more rows would help. "
+            f"Shading is the {level_name(result.validation.level)} interval.",
+            x_label="Training rows",
+            y_label=sentence(result.metrics[0].title),
+            series=_both(rows, [point.training for point in points], [point.validation for point in points]),
+            x_scale="count",
+        )
+
+
+def _selection(result: Selection) -> Iterator[Chart]:
+    first, *tested = score_charts(result.test)
+    yield replace(first, title=f"{result.chosen} on the test part")
+    race = result.comparison
+    order = Race(race).order
+    before = scores.model_scores(race, [race[name].estimate() for name in order])
+    yield replace(before, kind="models", title=f"{before.title} of each model, before tuning")
+    yield from _folds(race, order)
+    if result.tuning is not None:
+        yield from _tuning_curves(result.tuning)
+    if result.diagnosis is not None:
+        yield from _learning_curve(result.diagnosis)
+    yield from (replace(chart, title=f"{chart.title} (test part)") for chart in tested)

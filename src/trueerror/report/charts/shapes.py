@@ -1,0 +1,150 @@
+"""The three shapes that every chart takes. They hold numbers and words, and know nothing of drawing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from trueerror.data.rows import Array
+from trueerror.results.records import Density
+
+Numbers = Sequence[float] | Array
+Span = tuple[float, float]
+Tone = Literal["plain", "better", "worse", "undecided", "equivalent", "rough"]
+
+# More series than this cannot be told apart, so the rest are grey.
+COLOURS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """``kind`` is its name in ``result.plot``, and ``caption`` says how to read it."""
+
+    kind: str
+    title: str
+    caption: str = ""
+
+
+class Row(NamedTuple):
+    """A point and its interval, on an axis that runs over ``span``. ``text`` gives the same in digits."""
+
+    label: str
+    value: float
+    low: float
+    high: float
+    text: str
+    span: Span = (0.0, 1.0)
+    reference: float = math.nan
+    # Small print under the label, and under the text.
+    detail: str = ""
+    remark: str = ""
+    tone: Tone = "plain"
+
+    def place(self, value: float) -> float:
+        """From 0 to 1 along the axis. An unbounded limit runs to the end."""
+        start, end = self.span
+        return min(max((value - start) / (end - start), 0.0), 1.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forest(Chart):
+    rows: Sequence[Row]
+    axis: str = ""
+    # What the rows' reference marks stand for.
+    reference: str = ""
+    # Gaps up to this size do not matter.
+    margin: float | None = None
+    whole_numbers: bool = False
+
+    @property
+    def shares_axis(self) -> bool:
+        return len({row.span for row in self.rows}) == 1
+
+    def ticks(self) -> list[float]:
+        start, end = self.rows[0].span
+        slack = (end - start) * 1e-6
+        return [
+            x for x in _round_numbers(start, end, self.whole_numbers) if start - slack <= x <= end + slack
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matrix(Chart):
+    classes: Sequence[str]
+    counts: Sequence[Sequence[float]]
+
+    def shares(self) -> list[list[float]]:
+        """Of each true class. A class without rows has none."""
+        return [[count / sum(row) if sum(row) else math.nan for count in row] for row in self.counts]
+
+
+class Series(NamedTuple):
+    """Lines have bands and points have bars. A ``guide`` is what to compare with, and a ``ring`` is a choice."""
+
+    label: str
+    x: Numbers
+    y: Numbers
+    low: Numbers = ()
+    high: Numbers = ()
+    style: Literal["line", "points", "linked", "dots", "guide", "ring"] = "line"
+    # From 0 to COLOURS - 1, or None for grey.
+    colour: int | None = 0
+
+
+class Rule(NamedTuple):
+    """A line right across the chart, at a value of one axis."""
+
+    label: str
+    axis: Literal["x", "y"]
+    value: float
+    colour: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plot(Chart):
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    rules: Sequence[Rule] = ()
+    density: Density | None = None
+    x_span: Span | None = None
+    y_span: Span | None = None
+    x_scale: Literal["linear", "log", "count"] = "linear"
+    # Names for the places 0, 1, 2 and so on, where the axis is not one of numbers.
+    x_names: Sequence[str] = ()
+    wide: bool = False
+
+
+def span_of(values: Iterable[float]) -> Span:
+    """An axis with round ends that holds every finite value."""
+    finite = [value for value in values if math.isfinite(value)] or [0.0, 1.0]
+    low, high = min(finite), max(finite)
+    if high - low <= abs(high) * 1e-9:
+        low, high = low - (abs(low) / 10 or 1.0), high + (abs(high) / 10 or 1.0)
+    ticks = _round_numbers(low, high)
+    return ticks[0], ticks[-1]
+
+
+def on_one_axis(rows: Sequence[Row], *also: float) -> list[Row]:
+    span = span_of([*also, *(x for row in rows for x in (row.value, row.low, row.high, row.reference))])
+    return [row._replace(span=span) for row in rows]
+
+
+def _round_numbers(low: float, high: float, whole: bool = False) -> list[float]:
+    from matplotlib.ticker import MaxNLocator
+
+    ticks = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=whole).tick_values(low, high)
+    return [float(f"{tick:.13g}") if abs(tick) > (high - low) * 1e-9 else 0.0 for tick in ticks]
+
+
+def tick_text(value: float) -> str:
+    return f"{value:z,.10g}" if abs(value) < 1e7 else f"{value:.7g}".replace("e+0", "e").replace("e+", "e")
+
+
+def sampled(drawn: int | None, total: int | None) -> str:
+    """A caption's last sentence, where the chart is of a sample."""
+    if drawn is None or total is None or drawn >= total:
+        return ""
+    return f" Drawn from an evenly spaced sample of {drawn:,} of the {total:,} rows."

@@ -1,0 +1,150 @@
+"""The methods paragraph: what a paper has to say for a result to be reproduced."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from trueerror.report.labels import label
+from trueerror.report.tables import own_layout
+from trueerror.results.base import Result
+from trueerror.results.comparison import Comparison
+from trueerror.results.decisions import Plan, Ranking
+from trueerror.results.digits import counted, level_name
+from trueerror.results.records import DataInfo, Difference, Estimate
+from trueerror.results.verdicts import sentence
+
+_METHODS = {
+    "agresti_coull": "the Agresti-Coull method",
+    "wald": "the Wald method",
+    "wilson": "Wilson's score method",
+    "clopper_pearson": "the Clopper-Pearson method",
+    "delong": "DeLong's method",
+    "bootstrap": "the percentile bootstrap",
+    "expanded_bootstrap": "the expanded percentile bootstrap",
+    "logit_jackknife": "the jackknife on the logit scale",
+    "log_jackknife": "the jackknife on the log scale",
+    "smoothed_table": "the jackknife on a smoothed confusion matrix",
+    "bounded_t": "Student's t with pseudo-observations at the ends of the scale",
+    "order_statistics": "order statistics",
+    "nadeau_bengio": "Nadeau and Bengio's corrected resampled t",
+    "paired_jackknife": "the paired jackknife",
+    "mover": "the recovery of variance estimates (MOVER)",
+    "mcnemar_exact": "McNemar's exact test",
+    "mcnemar_midp": "McNemar's mid-p test",
+    "mcnemar_chi2": "McNemar's chi-squared test",
+    "friedman_z": "the normal approximation for mean ranks",
+    "unpaired": "the two scores' own intervals, allowing for any correlation",
+}
+_TASKS = {
+    "binary": "binary classification",
+    "multiclass": "classification",
+    "text": "text generation",
+    "graded": "graded items",
+}
+
+
+def methods(result: Result) -> str:
+    layout = own_layout(result)
+    own = [] if layout is None else [sentence(phrase) + "." for phrase in layout.phrases(result)]
+    sentences = [
+        *(() if result.data is None else _data(result.data)),
+        *_choices(result),
+        *own,
+        *_intervals(result),
+        *_tests(result),
+        *(f"The signature of {info.title} is {info.signature}." for info in result.metrics if info.signature),
+        f"Computed with trueerror {result.version}.",
+    ]
+    return " ".join(sentences)
+
+
+def _joined(items: Iterable[str]) -> str:
+    *rest, last = items
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def _data(data: DataInfo) -> Iterator[str]:
+    size = counted(data.rows, "row") + ("" if data.groups is None else f" in {counted(data.groups, 'group')}")
+    about = [
+        _TASKS.get(data.task, data.task)
+        + (f" into {len(data.classes):,} classes" if data.task == "multiclass" else ""),
+        data.truth_name and f"truth in '{label(data.truth_name)}'",
+        data.positive is not None and f"positive class '{label(data.positive)}'",
+        data.fingerprint and f"data fingerprint {data.fingerprint}",
+        data.split_fingerprint and f"split fingerprint {data.split_fingerprint}",
+    ]
+    yield f"The data were {size} ({'; '.join(part for part in about if part)})."
+    if data.groups is None:
+        yield "Rows were taken to be independent."
+    else:
+        named = "" if data.groups_name in (None, "groups") else f" ('{label(str(data.groups_name))}')"
+        yield f"The group{named} was the independent unit."
+    if data.weights_name is not None:
+        yield f"Rows carried the sampling weights in '{label(data.weights_name)}'."
+
+
+def _choices(result: Result) -> Iterator[str]:
+    settings, data = result.settings, result.data
+    if settings.get("threshold") is not None:
+        yield f"Rows that scored at least {settings['threshold']:.6g} were predicted positive."
+    if settings.get("scored_on"):
+        demand = f" under the constraint {settings['constraint']}" if settings.get("constraint") else ""
+        yield f"The threshold was chosen{demand} on validation rows, and scored on {settings['scored_on']}."
+    if (costs := settings.get("costs")) is not None and data is not None:
+        if data.task == "binary" and data.positive is not None:
+            own = data.classes.index(data.positive)
+            extra = [
+                (words, costs[i][i])
+                for words, i in (("a hit", own), ("a true negative", 1 - own))
+                if costs[i][i]
+            ]
+            prices = [("a miss", costs[own][1 - own]), ("a false alarm", costs[1 - own][own]), *extra]
+            yield f"The costs were {_joined(f'{cost:g} for {words}' for words, cost in prices)}."
+        else:
+            yield "Mistakes were priced by a cost matrix, which the saved JSON holds."
+    if isinstance(result, Plan):
+        yield f"Sizes follow from the normal approximation, two-sided, at the {level_name(settings['level'])} level."
+
+
+def _by_method(result: Result, lines: Iterable[Estimate | Difference]) -> str:
+    titles, metrics = (
+        {info.name: info.title for info in result.metrics},
+        defaultdict[str, dict[str, None]](dict),
+    )
+    for line in lines:
+        if line.method not in ("none", "exact") and not line.undefined_because:
+            name = line.method.removesuffix("_adjusted")
+            words = _METHODS.get(name, f"the {name.replace('_', ' ')} method")
+            adjusted = "" if name == line.method else ", adjusted for the design"
+            metrics[words + adjusted][titles.get(line.metric, line.metric)] = None
+    if len(metrics) == 1:
+        return next(iter(metrics))
+    return "; ".join(f"{words} for {_joined(names)}" for words, names in metrics.items())
+
+
+def _intervals(result: Result) -> Iterator[str]:
+    if len(result.metrics) > 1:
+        yield f"The main metric was {result.metrics[0].title}."
+    if named := _by_method(result, result.estimates):
+        yield f"{level_name(result.estimates[0].level)} confidence intervals came from {named}."
+    if any("bootstrap" in line.method for line in result.estimates):
+        yield f"Resampling used the seed {result.settings.get('random_state')}."
+    if result.baselines:
+        yield f"The baseline for {result.metrics[0].title} was {label(str(result.baselines[0].model))}."
+
+
+def _tests(result: Result) -> Iterator[str]:
+    if isinstance(result, Ranking):
+        test = result.friedman
+        yield (
+            f"Models were ranked within each of {counted(result.settings['tasks'], 'task')}. Friedman's test, with "
+            f"Iman and Davenport's correction, gave F = {test.f:.3g} (p = {test.p_value:.2g}), and Nemenyi's "
+            f"critical difference is {test.critical_difference:.2f}."
+        )
+    if isinstance(result, Comparison) and (named := _by_method(result, result.differences)):
+        yield f"Differences were tested, two-sided, by {named}."
+        if (count := len(result.models)) > 2:
+            yield f"Verdicts follow Holm's correction over the {count * (count - 1) // 2:,} pairs in each metric and slice."
+        if result.settings.get("margin") is not None:
+            yield f"Models were called equivalent where the interval lay within ±{result.settings['margin']:g}."

@@ -1,0 +1,81 @@
+"""A result for a spreadsheet: a line for each estimate, with its baseline and its difference beside it."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from trueerror.report import flat
+from trueerror.report.labels import legible
+from trueerror.report.tables import Race
+from trueerror.results.base import Result
+from trueerror.results.comparison import Comparison
+from trueerror.results.records import Difference, Estimate
+
+
+def slice_text(labels: dict[str, str] | None) -> str | None:
+    return ", ".join(f"{name}={value}" for name, value in labels.items()) if labels else None
+
+
+def render(result: Result) -> str:
+    lines = list(_estimates(result)) or [{"name": k, "value": v} for k, v in flat.numbers(result).items()]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(lines[0] if lines else ("name", "value"))
+    writer.writerows(map(_cell, line.values()) for line in lines)
+    written = text.getvalue().removesuffix("\n")
+    # Without the mark, Excel reads UTF-8 as the local code page.
+    return written if written.isascii() else "\ufeff" + written
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    if not isinstance(value, str):
+        return value
+    text = legible(value)
+    if re.fullmatch(r"[-+]\d+(\.\d+)?", text):
+        return text
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
+    return re.sub(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""", r"\1'", text)
+
+
+def _estimates(result: Result) -> Iterator[dict[str, Any]]:
+    baselines = {line.metric: line.value for line in reversed(result.baselines)}
+    gaps = _gaps(result) if isinstance(result, Comparison) else {}
+    for e in result.estimates:
+        line = e.to_dict() | {"slice": slice_text(e.slice), "low": e.low, "high": e.high}
+        if baselines:
+            line["baseline"] = baselines.get(e.metric) if e.slice is None and e.class_ is None else None
+        if gaps:
+            gap = gaps.get(_key(e))
+            line |= {column: None if gap is None else getattr(gap, name) for column, name in _OF_GAP.items()}
+        yield line
+
+
+_OF_GAP = {
+    "versus": "versus",
+    "difference": "value",
+    "difference_low": "low",
+    "difference_high": "high",
+    "p_value": "p_value",
+    "p_adjusted": "p_adjusted",
+    "verdict": "verdict",
+}
+
+
+def _key(line: Estimate | Difference) -> tuple[str | None, ...]:
+    return line.model, line.metric, line.class_, slice_text(line.slice)
+
+
+def _gaps(result: Comparison) -> dict[tuple[str | None, ...], Difference]:
+    """Each model minus the reference."""
+    reference = Race(result).reference
+    gaps = (
+        g if g.versus == reference else -g for g in result.differences if reference in (g.model, g.versus)
+    )
+    return {_key(gap): gap for gap in gaps}
