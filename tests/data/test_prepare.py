@@ -306,7 +306,7 @@ def test_fingerprint_follows_the_content(one):
         return one(truth, truth if pred is None else pred, **more).fingerprint
 
     assert of([0, 1, 1]) == of(["0", "1.0", "1"]) == of([False, True, True], [0, 2, 1]) != of([1, 0, 1])
-    assert of([0, 1, 1]) == of([0, 1, 1], classes=[1, 0]) == "68a84079218eb360"
+    assert of([0, 1, 1]) == of([0, 1, 1], classes=[1, 0]) == "8964b62394cbcb47"
     assert (
         of([0, 1, 1], ids=[2, 10, 7]) == of([1, 1, 0], ids=["7", "10", "2"]) != of([0, 1, 1], ids=[10, 2, 7])
     )

@@ -75,7 +75,7 @@ def test_the_whole_interval_meets_a_constraint(groups):
 
 
 def test_a_constraint_that_the_rows_cannot_show_is_refused():
-    with pytest.raises(te.InputError, match="the most that they can promise is 0.8"):
+    with pytest.raises(te.InputError, match=r"the most that they can promise is 0\.8"):
         te.choose_threshold(*scored(100), constraint="recall>=0.95")
 
 

@@ -139,7 +139,14 @@ def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
         sample_weight=flags["weight"],
     )
     classes = flags["classes"]
-    return gather(flags["files"], flags["truth_file"], names, Options(**_reading(flags)), many=many) | {
+    return gather(
+        flags["files"],
+        flags["truth_file"],
+        names,
+        Options(**_reading(flags)),
+        many=many,
+        in_parts=bool(flags.get("scheduler")),
+    ) | {
         "task": flags["task"],
         "pos_label": flags["positive"],
         "classes": None

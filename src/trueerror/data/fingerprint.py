@@ -1,59 +1,90 @@
-"""Identify a test set by its content, whatever it was stored in."""
+"""Identify a test set by its content, whatever it was stored in.
+
+The content is a sum over the rows, so that the parts of a large table add up to the whole. It tells test
+sets apart that differ by accident, and is no defence against someone who wants two to match.
+"""
 
 from __future__ import annotations
 
 import hashlib
+from functools import cache
 
 import numpy as np
 
-from trueerror.data.codes import recode
 from trueerror.data.column import Column
 from trueerror.data.labels import AS_DIGIT, likeness
 from trueerror.data.rows import Array
 
+_STRETCH = 1 << 14
+
 
 def fingerprint(truth: Column | None, ids: Column | None, *, as_classes: bool) -> str:
     """A hash of the pairs of id and truth in any order, or of the truth in order. Empty with neither."""
-    if truth is None and ids is None:
-        return ""
-    digest = hashlib.sha256()
-    values = None
-    if truth is not None:
-        names, values = _classes(truth) if as_classes else ("", truth.numbers() + 0.0)
-        digest.update(f"{len(values)}:{names}\0".encode())
+    some = ids if truth is None else truth
+    return "" if some is None else from_content(content(truth, ids, as_classes=as_classes), len(some))
+
+
+def from_content(total: int, rows: int) -> str:
+    return hashlib.sha256(f"{rows}:{total % 2**64}".encode()).hexdigest()[:16]
+
+
+def content(truth: Column | None, ids: Column | None, *, as_classes: bool, start: int = 0) -> int:
+    """What these rows add to the content of a table in which they come after ``start`` others."""
+    codes, words = (None, np.zeros(1, np.uint64)) if truth is None else _truth(truth, as_classes)
     if ids is not None:
-        spelled, ranks = _ids(ids)
-        digest.update(spelled)
-        order = _order(ranks, values)
-        digest.update(ranks[order].astype("<i8").data)
-        values = None if values is None else values[order]
-    if values is not None:
-        digest.update(np.ascontiguousarray(values, dtype=values.dtype.newbyteorder("<")).data)
-    return digest.hexdigest()[:16]
+        own = _folded(words) if codes is None else words.take(codes)
+        return int(_mixed(_id_words(ids) + _mixed(own)).sum())
+    total, rows, row = 0, len(words if codes is None else codes), 0
+    while row < rows:
+        stretch, place = divmod(start + row, _STRETCH)
+        part = slice(row, row + _STRETCH - place)
+        own = _folded(words[part]) if codes is None else words.take(codes[part])
+        total += int(own @ _factors()[place : place + own.size]) * _word(str(stretch))
+        row = part.stop
+    return total
 
 
-def _classes(truth: Column) -> tuple[str, Array]:
-    """Codes that depend on the truth alone, not on the classes that a model or an argument adds."""
+def _truth(truth: Column, as_classes: bool) -> tuple[Array | None, Array]:
+    """A word for each row, or for each class. It depends on the truth alone, not on any model's classes."""
+    if not as_classes:
+        return None, truth.numbers().view(np.uint64)
     codes, names, _ = truth.labels()
     keys = [likeness(name) if truth.is_text or "." in name else AS_DIGIT.get(name, name) for name in names]
-    code_of = {key: code for code, key in enumerate(sorted(set(keys)))}
-    return "\0".join(code_of), recode(codes, [code_of[key] for key in keys], len(code_of))
+    return codes, np.array([_word(key) for key in keys], np.uint64)
 
 
-def _ids(ids: Column) -> tuple[bytes, Array]:
-    """The sorted ids, and each row's rank among them."""
+def _id_words(ids: Column) -> Array:
     codes, distinct = ids.ids
-    if not isinstance(distinct, np.ndarray):
-        return distinct.str.join("\0").item().encode(), codes
-    is_whole = (
-        distinct.dtype.kind != "f" or ((np.rint(distinct) == distinct) & (abs(distinct) < 2.0**63)).all()
-    )
-    return distinct.astype("<i8" if is_whole else "<f8").tobytes(), codes
+    if isinstance(distinct, np.ndarray):
+        whole = (
+            distinct.dtype.kind != "f" or ((np.rint(distinct) == distinct) & (abs(distinct) < 2.0**63)).all()
+        )
+        return _mixed(distinct.astype(np.int64 if whole else np.float64).view(np.uint64)).take(codes)
+    # Each id's bytes, and a closing zero, times a factor for each place in the id.
+    letters = np.frombuffer(distinct.str.join("\0").item().encode() + b"\0", np.uint8)
+    lengths = distinct.str.len_bytes().to_numpy().astype(np.intp) + 1
+    starts = np.cumsum(lengths) - lengths
+    factors = _factors().take(np.arange(letters.size) - np.repeat(starts, lengths), mode="wrap")
+    return _mixed(np.add.reduceat(factors * letters, starts)).take(codes)
 
 
-def _order(ranks: Array, values: Array | None) -> Array:
-    if int(ranks.max()) + 1 < len(ranks):
-        return np.lexsort([ranks] if values is None else [values, ranks])
-    order = np.empty(len(ranks), dtype=np.intp)
-    order[ranks] = np.arange(len(ranks))
-    return order
+def _word(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8], "little") | 1
+
+
+def _folded(bits: Array) -> Array:
+    """A product keeps only low bits, so a number's sign and exponent are brought down. Minus zero is zero."""
+    words = (bits.view(np.float64) + 0.0).view(np.uint64)
+    return words ^ (words >> np.uint64(40))
+
+
+def _mixed(words: Array) -> Array:
+    """SplitMix64's scrambling step."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        words = (words ^ (words >> np.uint64(shift))) * np.uint64(factor)
+    return words ^ (words >> np.uint64(31))
+
+
+@cache
+def _factors() -> Array:
+    return _mixed(np.arange(1, _STRETCH + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)) | np.uint64(1)

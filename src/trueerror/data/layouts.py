@@ -10,6 +10,7 @@ from trueerror.data import limits
 from trueerror.data.files import expand
 from trueerror.data.join import stack
 from trueerror.data.options import Options
+from trueerror.data.parts import LargeTable, large_table
 from trueerror.data.read import read_each
 from trueerror.data.submissions import agreed_column, line_up, model_names
 from trueerror.data.table import Table, plain_name
@@ -38,10 +39,22 @@ class Names:
 
 
 def gather(
-    files: Sequence[str], truth_file: str | None, names: Names, options: Options, *, many: bool
+    files: Sequence[str],
+    truth_file: str | None,
+    names: Names,
+    options: Options,
+    *,
+    many: bool,
+    in_parts: bool = False,
 ) -> dict[str, Any]:
     """The data arguments for ``compare`` (with ``many``) or ``evaluate``."""
     paths = expand(files)
+    outputs = {role: columns for role, columns in names.outputs.items() if columns}
+    # In a comparison, one glob with a column for each model is the parts of one table.
+    models_are_columns = len(files) == 1 and any(len(columns) > 1 for columns in outputs.values())
+    if truth_file is None and (not many or len(paths) == 1 or models_are_columns):
+        large = large_table(paths, options, always=in_parts)
+        return _one_table(stack(read_each(paths, options)) if large is None else large, names, outputs, many)
     if many and len(paths) > limits.MODELS:
         raise InputError(f"There are {len(paths):,} files, and the limit is {limits.MODELS:,} models.")
     truth_paths = [] if truth_file is None else expand(truth_file)
@@ -49,9 +62,6 @@ def gather(
         raise InputError("Standard input can be read only once. Give the truth or the predictions as a file.")
     tables = read_each([*paths, *truth_paths], options)
     own = tables[: len(paths)] if many else [stack(tables[: len(paths)])]
-    outputs = {role: columns for role, columns in names.outputs.items() if columns}
-    if len(own) == 1 and not truth_paths:
-        return _one_table(own[0], names, outputs, many)
     solution = stack(tables[len(paths) :]) if truth_paths else None
     return _joined(own, solution, model_names(paths), names, outputs, many)
 
@@ -67,10 +77,15 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool) -> dict
         "y_true": names.y_true,
         **(_by_role(_models(outputs)) if many else _one_model(outputs)),
         "ids": names.ids,
-        "groups": [table.column(name) for name in names.groups] or None,
-        "by": [table.column(name) for name in names.by] or None,
+        "groups": _columns(table, names.groups),
+        "by": _columns(table, names.by),
         "sample_weight": names.sample_weight,
     }
+
+
+def _columns(table: Table, names: Sequence[str]) -> list[Any] | None:
+    """Names stand in for the columns of a large table, which are read part by part."""
+    return (list(names) if isinstance(table, LargeTable) else [table.column(name) for name in names]) or None
 
 
 def _one_model(outputs: Outputs) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from trueerror.data.repeats import repeated_ids
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles, as_table, find_roles
 from trueerror.data.rows import Dataset, Rows, Schema
+from trueerror.data.table import Table
 from trueerror.data.task import decide_family
 from trueerror.data.units import check_weights, make_groups, make_slices
 from trueerror.errors import InputError, listed, option
@@ -22,7 +23,10 @@ def prepare(request: Request) -> Dataset:
     """Check everything once, so that later code can trust it."""
     table = None if request.data is None else as_table(request.data)
     findings = [] if table is None else list(table.findings)
-    roles = find_roles(request, table, findings)
+    return from_roles(request, find_roles(request, table, findings), table, findings)
+
+
+def from_roles(request: Request, roles: Roles, table: Table | None, findings: list[Finding]) -> Dataset:
     roles = _without_missing(roles, request, findings)
     roles = _without_weightless(roles, findings)
     family = decide_family(request, roles)

@@ -59,15 +59,18 @@ def read(
         dates: The order of day, month and year in dates such as ``03/04/2025``.
         totals: What to do with a last row that looks like totals.
     """
-    options = Options(encoding, sheet, separator, header_row, decimal, dates, totals)
-    return stack(read_each(expand(source), options))
+    from trueerror.data.parts import large_table
+
+    paths, options = expand(source), Options(encoding, sheet, separator, header_row, decimal, dates, totals)
+    large = large_table(paths, options)
+    return stack(read_each(paths, options)) if large is None else large
 
 
 def read_each(paths: Sequence[str], options: Options) -> list[Table]:
     """One table for each file. An option has to apply to at least one of them."""
     tables, unused = [], options.given()
     for path in paths:
-        table, kind = _read_one(load(path), path, options)
+        table, kind = read_bytes(load(path), path, options)
         tables.append(table)
         unused -= _APPLIES[kind]
     if unused:
@@ -78,7 +81,7 @@ def read_each(paths: Sequence[str], options: Options) -> list[Table]:
     return tables
 
 
-def _read_one(data: bytes, path: str, options: Options) -> tuple[Table, str]:
+def read_bytes(data: bytes, path: str, options: Options) -> tuple[Table, str]:
     name = display_name(path)
     if re.match(rb"PAR1[^\w,;\t\r\n ]", data):
         return _read_parquet(data, name, options), "Parquet"

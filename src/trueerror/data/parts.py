@@ -1,0 +1,252 @@
+"""Large files as parts that can each be read alone, on any thread or machine."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Protocol
+
+from trueerror.data.arrays import as_column, is_a
+from trueerror.data.column import Column
+from trueerror.data.files import STANDARD_INPUT, damaged, expand, load
+from trueerror.data.join import stack
+from trueerror.data.options import Options
+from trueerror.data.read import read_bytes, read_each
+from trueerror.data.style import Style
+from trueerror.data.table import Table, file_table, frame_table
+from trueerror.errors import InputError
+
+# A table is scored in parts from this many rows of Parquet, or bytes of text.
+LARGE_ROWS = 2_000_000
+LARGE_BYTES = 64 * 2**20
+PART_ROWS = 500_000
+PART_BYTES = 16 * 2**20
+_TOP_BYTES = 2**20
+
+
+class NeedsWholeError(Exception):
+    """This cannot be done one part at a time. The message says why, to follow "because"."""
+
+
+class Part(Protocol):
+    def table(self, *, numbered: bool = False) -> Table:
+        """With ``numbered``, messages give each row's place in the whole file, which may take a while."""
+
+
+class LargeTable(Table):
+    """A table that is read whole only if something asks for a whole column."""
+
+    def __init__(
+        self, names: Sequence[str], source: str, parts: Sequence[Any], whole: Callable[[], Table]
+    ) -> None:
+        self.names, self.source, self.parts = tuple(names), source, parts
+        self._read_whole, self._hint, self._columns = whole, lambda _: "", {}
+
+    @cached_property
+    def whole(self) -> Table:
+        return self._read_whole()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("findings", "_rows", "_fetch"):
+            raise AttributeError(name)
+        return getattr(self.whole, name)
+
+    def __repr__(self) -> str:
+        return f"<Table in {len(self.parts):,} parts from {self.source}>"
+
+
+@dataclass(frozen=True)
+class ParquetRows:
+    path: str
+    name: str
+    options: Options
+    start: int
+    rows: int
+
+    def table(self, *, numbered: bool = False) -> Table:
+        import polars as pl
+
+        scan = pl.scan_parquet(self.path, glob=False).slice(self.start, self.rows)
+        names = self._guarded(scan.collect_schema).names()
+
+        def fetch(position: int) -> Column:
+            frame = self._guarded(scan.select(pl.nth(position)).collect)
+            style = Style(self.options.decimal, self.options.dates)
+            return file_table(frame, frame.columns, self.name, self._where, style).column_at(0)
+
+        return Table(names, self.rows, fetch, self.name)
+
+    def _where(self, row: int) -> str:
+        return f"row {self.start + row + 1} of {self.name}"
+
+    def _guarded(self, step: Callable[[], Any]) -> Any:
+        import polars as pl
+
+        try:
+            return step()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise damaged(self.name, "Parquet", error) from error
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Whole lines of a text file, read below a copy of the lines that end with its header."""
+
+    path: str
+    name: str
+    options: Options
+    header: bytes
+    start: int
+    stop: int
+
+    def table(self, *, numbered: bool = False) -> Table:
+        with Path(self.path).open("rb") as file:
+            file.seek(len(self.header))
+            skipped = 0
+            while numbered and (block := file.read(min(PART_BYTES, self.start - file.tell()))):
+                skipped += block.count(b"\n")
+            file.seek(self.start)
+            lines = file.read(self.stop - self.start)
+        if self.header and lines.count(b'"') % 2:
+            raise NeedsWholeError(f"{self.name} has cells with line breaks or stray quotes")
+        name = self.name if self.start == len(self.header) else f"{self.name} from byte {self.start:,} on"
+        table = read_bytes(self.header + lines, name, self.options)[0]
+
+        def fetch(position: int) -> Column:
+            column = table.column_at(position)
+
+            def where(row: int) -> str:
+                line = re.match(r"line (\d+) of ", column.where(row))
+                return f"line {int(line[1]) + skipped} of {self.name}" if line else column.where(row)
+
+            return replace(column, where=where) if numbered else column
+
+        return Table(table.names, len(table), fetch, self.name, table.findings)
+
+
+@dataclass(frozen=True)
+class WholeFile:
+    path: str
+    options: Options
+
+    def table(self, *, numbered: bool = False) -> Table:
+        return read_bytes(load(self.path), self.path, self.options)[0]
+
+
+@dataclass(frozen=True)
+class Partition:
+    """One partition of a Dask frame."""
+
+    frame: Any
+    place: int
+
+    def table(self, *, numbered: bool = False) -> Table:
+        names = [str(name) for name in self.frame.columns]
+
+        def fetch(position: int) -> Column:
+            column = as_column(self.frame.iloc[:, position], names[position], names[position], lists=True)
+            return replace(column, where=lambda row: f"row {row + 1} of partition {self.place}")
+
+        return Table(names, len(self.frame), fetch, "the Dask frame")
+
+
+def in_parts(data: Any, *, always: bool = False) -> LargeTable | None:
+    """``data=`` as a table in parts, where it is one: a Dask frame, or files that are large."""
+    if is_a(data, "dask.dataframe", "DataFrame"):
+        from dask.delayed import delayed
+
+        parts = [delayed(Partition)(frame, place) for place, frame in enumerate(data.to_delayed())]
+        return LargeTable(list(map(str, data.columns)), "the Dask frame", parts, lambda: _computed(data))
+    paths = data if isinstance(data, list | tuple) else [data]
+    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
+        return large_table(expand(data), Options(), always=always)
+    return data if isinstance(data, LargeTable) else None
+
+
+def _computed(frame: Any) -> Table:
+    table = frame_table(frame.compute())
+    assert table is not None
+    return table
+
+
+def large_table(paths: Sequence[str], options: Options, *, always: bool = False) -> LargeTable | None:
+    """The files as one table in parts, if they are large. Any fault is left for ``read_each`` to name."""
+    if STANDARD_INPUT in paths or not all(Path(path).is_file() for path in paths):
+        return None
+    size, parquet_rows = sum(Path(path).stat().st_size for path in paths), list(map(_parquet_rows, paths))
+    if not always and size < LARGE_BYTES and sum(parquet_rows) < LARGE_ROWS:
+        return None
+    if all(parquet_rows) and options.given() - {"decimal", "dates"}:
+        return None
+    parts = [
+        part for path, rows in zip(paths, parquet_rows, strict=True) for part in _parts(path, rows, options)
+    ]
+    first = parts[0]
+    names = _top(first.path, first.options).names if isinstance(first, Lines) else first.table().names
+    source = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
+    return LargeTable(names, source, parts, lambda: stack(read_each(paths, options)))
+
+
+def _parquet_rows(path: str) -> int:
+    """0 for a file that is not Parquet, or is damaged."""
+    import polars as pl
+
+    try:
+        with Path(path).open("rb") as file:
+            return (
+                pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
+                if file.read(4) == b"PAR1"
+                else 0
+            )
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        return 0
+
+
+def _parts(path: str, parquet_rows: int, options: Options) -> Iterator[Part]:
+    # Workers need not have the client's working directory.
+    full, size = str(Path(path).absolute()), Path(path).stat().st_size
+    if parquet_rows:
+        count = -(-parquet_rows // PART_ROWS)
+        starts = [parquet_rows * i // count for i in range(count + 1)]
+        yield from (ParquetRows(full, path, options, a, b - a) for a, b in pairwise(starts))
+    elif size > PART_BYTES and (found := _header(path, options)) is not None:
+        header, options = found
+        with Path(path).open("rb") as file:
+            start = len(header)
+            while start < size:
+                file.seek(start + PART_BYTES)
+                file.readline()
+                # The last part takes in a short remainder, which might hold only blank lines.
+                stop = file.tell() if size - file.tell() > PART_BYTES // 4 else size
+                yield Lines(full, path, options, header, start, stop)
+                start = stop
+    else:
+        yield WholeFile(full, options)
+
+
+def _top_lines(path: str) -> bytes:
+    with Path(path).open("rb") as file:
+        top = file.read(_TOP_BYTES)
+    return top[: top.rfind(b"\n") + 1]
+
+
+def _top(path: str, options: Options) -> Table:
+    return read_bytes(_top_lines(path), path, options)[0]
+
+
+def _header(path: str, options: Options) -> tuple[bytes, Options] | None:
+    """The lines above the first row of plain UTF-8 text, and options that read every part alike."""
+    try:
+        top, first = _top_lines(path), _top(path, options).column_at(0)
+    except (InputError, IndexError):
+        return None
+    line = re.match(r"line (\d+) of ", first.where(0))
+    if line is None or options.encoding != "utf-8" or re.search(rb"\r(?![\r\n])", top):
+        return None
+    header = b"".join(top.splitlines(keepends=True)[: int(line[1]) - 1])
+    return header, replace(options, separator=options.separator or first.style.separator)
