@@ -13,6 +13,8 @@ from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.finding import Finding
 
+GAP = "  "
+
 
 def opening(result: Result) -> list[str]:
     """The verdict, a line for each part of it."""
@@ -39,20 +41,27 @@ def counts_columns(table: Table) -> Sequence[bool]:
     ]
 
 
-def panels(table: Table, width: int, gap: int = 2) -> list[Table]:
-    """A table wider than this many characters goes on in another, with the names repeated."""
-    grid = table.grid()
-    sizes = [max(map(cell_len, column)) + gap for column in zip(*grid, strict=True)]
-    names, parts = list(range(table.labels)), [list[int]()]
+def panels(table: Table, width: int) -> list[Table]:
+    """A table wider than this many characters goes on in others, of like widths, with the names repeated."""
+    grid, names = table.grid(), range(table.labels)
+    sizes = [max(map(cell_len, column)) + len(GAP) for column in zip(*grid, strict=True)]
+    # A column without a heading belongs with the one before it.
+    runs: list[list[int]] = []
     for place in range(table.labels, len(sizes)):
-        # A column without a heading belongs with the one before it.
-        follower = sizes[place + 1] if table.header[place + 1 : place + 2] in ([""], ("",)) else 0
-        if (
-            parts[-1]
-            and table.header[place]
-            and sum(sizes[i] for i in (*names, *parts[-1], place)) + follower - gap > width
-        ):
-            parts.append([])
-        parts[-1].append(place)
-    picked = ([[line[i] for i in (*names, *part)] for line in grid] for part in parts)
+        if runs and not table.header[place]:
+            runs[-1].append(place)
+        else:
+            runs.append([place])
+
+    def packed(room: int) -> list[list[int]]:
+        parts: list[list[int]] = [[]]
+        for run in runs:
+            if parts[-1] and sum(sizes[i] for i in (*names, *parts[-1], *run)) - len(GAP) > room:
+                parts.append([])
+            parts[-1] += run
+        return parts
+
+    fewest = len(packed(width))
+    even = next(parts for room in range(width + 1) if len(parts := packed(room)) == fewest)
+    picked = ([[line[i] for i in (*names, *part)] for line in grid] for part in even)
     return [replace(table, header=header, lines=lines) for header, *lines in picked]

@@ -94,7 +94,7 @@ def _laid_out(shown: Sequence[Chart]) -> Iterator[tuple[Chart, str]]:
     for place, chart in enumerate(shown):
         if not halves[place]:
             yield chart, "full"
-        elif paired or halves[place + 1 : place + 2] == [True]:
+        elif paired or (halves[place + 1 : place + 2] == [True] and type(shown[place + 1]) is type(chart)):
             yield chart, "half"
             paired = not paired
         else:
@@ -132,8 +132,10 @@ def _legend(chart: Plot) -> list[Key]:
         }.get(series.style, Key(series.label, name, None, style.MARKERS[own]))
         keys.setdefault(series.label, key)
     for rule in chart.rules:
-        colour, dashes = ("soft", "3 3") if rule.colour is None else (style.colour_name(rule.colour), "none")
-        keys.setdefault(rule.label, Key(rule.label, colour, dashes, None))
+        dashes = "3 3" if rule.axis == "y" else "none"
+        keys.setdefault(
+            rule.label, Key(rule.label, "soft" if rule.colour is None else f"c{rule.colour}", dashes, None)
+        )
     return [key for key in keys.values() if key.label]
 
 

@@ -6,13 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from trueerror.report.labels import label
-from trueerror.report.tables import own_layout
+from trueerror.report.method import method_phrases, score_phrases
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan, Ranking
 from trueerror.results.digits import counted, level_name
 from trueerror.results.records import DataInfo, Difference, Estimate
-from trueerror.results.verdicts import sentence
 
 _METHODS = {
     "agresti_coull": "the Agresti-Coull method",
@@ -45,12 +44,12 @@ _TASKS = {
 
 
 def methods(result: Result) -> str:
-    layout = own_layout(result)
-    own = [] if layout is None else [sentence(phrase) + "." for phrase in layout.phrases(result)]
+    common = set(score_phrases(result))
+    own = [phrase for phrase in method_phrases(result) if phrase not in common]
     sentences = [
         *(() if result.data is None else _data(result.data)),
         *_choices(result),
-        *own,
+        *([f"Design: {'; '.join(own)}."] if own else []),
         *_intervals(result),
         *_tests(result),
         *(f"The signature of {info.title} is {info.signature}." for info in result.metrics if info.signature),
@@ -145,6 +144,7 @@ def _tests(result: Result) -> Iterator[str]:
     if isinstance(result, Comparison) and (named := _by_method(result, result.differences)):
         yield f"Differences were tested, two-sided, by {named}."
         if (count := len(result.models)) > 2:
-            yield f"Verdicts follow Holm's correction over the {count * (count - 1) // 2:,} pairs in each metric and slice."
+            pairs = count * (count - 1) // 2
+            yield f"Verdicts follow Holm's correction over the {pairs:,} pairs in each metric and slice."
         if result.settings.get("margin") is not None:
             yield f"Models were called equivalent where the interval lay within ±{result.settings['margin']:g}."

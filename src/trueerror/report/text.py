@@ -12,14 +12,13 @@ from rich.cells import cell_len, set_cell_size
 from trueerror.errors import printable
 from trueerror.report.labels import INTERVAL
 from trueerror.report.method import footer
-from trueerror.report.outline import counts_columns, filled_tables, opening, panels, warnings_first
+from trueerror.report.outline import GAP, counts_columns, filled_tables, opening, panels, warnings_first
 from trueerror.report.tables import Table
 from trueerror.results.base import Result
 from trueerror.results.finding import Finding
 
 WIDTH = 80
 _WIDEST_NAME = 28
-_GAP = "  "
 # A longer table would be hard to run an eye down with two lines for each of its own.
 _MOST_STACKED = 16
 _STYLES = {"bold": 1, "dim": 2, "warning": 33, "note": 36}
@@ -100,14 +99,14 @@ def _lines(table: Table) -> Iterator[str]:
     grid, right = table.grid(), counts_columns(table)
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
     # Several columns of long names give up room in turn.
-    while sum(widths) + len(_GAP) * (len(widths) - 1) > WIDTH and max(widths[: table.labels], default=0) > 1:
+    while sum(widths) + len(GAP) * (len(widths) - 1) > WIDTH and max(widths[: table.labels], default=0) > 1:
         widths[widths.index(max(widths[: table.labels]))] -= 1
     for line in grid if any(table.header) else grid[1:]:
         cells = (
             " " * (width - cell_len(cell)) + cell if flush else set_cell_size(_shortened(cell, width), width)
             for cell, width, flush in zip(line, widths, right, strict=True)
         )
-        yield _GAP.join(cells).rstrip()
+        yield GAP.join(cells).rstrip()
 
 
 def _shortened(text: str, most: int) -> str:

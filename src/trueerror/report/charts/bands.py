@@ -17,6 +17,7 @@ from trueerror.stats.proportions import agresti_coull
 
 _STEPS = 120
 _TINY = 1e-12
+_FEWEST_FOUND = 10
 
 
 class Band(NamedTuple):
@@ -67,7 +68,9 @@ def precision_recall(curve: Curve, level: float) -> Band:
     if not positives or not negatives:
         precision = np.array(curve.precision[1:])
         return Band(tpr[1:], precision, precision, precision)
-    at = _grid(tpr)[1:]
+    # The first few rows found say next to nothing about precision.
+    at = _grid(tpr)
+    at = at[at >= min(_FEWEST_FOUND / positives, 0.1)]
     # Just short of each recall, so that the false alarms that follow it are not counted.
     alarms = _limits(at - _TINY, tpr, fpr, positives, negatives, level)
     value, most, least = (logit(rate) + np.log(at / np.maximum(x, _TINY)) for x in alarms)

@@ -16,6 +16,8 @@ from trueerror.results.evaluation import Scores
 from trueerror.results.records import Curve
 
 MOST_GREY_CURVES = 16
+# More bands than this hide each other.
+MOST_BANDS = 2
 UNIT = (0.0, 1.0)
 
 
@@ -78,10 +80,11 @@ def _rows(result: Scores) -> int | None:
     return None if result.data is None else result.data.rows
 
 
-def _about_bands(result: Scores, curve: Curve) -> str:
+def _about_bands(result: Scores, lines: Sequence[_Line]) -> str:
+    curve, whose = lines[0].curve, " of the first two" if len(lines) > MOST_BANDS else ""
     grouped = result.data is not None and result.data.groups is not None
     shading = (
-        f" Shading is an approximate {level_name(_level(result))} interval at each point"
+        f" Shading is an approximate {level_name(_level(result))} interval at each point{whose}"
         f"{', widened for the groups' if grouped else ''}."
     )
     return (shading if curve.effective_positives else "") + sampled(curve.rows, _rows(result))
@@ -118,14 +121,14 @@ def _banded(line: _Line, x: Array, y: Array, band: bands.Band | None) -> Iterato
 def _roc(result: Scores, lines: Sequence[_Line], which: str) -> Plot:
     series: list[Series] = []
     for line in lines:
-        band = None if line.colour is None else bands.roc(line.curve, _level(result))
+        band = bands.roc(line.curve, _level(result)) if line in lines[:MOST_BANDS] else None
         series += _banded(line, np.array(line.curve.fpr), np.array(line.curve.tpr), band)
     return Plot(
         kind="roc",
         title="ROC curve",
         caption="A lower threshold finds more positives and raises more false alarms. Nearer the top left is better."
         + which
-        + _about_bands(result, lines[0].curve),
+        + _about_bands(result, lines),
         x_label="Negatives flagged (false positive rate)",
         y_label="Positives found (recall)",
         series=[*series, *_rings(result, lines, 0, 1), Series("chance", UNIT, UNIT, style="guide")],
@@ -137,7 +140,7 @@ def _roc(result: Scores, lines: Sequence[_Line], which: str) -> Plot:
 def _precision_recall(result: Scores, lines: Sequence[_Line], which: str) -> Plot:
     series: list[Series] = []
     for line in lines:
-        band = None if line.colour is None else bands.precision_recall(line.curve, _level(result))
+        band = bands.precision_recall(line.curve, _level(result)) if line in lines[:MOST_BANDS] else None
         series += _banded(line, np.array(line.curve.tpr[1:]), np.array(line.curve.precision[1:]), band)
     rates = {round(bands.base_rate(line.curve), 9) for line in lines}
     return Plot(
@@ -145,7 +148,7 @@ def _precision_recall(result: Scores, lines: Sequence[_Line], which: str) -> Plo
         title="Precision against recall",
         caption="How many of the flagged rows are truly positive, as more are found. Nearer the top right is better."
         + which
-        + _about_bands(result, lines[0].curve),
+        + _about_bands(result, lines),
         x_label="Positives found (recall)",
         y_label="Flags that are right (precision)",
         series=[*series, *_rings(result, lines, 1, 2)],
@@ -166,7 +169,7 @@ def _thresholds(result: Scores, curve: Curve) -> Plot:
     return Plot(
         kind="threshold",
         title="What each threshold gives",
-        caption="Rows that score at least the threshold are flagged. These are the scores on these rows, without intervals."
+        caption="Rows that score at least the threshold are flagged. The lines are of these rows, with no intervals."
         + sampled(curve.rows, _rows(result)),
         x_label="Threshold",
         y_label="Score",

@@ -71,10 +71,11 @@ def plot(chart: Plot, ax: Axes) -> dict[str, Line2D]:
         if (line := _series(series, ax)) is not None:
             lines.setdefault(series.label, line)
     for rule in chart.rules:
-        style = (
-            _GUIDE if rule.colour is None else {"color": PALETTE[colour_name(rule.colour)], "linewidth": 1.2}
-        )
-        lines[rule.label] = (ax.axvline if rule.axis == "x" else ax.axhline)(rule.value, **style)
+        colour = PALETTE["soft" if rule.colour is None else colour_name(rule.colour)]
+        if rule.axis == "x":
+            lines[rule.label] = ax.axvline(rule.value, color=colour, linewidth=1.1)
+        else:
+            lines[rule.label] = ax.axhline(rule.value, **_GUIDE)
     _frame(ax, chart.x_label, chart.y_label)
     _scales(chart, ax)
     ax.grid(color=PALETTE["line"], linewidth=0.6)

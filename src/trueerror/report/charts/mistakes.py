@@ -32,18 +32,29 @@ def charts(result: Scores, order: Sequence[str]) -> Iterator[Chart]:
         whose = f": {name}" if len(order) > 1 else ""
         for confusion in result.confusions:
             if confusion.model == name:
-                yield from _confusion(confusion, whose)
+                yield from _confusion(confusion, whose, None if result.data is None else result.data.positive)
         for density in result.densities:
             if density.model == name and density.counts:
                 about = _about(density, None if result.data is None else result.data.rows)
                 yield (_predicted if density.of == "actual" else _residuals)(density, whose, about)
 
 
-def _confusion(confusion: Confusion, whose: str) -> Iterator[Chart]:
+def _in_words(confusion: Confusion, positive: str | None) -> str:
+    if positive is None or len(confusion.classes) != 2:
+        return "The diagonal is right."
+    own = confusion.classes.index(positive)
+    positives, negatives = confusion.counts[own], confusion.counts[1 - own]
+    return (
+        f"The model finds {positives[own]:,.0f} of {counted(round(sum(positives)), 'positive row')}, and raises "
+        f"{counted(round(negatives[own]), 'false alarm')} among {counted(round(sum(negatives)), 'negative row')}."
+    )
+
+
+def _confusion(confusion: Confusion, whose: str, positive: str | None) -> Iterator[Chart]:
     classes, counts = confusion.classes, confusion.counts
     weighted = " Rows are weighted." if isinstance(counts[0][0], float) else ""
     if len(classes) <= MOST_MATRIX_CLASSES:
-        caption = "Each cell counts rows, and gives their share of the true class. The diagonal is right."
+        caption = f"{_in_words(confusion, positive)} Percentages are of the true class."
         yield Matrix(
             kind="confusion",
             title=f"Confusion matrix{whose}",

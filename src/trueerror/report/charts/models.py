@@ -111,7 +111,8 @@ def _tuning_curve(result: Tuning, curve: ParameterCurve) -> Plot:
     x = list(range(len(curve.values))) if "x_names" in axis else curve.values
     every = math.ceil(len(x) / MOST_SETTINGS)
     places = sorted({*range(0, len(x), every), curve.chosen}, key=lambda place: x[place])
-    series = _both(*([part[place] for place in places] for part in (x, curve.training, curve.validation)))
+    training, validation = ([part[place] for place in places] for part in (curve.training, curve.validation))
+    series = _both([x[place] for place in places], training, validation)
     if curve.best is not None and curve.best != curve.chosen:
         best = curve.validation[curve.best].value
         series.append(
@@ -137,6 +138,7 @@ def _tuning_curves(result: Tuning) -> Iterator[Plot]:
 
 def _references(result: Diagnosis) -> Forest:
     main = result.metrics[0]
+    lines: list[tuple[str, str, Estimate | None, Estimate]]
     lines = [(result.name, "this model", result.training, result.validation)]
     lines += [(other.name, other.role, other.training, other.validation) for other in result.references]
     rows = [

@@ -12,7 +12,7 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, level_name
 from trueerror.results.records import Difference, Estimate, MetricInfo
 from trueerror.results.verdicts import overall, sentence
-from trueerror.scoring.findings import FEW_UNITS
+from trueerror.scoring.evidence import FEW_UNITS
 
 MOST_SLICES = 40
 HEADLINE_SCORES = 3
@@ -56,6 +56,12 @@ def _baseline(result: Result, info: MetricInfo) -> Estimate | None:
     return next((e for e in result.baselines if e.metric == info.name and not e.undefined_because), None)
 
 
+def _named(baseline: Estimate, beside: Estimate) -> str:
+    return (
+        f"{baseline.model}: {baseline if baseline.low == baseline.high else baseline_value(baseline, beside)}"
+    )
+
+
 def own_scores(result: Result, estimates: Sequence[Estimate]) -> Iterator[Forest]:
     """One model's metrics, each on its own scale: a few for the first screen, and then the rest."""
     lines = {line.metric: line for line in overall(estimates)}
@@ -87,9 +93,7 @@ def _own_row(result: Result, info: MetricInfo, line: Estimate) -> Row:
         _baseline(result, info),
     )
     if baseline is not None and not line.undefined_because:
-        row = row._replace(
-            reference=baseline.value, remark=f"{baseline.model}: {baseline_value(baseline, line)}"
-        )
+        row = row._replace(reference=baseline.value, remark=_named(baseline, line))
     values = [x for x in (row.value, row.low, row.high, row.reference) if math.isfinite(x)]
     # A score that can be no better than 1 is shown against that.
     top = [1.0] if info.higher_is_better and max(values, default=0.0) <= 1 else []
@@ -145,7 +149,7 @@ def model_scores(result: Result, lines: Sequence[Estimate]) -> Forest:
         caption=f"{explained(main)} {bars(result)}{_more(len(lines), len(shown))}",
         rows=on_one_axis([row_of(str(line.model), line)._replace(reference=reference) for line in shown]),
         axis=main.title,
-        reference="" if baseline is None else f"{baseline.model}: {baseline_value(baseline, lines[0])}",
+        reference="" if baseline is None else f"baseline, {_named(baseline, lines[0])}",
     )
 
 
@@ -162,26 +166,31 @@ def comparison(result: Comparison) -> Iterator[Forest]:
 
 
 _READING_GAPS = (
-    "A bar that crosses zero cannot tell the two apart. Judge by this, not by whether their own bars overlap."
+    "A bar that crosses zero cannot tell the two apart. "
+    "This is a sharper test than whether the models' own bars overlap."
 )
 
 
 def _pair(result: Comparison, race: Race) -> Forest:
-    new, old, rows = race.challenger, race.reference, []
-    for info in reported(result):
+    new, old, margin, metrics = (
+        race.challenger,
+        race.reference,
+        result.settings.get("margin"),
+        reported(result),
+    )
+    rows = []
+    for info in metrics:
         row = gap_row(sentence(info.title), race.difference(new, old, info), new)
-        reach = max((abs(x) for x in (row.value, row.low, row.high) if math.isfinite(x)), default=0.0)
-        rows.append((info, row._replace(detail=explained(info)), reach))
-    margin = result.settings.get("margin")
-    # Zero is in the middle of every axis, so that the rows line up though their units differ.
-    ends = [
-        span_of([0.0, max(reach, (margin or 0.0) * (info is race.main)) or 0.1])[1] for info, _, reach in rows
-    ]
+        sizes = [abs(x) for x in (row.value, row.low, row.high) if math.isfinite(x)]
+        end = span_of([0.0, max([*sizes, margin if margin and info is race.main else 0.0]) or 0.1])[1]
+        # Zero is in the middle of every axis and a gain is to its right, so that unlike metrics line up.
+        span = (-end, end) if info.higher_is_better or len(metrics) == 1 else (end, -end)
+        rows.append(row._replace(detail=explained(info), span=span))
     return Forest(
         kind="differences",
         title=f"Differences: {new} minus {old}",
-        caption=_READING_GAPS,
-        rows=[row._replace(span=(-end, end)) for (_, row, _), end in zip(rows, ends, strict=True)],
+        caption=(f"To its right, {new} is ahead. " if len(metrics) > 1 else "") + _READING_GAPS,
+        rows=rows,
         axis=f"{new} minus {old}",
         reference="no difference",
         margin=margin,

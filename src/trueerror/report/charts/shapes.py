@@ -60,7 +60,7 @@ class Forest(Chart):
 
     @property
     def shares_axis(self) -> bool:
-        return len({row.span for row in self.rows}) == 1
+        return len({row.span for row in self.rows}) == 1 and self.rows[0].span[0] < self.rows[0].span[1]
 
     def ticks(self) -> list[float]:
         start, end = self.rows[0].span
@@ -94,7 +94,7 @@ class Series(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """A line right across the chart, at a value of one axis."""
+    """A line right across the chart: a choice or an event at some x, or a level to compare with at some y."""
 
     label: str
     axis: Literal["x", "y"]
