@@ -6,10 +6,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from trueerror.report.tables import FEW_MODELS, MARKS, MOST_LINES, MOST_MATRIX_CLASSES, Table
-from trueerror.report.tables import tables as score_tables
+from trueerror.report.tables import FEW_MODELS, MARKS, MOST_LINES, MOST_MATRIX_CLASSES, Table, score_tables
 from trueerror.results.base import Result
-from trueerror.results.comparison import Comparison
 from trueerror.results.digits import decimals, number, percent
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.models import CrossValidation, Diagnosis, Selection, Split, SplitCheck, Trial, Tuning
@@ -74,12 +72,11 @@ def _parts(result: SplitCheck) -> Table:
 
 
 def _means(result: CrossValidation) -> list[Table]:
-    """The tables of a plain comparison or evaluation, without the pooled confusion matrix."""
+    """As for a comparison or an evaluation, but without the pooled confusion matrix."""
     if len(result.models) == 1:
         alone: Evaluation = result[result.models[0]]
         return score_tables(replace(alone, confusions=()))
-    shared = ("summary", "estimates", "baselines", "differences", "metrics", "settings", "models", "ranks")
-    return score_tables(Comparison(**{name: getattr(result, name) for name in shared}))
+    return score_tables(result)
 
 
 def _beside_the_mean(result: CrossValidation) -> Iterator[Table]:
@@ -138,7 +135,8 @@ def _trials(result: Tuning) -> Table:
         values = (spelled(trials[place].params.get(name, "")) for name in names)
         lines.append([*values, *_trial_scores(trials[place]), mark])
     note = f"{len(trials) - len(lines):,} more are in the JSON." if len(trials) > len(lines) else ""
-    header = [*names, "training", "validation", "gap", ""]
+    short = [name.rpartition("__")[2] for name in names]
+    header = [*(short if len(set(short)) == len(short) else names), "training", "validation", "gap", ""]
     return Table(f"Tuning {result.name}: {main.title}", header, lines, len(names), note)
 
 
@@ -169,8 +167,7 @@ def _references(result: Diagnosis) -> Table:
         for other in result.references
     ]
     title = f"Against reference learners: {result.metrics[0].title}"
-    note = f"* better, ! worse than {result.name}." if any(line[3][-1] in "*!" for line in lines) else ""
-    return Table(title, ["", "", "training", "validation"], lines, labels=2, note=note)
+    return Table(title, ["", "", "training", "validation"], lines, labels=2)
 
 
 def _learning_curve(result: Diagnosis) -> Table:

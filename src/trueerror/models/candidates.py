@@ -1,0 +1,132 @@
+"""The models of a call by name, as fresh copies that give the same result on every run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from trueerror.errors import InputError, listed, option
+from trueerror.models.problem import Problem
+
+
+class Candidate(NamedTuple):
+    model: Any
+    # Settings to try, and whether they are the user's own rather than a standard learner's.
+    grid: Any = None
+    own_grid: bool = False
+
+
+def by_name(models: Any) -> dict[str, Any]:
+    """One model, a list or a mapping, as a mapping. A model may be a learner's name, or come with its grid."""
+    if isinstance(models, Mapping):
+        named = [(str(name), model) for name, model in models.items()]
+    else:
+        several = models if isinstance(models, list | tuple) and not has_grid(models) else [models]
+        names = [_name_of(model) for model in several]
+        named = [
+            (name if names.count(name) == 1 else f"{name}-{names[: i + 1].count(name)}", several[i])
+            for i, name in enumerate(names)
+        ]
+    if not named:
+        raise InputError(f"{option('models')} is empty. Give at least one model.")
+    if len(dict(named)) < len(named):
+        raise InputError(f"Two models have the same name: {listed(name for name, _ in named)}. Rename one.")
+    for name, entry in named:
+        _check(name, estimator_of(entry))
+    return dict(named)
+
+
+def the_only(models: dict[str, Any], job: str) -> tuple[str, Any]:
+    (name, model), *others = models.items()
+    if others or has_grid(model):
+        raise InputError(f"te.{job} takes one model. For several, each with its grid, use te.select.")
+    return name, model
+
+
+def has_grid(entry: Any) -> bool:
+    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], Mapping | list)
+
+
+def estimator_of(entry: Any) -> Any:
+    return entry[0] if has_grid(entry) else entry
+
+
+def _name_of(entry: Any) -> str:
+    model = estimator_of(entry)
+    if isinstance(model, Pipeline):
+        return _name_of(model.steps[-1][1])
+    return model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__)
+
+
+def _check(name: str, model: Any) -> None:
+    if isinstance(model, type):
+        raise InputError(f"The model {name!r} is a class. Pass an instance: {model.__name__}().")
+    if not isinstance(model, str) and not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise InputError(
+            f"The model {name!r} needs fit(X, y) and predict(X), but is of type {type(model).__name__}."
+        )
+
+
+def candidate(entry: Any, problem: Problem) -> Candidate:
+    model, grid = entry if has_grid(entry) else (entry, None)
+    if not isinstance(model, str) and (problem.raw_kinds is None or _picks_columns(model)):
+        return Candidate(model, grid, grid is not None)
+    from trueerror.models import learners
+
+    model, usual = (
+        learners.standard(model, problem)
+        if isinstance(model, str)
+        else (learners.prepared(model, problem), None)
+    )
+    if grid is None:
+        return Candidate(model, usual)
+    grids = [grid] if isinstance(grid, Mapping) else grid
+    return Candidate(
+        model, [{_path(model, key): values for key, values in one.items()} for one in grids], True
+    )
+
+
+def _path(pipeline: Any, parameter: str) -> str:
+    """Where a parameter of the user's model went when it was put behind the steps that prepare a table."""
+    known = pipeline.get_params()
+    paths = (
+        parameter,
+        f"model__{parameter}",
+        f"model__regressor__{parameter}",
+        f"prepare__numbers__expand__terms__{parameter}",
+    )
+    return next((path for path in paths if path in known), paths[1])
+
+
+def _picks_columns(model: Any) -> bool:
+    """Whether the model chooses and prepares its own columns, and so wants the table as it is."""
+    from sklearn.compose import ColumnTransformer
+
+    return any(isinstance(part, ColumnTransformer) for part in parameters(model).values())
+
+
+def parameters(model: Any) -> dict[str, Any]:
+    return model.get_params() if hasattr(model, "get_params") else dict(getattr(model, "__dict__", {}))
+
+
+def fresh(model: Any, seed: int, params: Mapping[str, Any] | None = None) -> Any:
+    """An unfitted copy with these settings. Any ``random_state`` that was left open gets the seed."""
+    copy = _with(clone(model, safe=False), clone(dict(params or {}), safe=False))
+    unseeded = [
+        key
+        for key, value in parameters(copy).items()
+        if value is None and key.split("__")[-1] == "random_state"
+    ]
+    return _with(copy, dict.fromkeys(unseeded, seed % 2**32))
+
+
+def _with(model: Any, params: dict[str, Any]) -> Any:
+    if params and hasattr(model, "set_params"):
+        model.set_params(**params)
+    else:
+        for name, value in params.items():
+            setattr(model, name, value)
+    return model

@@ -1,0 +1,213 @@
+"""How good is this way of training a model, and is it better than that one?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from trueerror.data.rows import Array
+from trueerror.errors import InputError
+from trueerror.models import fold_findings
+from trueerror.models.candidates import by_name, candidate, has_grid
+from trueerror.models.fitting import Fit, Runs, refit, run
+from trueerror.models.leaks import leaks_in_words
+from trueerror.models.plans import Plan, make_plan
+from trueerror.models.problem import Call, Problem
+from trueerror.models.sheet import TRIVIAL, Sheet
+from trueerror.results.finding import Finding
+from trueerror.results.models import CrossValidation, FoldScores
+from trueerror.results.verdicts import evaluation_summary
+from trueerror.scoring.standings import comparison, pairs_of
+
+
+def cross_validate(
+    models: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    cv: Any = None,
+    metrics: Any = None,
+    task: str | None = None,
+    pos_label: Any = None,
+    costs: Any = None,
+    final: str | None = "refit",
+    level: float = 0.95,
+    n_jobs: int | None = None,
+    random_state: int = 0,
+) -> CrossValidation:
+    """Score models on the same folds, with intervals and paired verdicts, and end with the best one fitted.
+
+    The intervals are about the average score of each training procedure on data of this size, not about one
+    fitted model. A model that fails is reported, and the others finish.
+
+    Args:
+        models: One model, a list, or ``{name: model}``. A model is anything with ``fit`` and ``predict``, which
+            is copied and never changed, or the name of a standard learner such as ``"forest"``.
+        X: The features: an array, a frame, a list, or the path of a raw table.
+        y: The target, or its name in ``X``. A column that is named as ``y``, ``groups`` or ``time`` is no feature.
+        groups: The independent unit of each row, such as a patient. No fold parts one.
+        time: When each row happened. Each fold is then fitted on all that came before it.
+        cv: By default 10 folds repeated 3 times. Or a number of folds, ``"5x2"``, ``"groups"`` to leave one
+            group out, ``"holdout"``, a share to hold out, ``Folds``, a ``split`` or any scikit-learn splitter.
+        metrics: As in ``evaluate``. The first is the main one.
+        task: ``"binary"``, ``"multiclass"`` or ``"regression"``, where the models and the target leave a doubt.
+        pos_label: The positive class.
+        costs: As in ``evaluate``.
+        final: ``result.model`` is ``"refit"`` on all the rows, or is the fold's model whose score is
+            ``"nearest"`` the mean. None leaves it out.
+        level: How often the intervals hold the true score.
+        n_jobs: How many fits to run at once, through joblib.
+        random_state: The seed of the folds, and of any model whose own is None.
+
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> result = cross_validate(GaussianNB(), *load_iris(return_X_y=True), metrics="accuracy")
+    >>> len(result.folds), result["accuracy"].low > 0.85
+    (30, True)
+    """
+    if final not in ("refit", "nearest", None):
+        raise InputError(f"final= should be 'refit', 'nearest' or None, not {final!r}.")
+    given = by_name(models)
+    if any(map(has_grid, given.values())):
+        raise InputError(
+            "A model comes with a grid, which cross_validate does not search. Use te.tune or te.select."
+        )
+    call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
+    problem = Problem.of(given.values(), X, y, call)
+    plan, ready = (
+        make_plan(cv, problem),
+        {name: candidate(model, problem).model for name, model in given.items()},
+    )
+    runs = run(problem, ready, plan.sides, "Cross-validating", keep=final == "nearest")
+    runs.require_one()
+    sheet = Sheet(problem, plan, runs.fits)
+    result = report(sheet, runs, list(fold_findings.about_the_data(problem, plan)))
+    chosen = str(result.chosen)
+    if final == "nearest":
+        scores = sheet.values(chosen, sheet.main)
+        place = int(
+            np.nan_to_num(np.abs(scores - sheet.estimate(chosen, sheet.main).value), nan=np.inf).argmin()
+        )
+        model, words = runs.fits[chosen][place].model, f"from fold {place + 1}, the nearest to the mean"
+    elif final == "refit":
+        model, words = refit(problem, ready[chosen], plan.rows, chosen), "refitted on all the training rows"
+    else:
+        return result
+    return replace(
+        result, model=model, settings=result.settings | {"final_model": f"model: {chosen}, {words}"}
+    )
+
+
+def report(sheet: Sheet, runs: Runs, findings: Sequence[Finding]) -> CrossValidation:
+    """All of a cross-validation but its final model."""
+    plan, names, measures = sheet.plan, tuple(sheet.fits), sheet.measures
+    parts, pooled = scored_parts(sheet)
+    parts["findings"] = tuple(dict.fromkeys((*runs.findings(), *findings, *parts["findings"])))
+    if len(names) > 1:
+        race = comparison(parts, names, twins=_twins(sheet))
+        parts = {field.name: getattr(race, field.name) for field in fields(race)}
+    else:
+        lines = (parts[key] for key in ("estimates", "baselines", "versus_baseline"))
+        parts |= {"summary": evaluation_summary(parts["metrics"][0], *lines), "models": names}
+    result = CrossValidation(
+        **parts,
+        folds=tuple(plan.describe(sheet.problem.design)),
+        fold_scores=tuple(
+            FoldScores(
+                name, m.name, sheet.values(name, m).tolist(), sheet.values(name, m, "training").tolist()
+            )
+            for m in measures
+            for name in names
+        ),
+        pooled=pooled,
+        training=tuple(sheet.estimate(name, measure, "training") for measure in measures for name in names),
+        fit_seconds={
+            name: float(np.mean([fit.seconds for fit in fits])) for name, fits in sheet.fits.items()
+        },
+        failed=dict(runs.failed),
+        chosen=max(names, key=sheet.merit),
+        _predictions={name: _predictions(sheet.problem, plan, fits) for name, fits in sheet.fits.items()},
+    )
+    return replace(result, summary=with_caveats(_with_pooled(result), result.findings))
+
+
+def scored_parts(sheet: Sheet) -> tuple[dict[str, Any], tuple[Any, ...]]:
+    """The fields that a comparison has, as means over the folds; and the pooled estimates."""
+    plan, names, card = sheet.plan, tuple(sheet.fits), sheet.card
+    pairs = pairs_of(names, None)
+    card.pairs = pairs if plan.is_hold_out else ()
+    parts, measures = card.parts(), {measure.name: measure for measure in sheet.measures}
+    pooled = tuple(sheet.widened(line, measures[line.metric]) for line in parts["estimates"])
+    parts["settings"] = {**parts["settings"], "folds": plan.words}
+    findings = list(fold_findings.of_pooled_rows(parts["findings"], plan))
+    if not plan.is_hold_out:
+        # A trivial model can be perfect on one class's score, which says nothing against any other model.
+        is_perfect = (
+            sheet.estimate(TRIVIAL, sheet.main).value
+            == sheet.main.rule.bounds[sheet.main.metric.higher_is_better]
+        )
+        rivals = () if is_perfect and sheet.main.metric.of_one_class else names
+        parts |= {
+            "estimates": tuple(sheet.estimate(name, measure) for measure in sheet.measures for name in names),
+            "baselines": tuple(sheet.estimate(TRIVIAL, measure) for measure in sheet.measures),
+            "differences": tuple(
+                gap for measure in sheet.measures for gap in sheet.differences(pairs, measure)
+            ),
+            "versus_baseline": tuple(sheet.differences([(name, TRIVIAL)], sheet.main)[0] for name in rivals),
+        }
+        findings += fold_findings.no_better(parts["versus_baseline"], sheet.main.title)
+        findings += fold_findings.undefined_folds(sheet)
+        findings += fold_findings.pooled_differs(sheet, parts["estimates"], pooled)
+    return parts | {"findings": tuple(findings)}, pooled
+
+
+def with_caveats(summary: str, findings: Sequence[Finding]) -> str:
+    """A leak belongs beside the scores that it inflates."""
+    leaks = leaks_in_words(findings)
+    return f"{summary}\nThese scores may be far too good: there are {leaks}." if leaks else summary
+
+
+def _with_pooled(result: CrossValidation) -> str:
+    lines = [result.summary]
+    if np.isnan(result[result.chosen][None].value) and not np.isnan(result.pooled_score().value):
+        lines.append(f"With the folds' predictions pooled, {result.chosen} scores {result.pooled_score()}.")
+    if result.failed:
+        lines.append(f"Failed: {', '.join(result.failed)}.")
+    return "\n".join(lines)
+
+
+def _twins(sheet: Sheet) -> list[list[str]]:
+    models, sets = sheet.card.setting.dataset.models, list[list[str]]()
+    for name, rows in models.items():
+        if (alike := next((names for names in sets if rows.same_output(models[names[0]])), None)) is None:
+            sets.append([name])
+        else:
+            alike.append(name)
+    return [names for names in sets if len(names) > 1]
+
+
+def _predictions(problem: Problem, plan: Plan, fits: Sequence[Fit]) -> dict[str, Array]:
+    schema, sizes = problem.schema, [len(fit.validation) for fit in fits]
+    rows, pred = (
+        np.concatenate([v for _, v in plan.sides]),
+        np.concatenate([fit.validation.pred for fit in fits]),
+    )
+    numbers = [place - plan.repeats.index(repeat) + 1 for place, repeat in enumerate(plan.repeats)]
+    columns = {
+        "row": rows,
+        "repeat": np.repeat(plan.repeats, sizes),
+        "fold": np.repeat(numbers, sizes),
+        "y_true": problem.y[rows],
+        "y_pred": np.array(schema.labels)[pred] if schema.classes else pred,
+    }
+    if not all(len(fit.validation.score) for fit in fits):
+        return columns
+    scores = np.concatenate([fit.validation.score for fit in fits])
+    if scores.ndim == 1:
+        return columns | {"y_score": scores}
+    return columns | {f"score_{name}": scores[:, code] for code, name in enumerate(schema.classes)}

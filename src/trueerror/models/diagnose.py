@@ -1,0 +1,227 @@
+"""Does this model overfit or underfit, and what would help?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from trueerror.data.rows import Array
+from trueerror.models import fold_findings, learners
+from trueerror.models.candidates import by_name, candidate, the_only
+from trueerror.models.cross_validate import scored_parts, with_caveats
+from trueerror.models.dealing import deal_rows, reach_every_part
+from trueerror.models.design import Design
+from trueerror.models.fitting import Fit, run
+from trueerror.models.plans import Plan, make_plan
+from trueerror.models.problem import Call, Problem
+from trueerror.models.sheet import TRIVIAL, Sheet
+from trueerror.models.symptoms import Rival, Symptoms
+from trueerror.results.digits import with_interval
+from trueerror.results.finding import Finding
+from trueerror.results.models import Diagnosis, LearningPoint, Reference
+
+_SHARES = (0.125, 0.25, 0.5, 0.75)
+_FEWEST_ROWS = 10
+_REMEDIES = {
+    "overfit": "Restrain it: more regularisation, fewer features, a lower degree or depth, or early stopping.",
+    "underfit": "Free it: less regularisation, more features or interactions, or a more flexible learner.",
+    "good": "Nothing needs mending.",
+    "undecided": "Compare it with that reference, or a model like it, on more rows.",
+}
+
+
+def diagnose(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    cv: Any = None,
+    metrics: Any = None,
+    task: str | None = None,
+    pos_label: Any = None,
+    costs: Any = None,
+    level: float = 0.95,
+    n_jobs: int | None = None,
+    random_state: int = 0,
+) -> Diagnosis:
+    """Say whether a model is ``"overfit"``, ``"underfit"``, ``"good"`` or ``"undecided"``, and what to do.
+
+    Its training and validation scores are set against the baseline, a linear model, splines and a forest on
+    the same folds, with a learning curve. The arguments are those of ``cross_validate``.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> x = np.linspace(-3, 3, 40)
+    >>> diagnose(LinearRegression(), x[:, None], x**2, cv=5).verdict
+    'underfit'
+    """
+    name, given = the_only(by_name(model), "diagnose")
+    call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
+    problem = Problem.of([given], X, y, call)
+    plan, ready = make_plan(cv, problem), candidate(given, problem).model
+    runs = run(problem, {name: ready}, plan.sides, f"Cross-validating {name}")
+    runs.require_one()
+    return examine(
+        problem,
+        plan,
+        name,
+        ready,
+        runs.fits[name],
+        [*runs.findings(), *fold_findings.about_the_data(problem, plan)],
+    )
+
+
+def examine(
+    problem: Problem, plan: Plan, name: str, model: Any, fits: Sequence[Fit], findings: Sequence[Finding] = ()
+) -> Diagnosis:
+    alone = Sheet(problem, plan, {name: fits})
+    parts, _ = scored_parts(alone)
+    others, unfit = _reference_fits(problem, plan, name)
+    symptoms = Symptoms(Sheet(problem, plan, {name: fits, **others}), name)
+    verdict, evidence = symptoms.verdict()
+    curve = tuple(_learning_curve(alone, name, model))
+    training, validation = alone.estimate(name, alone.main, "training"), alone.estimate(name, alone.main)
+    remedy = _remedy(verdict, evidence, symptoms) + _more_rows(verdict, curve, alone)
+    seen = with_interval(training.value, training.value, training.value)
+    scores = f"{alone.main.title} {validation} on new rows, and {seen} on its training rows"
+    openings = {"undecided": f"Cannot tell whether {name} fits well", "good": f"{name} fits well"}
+    opening = openings.get(verdict, f"{name} is {verdict}")
+    summary = f"{opening}: {scores}. {_because(verdict, evidence, symptoms)}\n{remedy}"
+    findings = (*findings, *unfit, *(f for f in parts["findings"] if f.code != "no-better-than-baseline"))
+    return Diagnosis(
+        summary=with_caveats(summary, findings),
+        findings=findings,
+        **{key: parts[key] for key in ("estimates", "baselines", "metrics", "data")},
+        settings=parts["settings"] | {"judged_on": symptoms.measure.name},
+        name=name,
+        verdict=verdict,
+        remedy=remedy,
+        training=training,
+        validation=validation,
+        references=tuple(_reference(rival, symptoms) for rival in (symptoms.baseline, *symptoms.learners)),
+        learning_curve=curve,
+    )
+
+
+def _reference_fits(problem: Problem, plan: Plan, name: str) -> tuple[dict[str, list[Fit]], list[Finding]]:
+    try:
+        models = {f"reference {kind}": model for kind, model in learners.references(problem).items()}
+        runs = run(
+            problem, {k: v for k, v in models.items() if k != name}, plan.sides, "Fitting reference learners"
+        )
+        fits, reasons = runs.fits, list(runs.failed.values())
+    except (ValueError, TypeError, RuntimeError) as error:
+        fits, reasons = {}, [str(error)]
+    if not reasons:
+        return fits, []
+    which = "Some" if fits else "The"
+    message = f"{which} reference learners cannot use these features, which limits the verdict: {reasons[0]}"
+    return fits, [Finding("no-reference", "note" if fits else "warning", message)]
+
+
+def _reference(rival: Rival, symptoms: Symptoms) -> Reference:
+    sheet = symptoms.sheet
+    validation, training = (
+        sheet.estimate(rival.name, sheet.main),
+        sheet.estimate(rival.name, sheet.main, "training"),
+    )
+    # What counts as simpler is how closely it can follow the training rows, whatever kind of learner it is.
+    simpler = symptoms.loss(rival.name, "training") >= symptoms.training
+    role: Any = "baseline" if rival.name == TRIVIAL else "simpler" if simpler else "more flexible"
+    return Reference(str(validation.model), role, training, validation, rival.verdict, rival.p_value)
+
+
+def _because(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
+    sheet = symptoms.sheet
+    if evidence is None:
+        if verdict == "undecided":
+            return "It beats the baseline, but no reference learner could be fitted to show what is possible."
+        harmless = " Its gap to the training score does no harm." if symptoms.has_wide_gap else ""
+        rivals = (
+            "a forest does no better"
+            if any(r.verdict == "better" for r in symptoms.learners)
+            else "no reference learner does much better"
+        )
+        return f"It beats the baseline, and {rivals}.{harmless}"
+    score = sheet.estimate(evidence.name, sheet.main)
+    other = f"the baseline, {score.model}" if evidence.name == TRIVIAL else f"the {evidence.name}"
+    if verdict == "underfit":
+        return f"Even there it falls short of what {other} scores on new rows ({score})."
+    if verdict == "overfit":
+        how = "worse" if evidence.loss < symptoms.validation else "hardly better"
+        return f"What it learns there does not carry over: on new rows it is {how} than {other} ({score})."
+    if evidence.name == TRIVIAL:
+        return f"These rows do not show it to be better than {other} ({score})."
+    if evidence.verdict == "better":
+        return f"It is worse than {other} ({score}), but by its shape rather than by too much or too little freedom."
+    return f"It may be worse than {other} ({score}), but these rows cannot show it."
+
+
+def _remedy(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
+    learnable = any(rival.loss < 0.9 * symptoms.scale for rival in symptoms.learners)
+    if evidence is not None and evidence.name == TRIVIAL and symptoms.learners and not learnable:
+        return "No reference learner does much better than the baseline either. Look for better features, or more rows."
+    if verdict != "undecided":
+        return _REMEDIES[verdict]
+    if evidence is None:
+        return "Compare it with a simpler and a more flexible model of your own, in te.cross_validate."
+    if evidence.name == TRIVIAL:
+        return f"Collect more {symptoms.sheet.problem.design.unit}s."
+    return "Try a learner of that kind." if evidence.verdict == "better" else _REMEDIES[verdict]
+
+
+def _more_rows(verdict: str, curve: Sequence[LearningPoint], sheet: Sheet) -> str:
+    """Whether doubling the rows has lately been worth a twentieth of the score's margin over the baseline."""
+    if verdict == "undecided" or len(curve) < 3:
+        return ""
+    half = min(curve[:-1], key=lambda point: abs(2 * point.rows - curve[-1].rows))
+    last, sign = curve[-1].validation.value, 1 if sheet.main.metric.higher_is_better else -1
+    gain, reach = sign * (last - half.validation.value), abs(last - sheet.estimate(TRIVIAL, sheet.main).value)
+    if gain > 0.05 * reach and verdict != "underfit":
+        return " The learning curve is still improving, so more rows should help."
+    return (
+        " The learning curve is flat, so more rows alone will do little." if abs(gain) <= 0.05 * reach else ""
+    )
+
+
+def _learning_curve(whole: Sheet, name: str, model: Any) -> Iterator[LearningPoint]:
+    """On one repeat's folds, each fitted on a part of its training rows. A size that cannot be fitted is left out."""
+    problem, plan = whole.problem, whole.plan.first_repeat
+    sheets, sizes = [], {_mean_size(plan)}
+    for share in _SHARES:
+        sides = [
+            (_some(problem.design, rows, share, problem.options.random_state), held)
+            for rows, held in plan.sides
+        ]
+        smaller = replace(plan, sides=sides)
+        if (size := _mean_size(smaller)) >= _FEWEST_ROWS and size not in sizes:
+            sizes.add(size)
+            if fits := run(problem, {name: model}, sides, f"Learning curve, at {share:.0%} of the rows").fits:
+                sheets.append(Sheet(problem, smaller, fits))
+    for sheet in (*sheets, Sheet(problem, plan, {name: whole.fits[name][: len(plan.sides)]})):
+        training, validation = sheet.estimate(name, whole.main, "training"), sheet.estimate(name, whole.main)
+        yield LearningPoint(_mean_size(sheet.plan), training, validation)
+
+
+def _mean_size(plan: Plan) -> int:
+    return round(np.mean([len(training) for training, _ in plan.sides]))
+
+
+def _some(design: Design, rows: Array, share: float, seed: int) -> Array:
+    """A share of these rows: the latest, whole groups, or a sample with every class."""
+    rng, count = np.random.default_rng(seed), max(2, round(share * len(rows)))
+    if design.moments is not None:
+        return rows[np.argsort(design.moments[rows], kind="stable")][-count:]
+    if design.groups is not None:
+        codes = design.groups.codes[rows]
+        present = rng.permutation(np.unique(codes))
+        return rows[np.isin(codes, present[: max(1, round(share * len(present)))])]
+    strata = None if design.strata is None else design.strata[rows]
+    parts = deal_rows(len(rows), strata, np.array([share, 1 - share]), rng)
+    if strata is not None:
+        reach_every_part(parts, strata, 2, rng)
+    return rows[parts == 0]

@@ -1,0 +1,194 @@
+"""Folds that carry their groups or their time, so that nothing has to pass them on."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import BaseCrossValidator, RepeatedKFold, RepeatedStratifiedKFold
+
+from trueerror.data.arrays import as_column
+from trueerror.data.column import Column
+from trueerror.data.rows import Array
+from trueerror.errors import InputError, option
+from trueerror.models.dealing import cut_periods, deal_groups, periods_of
+from trueerror.models.design import (
+    MOST_WHOLE_CLASSES,
+    Design,
+    complete_rows,
+    find_roles,
+    make_design,
+    table_of,
+)
+from trueerror.results.digits import counted
+from trueerror.scoring.options import Options
+
+MOST_FOLDS = 10
+ROWS_A_FOLD = 30
+
+# The rows to fit on, and the rows to score.
+Sides = tuple[Array, Array]
+
+
+class Folds(BaseCrossValidator):  # type: ignore[misc]
+    """A scikit-learn splitter: balanced in its classes, by whole groups, or forward in time.
+
+    It works as ``cv=`` in ``GridSearchCV`` and the like, with no metadata routing.
+
+    Args:
+        k: The number of folds. ``"auto"`` is a fold for each 30 rows, from 2 to 10, or fewer where the groups
+            or times are fewer. ``"groups"`` leaves one group out at a time.
+        repeats: How many times to deal the rows afresh.
+        groups: The independent unit of each row, or the name of that column in ``X``.
+        time: When each row happened, or the name of that column. Each fold is fitted on all that came before it.
+        random_state: The seed.
+
+    >>> patients = np.repeat(np.arange(20), 5)
+    >>> folds = Folds(groups=patients)
+    >>> folds.get_n_splits()
+    3
+    >>> any(set(patients[fit]) & set(patients[held]) for fit, held in folds.split(patients))
+    False
+    """
+
+    def __init__(
+        self,
+        k: int | str = "auto",
+        *,
+        repeats: int = 1,
+        groups: Any = None,
+        time: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        if not (k in ("auto", "groups") if isinstance(k, str) else isinstance(k, Integral) and k >= 2):
+            raise InputError(
+                f"The number of folds should be a whole number from 2 up, 'auto' or 'groups', not {k!r}."
+            )
+        if not isinstance(repeats, Integral) or repeats < 1:
+            raise InputError(f"repeats= should be a whole number from 1 up, not {repeats!r}.")
+        self.k, self.repeats, self.groups, self.time = k, repeats, groups, time
+        self.random_state = Options.checked(0.95, random_state=random_state).random_state
+
+    def __repr__(self) -> str:
+        roles = {"groups": self.groups, "time": self.time}
+        carried = "".join(
+            f", {name}={repr(value) if isinstance(value, str) else '...'}"
+            for name, value in roles.items()
+            if value is not None
+        )
+        return f"Folds({self.k!r}, repeats={self.repeats}{carried})"
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Sides]:
+        """The positions of the rows to fit on and to score, for each fold."""
+        design = self._design(X, y, groups)
+        if self.k == "auto" and design.rows < 2 * ROWS_A_FOLD:
+            warnings.warn(too_few_rows(design.rows), UserWarning, stacklevel=2)
+        return iter(self._sides(design))
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of folds in all the repeats."""
+        if not isinstance(self.k, str):
+            return int(self.k * self.repeats)
+        columns = (y, self.groups, groups, self.time)
+        X = next((c for c in (X, *columns) if c is not None and not isinstance(c, str)), None)
+        if X is None:
+            raise InputError(f"The number of folds of {self!r} depends on the data. Pass X.")
+        return self.count(self._design(X, None, groups)) * self.repeats
+
+    def _design(self, X: Any, y: Any, groups: Any) -> Design:
+        groups = groups if self.groups is None else self.groups
+        try:
+            roles = find_roles(X, table_of(X), _classes_in(y), groups, self.time)
+        except InputError as error:
+            if " values, but the data have " not in str(error):
+                raise
+            raise InputError(
+                f"{error} Folds needs the rows that it was made for. Where it is given only some, as in nested "
+                "folds, name a column of X instead, or use te.tune(nested=True)."
+            ) from None
+        complete_rows(roles, None)
+        return make_design(roles, family="classes")
+
+    def count(self, design: Design) -> int:
+        if self.k == "groups":
+            if design.groups is None or design.time is not None:
+                raise InputError(f"Leaving one group out needs {option('groups')}, and no {option('time')}.")
+            return design.groups.count
+        if self.k == "auto":
+            return max(2, min(design.rows // ROWS_A_FOLD, most_folds(design)))
+        return int(self.k)
+
+    def _sides(self, design: Design) -> list[Sides]:
+        return make_folds(design, self.count(design), self.repeats, self.random_state)
+
+
+def too_few_rows(rows: int) -> str:
+    return (
+        f"{counted(rows, 'row')} are too few for two folds of {ROWS_A_FOLD}, so there are 2 folds, and each model "
+        "learns from half the rows. Name more folds, or collect more rows."
+    )
+
+
+def _classes_in(y: Any) -> Column | None:
+    """The target where it holds classes. Anything else, such as several outputs, needs no balance."""
+    try:
+        column = None if y is None else as_column(y, "y")
+        if column is None or column.missing() is not None or column.kind == "fractional":
+            return None
+    except InputError:
+        return None
+    counts = np.bincount(column.coded.codes)
+    is_amount = column.kind == "whole" and len(counts) > MOST_WHOLE_CLASSES and counts.min() < 3
+    return None if is_amount or counts.max() < 2 else column
+
+
+def most_folds(design: Design) -> int:
+    """Ten, or as many as the groups or the times allow."""
+    if design.time is not None:
+        return min(MOST_FOLDS, int(periods_of(design, 3).max()))
+    return min(MOST_FOLDS, design.units)
+
+
+def make_folds(design: Design, k: int, repeats: int, seed: int) -> list[Sides]:
+    if design.units < max(k, 2):
+        named = "" if design.groups is None else f" ({design.groups.name})"
+        advice = (
+            f"Ask for at most {design.units} folds." if design.units > 1 else f"Collect more {design.unit}s."
+        )
+        raise InputError(
+            f"Cannot make {max(k, 2)} folds from {counted(design.units, design.unit)}{named}. {advice}"
+        )
+    if repeats > 1 and (design.time is not None or k == design.units):
+        fixed = "Folds forward in time" if design.time is not None else f"Folds of one {design.unit} each"
+        raise InputError(f"{fixed} are the same each time, so repeats add nothing. Leave repeats= out.")
+    if design.time is not None:
+        return _forward(design, k)
+    if design.groups is not None:
+        rng, shares = np.random.default_rng(seed), np.full(k, 1 / k)
+        deals = [deal_groups(design.groups, design.strata, shares, rng) for _ in range(repeats)]
+        return [(np.flatnonzero(f != fold), np.flatnonzero(f == fold)) for f in deals for fold in range(k)]
+    stratified = design.strata is not None and design.class_units().max() >= k
+    kind = RepeatedStratifiedKFold if stratified else RepeatedKFold
+    splitter = kind(n_splits=k, n_repeats=repeats, random_state=seed % 2**32)
+    return list(splitter.split(np.empty(design.rows), design.strata))
+
+
+def _forward(design: Design, k: int) -> list[Sides]:
+    """Equal folds at the end, and the remainder in the first training rows, as in TimeSeriesSplit."""
+    shares = np.full(k + 1, design.rows // (k + 1) / design.rows)
+    shares[0] = 1 - shares[1:].sum()
+    blocks = cut_periods(periods_of(design, k + 1), shares)
+    assert design.moments is not None
+    # A model that keeps state from row to row gets its rows in order of time.
+    order = np.argsort(design.moments, kind="stable")
+    return [(order[blocks[order] < fold], order[blocks[order] == fold]) for fold in range(1, k + 1)]
+
+
+def with_roles_of(cv: Any, groups: Any, time: Any) -> tuple[Any, Any]:
+    """The groups and time of a call, or else those that its folds carry."""
+    if not isinstance(cv, Folds):
+        return groups, time
+    return cv.groups if groups is None else groups, cv.time if time is None else time

@@ -1,0 +1,266 @@
+"""From a table to one chosen model, with one look at the test rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trueerror.data.arrays import as_column
+from trueerror.data.rows import Array
+from trueerror.errors import InputError, option
+from trueerror.models import grids
+from trueerror.models.candidates import Candidate, by_name, candidate, estimator_of
+from trueerror.models.cross_validate import report, with_caveats
+from trueerror.models.diagnose import examine
+from trueerror.models.features import preparation_findings
+from trueerror.models.fitting import Asker, Runs, refit, run
+from trueerror.models.learners import usual_names
+from trueerror.models.plans import HOLD_OUT, Plan, hold_out, make_plan
+from trueerror.models.problem import Call, Problem, take_rows
+from trueerror.models.scheme import choose_scheme
+from trueerror.models.sheet import Sheet
+from trueerror.models.splits import SIZES, checked_shares, make_split, over_all_rows
+from trueerror.models.tune import Search
+from trueerror.results.digits import counted
+from trueerror.results.evaluation import Evaluation
+from trueerror.results.finding import Finding
+from trueerror.results.models import CrossValidation, Diagnosis, Selection, Split, Tuning
+from trueerror.scoring.evaluate import evaluate
+
+# Of the findings on the way, those that the test part does not give afresh.
+_CARRIED = ("model-failed", "fit-warning", "few-folds", "undefined-folds", "pooled-differs", "shared-groups",
+            "time-overlap", "grid-edge", "no-reference")  # fmt: skip
+
+
+def select(
+    models: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    cv: Any = None,
+    sizes: Sequence[float] = SIZES,
+    drop: Any = None,
+    metrics: Any = None,
+    task: str | None = None,
+    pos_label: Any = None,
+    costs: Any = None,
+    missing: str = "error",
+    level: float = 0.95,
+    n_jobs: int | None = None,
+    random_state: int = 0,
+    ledger: Any = None,
+) -> Selection:
+    """Split, compare, tune, diagnose, choose, and score the winner once on the test part.
+
+    ``result.model`` is fitted on every row but the test part's, and ``result.test`` is its evaluation. The
+    other arguments are those of ``cross_validate``.
+
+    Args:
+        models: As in ``cross_validate``, where a model may also be ``(model, grid)``. Each of those is tuned,
+            and so is a standard learner that leads. None tries four standard learners.
+        X: The features: an array, a frame, or the path of a raw table.
+        y: The target, or its name in ``X``.
+        cv: How to compare models on the rows outside the test part. By default folds or a hold-out, by the size
+            of the data and the fitting time; ``result.cv`` records which.
+        sizes: The shares of the split. Folds use the training and validation parts together.
+        drop: Columns of ``X`` to leave out.
+        missing: ``"drop"`` leaves out rows that lack their target, group or time, and says how many.
+        ledger: The path of a ledger, in which to record the one look at the test part.
+
+    >>> from sklearn.datasets import load_wine
+    >>> result = select(["naive_bayes"], *load_wine(return_X_y=True), cv="holdout")
+    >>> result.chosen, result.test.data.rows, result.verdict
+    ('naive_bayes', 36, 'better')
+    """
+    _check_early(cv, ledger)
+    given, shares = {} if models is None else by_name(models), checked_shares(sizes)
+    call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state, drop, missing)
+    whole = Problem.of(map(estimator_of, given.values()), X, y, call)
+    candidates = {
+        name: candidate(entry, whole) for name, entry in (given or by_name(usual_names(whole))).items()
+    }
+    settings = {
+        name: grids.settings_of(one.grid, one.model, None, whole.options.random_state)
+        for name, one in candidates.items()
+        if one.grid is not None
+    }
+    parts = make_split(whole.design, whole.features, shares, whole.options.random_state)
+    # From here until the last step, the test rows are out of reach.
+    seen = np.union1d(parts.train, parts.validation)
+    problem = whole.take(seen)
+    scheme, because, plan, runs = _compare(problem, candidates, cv, np.isin(seen, parts.validation))
+    sheet = Sheet(problem, plan, runs.fits)
+    race = report(sheet, runs, plan.findings)
+    searches = {
+        name: Search.of(problem, plan, name, candidates[name].model, settings[name])
+        for name in runs.fits
+        if name in settings and (candidates[name].own_grid or name == race.chosen)
+    }
+    chosen = max(runs.fits, key=lambda name: _merit(name, sheet, searches, candidates[name]))
+    search = searches.get(chosen)
+    winner, fits = (search.model, search.fits) if search else (candidates[chosen].model, runs.fits[chosen])
+    diagnosis = examine(problem, plan, chosen, winner, fits)
+    tunings = tuple(_tuning(one, candidates[name]) for name, one in searches.items())
+    model = refit(problem, winner, None, chosen)
+    test = _look_once(whole, parts, model, chosen, problem.y, sheet.has_scores, call, ledger)
+    parts = over_all_rows(parts, whole.kept, whole.rows_given, list(whole.left_out))
+    findings = tuple(dict.fromkeys(_findings(whole, given, parts, [race, *tunings, diagnosis], test)))
+    return Selection(
+        summary=with_caveats(_summary(chosen, race, tunings, diagnosis, test), findings),
+        findings=findings,
+        **{
+            key: getattr(test, key)
+            for key in ("estimates", "baselines", "versus_baseline", "metrics", "data")
+        },
+        settings=test.settings
+        | {"split": parts.settings["split"], "sizes": parts.settings["sizes"], "cv": scheme},
+        chosen=chosen,
+        cv=scheme,
+        cv_because=because,
+        test=test,
+        comparison=race,
+        tunings=tunings,
+        diagnosis=diagnosis,
+        split=parts,
+        model=model,
+    )
+
+
+def _check_early(cv: Any, ledger: Any) -> None:
+    if isinstance(cv, Split | list | tuple):
+        raise InputError(
+            f"select makes its own split, so cv= cannot name rows. Give {option('sizes')} and the same seed."
+        )
+    if isinstance(ledger, str | Path) and not (folder := Path(ledger).expanduser().parent).is_dir():
+        raise InputError(f"Cannot write the ledger {ledger}: there is no folder {folder}. Make it first.")
+
+
+def _compare(
+    problem: Problem, candidates: Mapping[str, Candidate], cv: Any, held: Array
+) -> tuple[str, str, Plan, Runs]:
+    """The scheme, why it was chosen, its folds, and every model's fits on them."""
+    models = {name: one.model for name, one in candidates.items()}
+
+    def part() -> Plan:
+        return (
+            hold_out(np.flatnonzero(~held), np.flatnonzero(held))
+            if held.any()
+            else make_plan(HOLD_OUT, problem)
+        )
+
+    pilots: list[Runs] = []
+
+    def seconds_a_fold() -> float:
+        pilots.append(run(problem, models, part().sides, "Timing the models"))
+        return sum(fits[0].cost for fits in pilots[0].fits.values())
+
+    because = "The scheme is the one that was asked for."
+    if cv is None:
+        cv, because = choose_scheme(problem.design, part().sides[0][1], seconds_a_fold)
+        because += f" To repeat it, pass cv={cv!r} / --cv {cv}."
+    is_part = isinstance(cv, str) and cv.replace("-", "") == HOLD_OUT
+    plan = part() if is_part else make_plan(cv, problem)
+    runs = pilots[0] if is_part and pilots else run(problem, models, plan.sides, "Comparing the models")
+    runs.require_one()
+    return str(cv), because, plan, runs
+
+
+def _merit(name: str, sheet: Sheet, searches: Mapping[str, Search], one: Candidate) -> float:
+    """A model competes with its best setting. A standard learner keeps the lead that earned it its tuning."""
+    if name not in searches:
+        return sheet.merit(name)
+    search = searches[name]
+    tuned = Sheet(sheet.problem, sheet.plan, {**sheet.fits, name: search.runs.fits[str(search.best)]}).merit(
+        name
+    )
+    return tuned if one.own_grid else max(tuned, sheet.merit(name))
+
+
+def _tuning(search: Search, one: Candidate) -> Tuning:
+    """The edge of a grid that the user did not write is worth only a note."""
+    result = search.report()
+    findings = (
+        replace(f, severity="note") if f.code == "grid-edge" and not one.own_grid else f
+        for f in result.findings
+    )
+    return replace(result, findings=tuple(findings))
+
+
+def _look_once(
+    whole: Problem, parts: Split, model: Any, name: str, seen: Array, scored: bool, call: Call, ledger: Any
+) -> Evaluation:
+    schema, design = whole.schema, whole.design.take(parts.test)
+    try:
+        rows = Asker.of(whole).rows(model, take_rows(whole.X, parts.test), whole.truth[parts.test], seen)
+    except Exception as error:
+        raise InputError(f"{name!r} was chosen, but failed on the test rows: {error}") from error
+    pred = np.array(schema.labels)[rows.pred] if schema.classes else rows.pred
+    test = evaluate(
+        design.target,
+        as_column(pred, "y_pred", name),
+        y_score=rows.score if scored and len(rows.score) else None,
+        metrics=call.metrics,
+        task=schema.task,
+        pos_label=None if schema.positive is None else schema.labels[schema.positive],
+        classes=list(schema.labels) or None,
+        costs=call.costs,
+        groups=list(design.group_columns) or None,
+        level=call.level,
+        random_state=call.random_state,
+        ledger=ledger,
+    )
+    assert test.data is not None
+    return replace(test, data=replace(test.data, split_fingerprint=parts.fingerprint))
+
+
+def _findings(
+    whole: Problem, given: Mapping[str, Any], parts: Split, steps: Sequence[Any], test: Evaluation
+) -> Iterator[Finding]:
+    yield from parts.findings
+    yield from whole.design.findings
+    standard = not given or any(isinstance(estimator_of(entry), str) for entry in given.values())
+    if whole.features is not None and (standard or whole.raw_kinds) and whole.kinds:
+        yield from preparation_findings(whole.features, whole.kinds)
+    said = set()
+    for finding in (finding for step in steps for finding in step.findings if finding.code in _CARRIED):
+        if finding.code in ("model-failed", "grid-edge") or finding.code not in said:
+            said.add(finding.code)
+            yield finding
+    yield from (
+        replace(f, message=f"in the test part, {f.message}") if f.message[0].islower() else f
+        for f in test.findings
+    )
+    if whole.design.time is not None:
+        message = (
+            "The test interval takes its rows as independent. Where errors run in spells, it is too narrow."
+        )
+        yield Finding("rows-in-time", "note", message)
+
+
+def _summary(
+    chosen: str, race: CrossValidation, tunings: Sequence[Tuning], diagnosis: Diagnosis, test: Evaluation
+) -> str:
+    assert test.data is not None
+    params = next(
+        (f" ({grids.in_words(t.trials[t.chosen].params)})" for t in tunings if t.name == chosen), ""
+    )
+    lines = [
+        f"Chose {chosen}{params}. On {counted(test.data.rows, 'test row')} that played no part in that: {test.summary}"
+    ]
+    if others := [name for name in race.models if name != chosen]:
+        tied = [name for name in others if race.difference(chosen, name).verdict != "better"]
+        lines.append(
+            f"Before tuning, it was not clearly ahead of {', '.join(tied)}."
+            if tied
+            else "It was clearly ahead of the other models."
+        )
+    fit = {"good": "Its fit is good.", "undecided": "Its fit is undecided."}
+    lines.append(fit.get(diagnosis.verdict, f"It is {diagnosis.verdict}. {diagnosis.remedy}"))
+    failed = [f"Failed: {', '.join(race.failed)}."] if race.failed else []
+    return "\n".join([lines[0], " ".join([*lines[1:], *failed])])

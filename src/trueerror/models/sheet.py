@@ -1,0 +1,252 @@
+"""Scores of fits on folds: for each fold, as means with intervals, and as paired differences."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtri
+
+from trueerror.data.rows import ABSENT, Array, Dataset, Rows
+from trueerror.metrics.metric import Measure, Sample
+from trueerror.models.fitting import Fit, scored_training
+from trueerror.models.plans import Plan
+from trueerror.models.problem import Problem
+from trueerror.results.records import Difference, Estimate
+from trueerror.results.verdicts import CHANCE
+from trueerror.scoring.gaps import differences, gaps
+from trueerror.scoring.score import Score, score, unavailable
+from trueerror.scoring.scorecard import Scorecard
+from trueerror.stats.folds import METHOD, corrected_mean, pooled_widening, training_mean
+from trueerror.stats.layout import Key, Layout
+from trueerror.stats.paired import Gap
+
+Side = Literal["training", "validation"]
+Pairs = Sequence[tuple[str, str]]
+
+# Stands for the trivial model of whichever metric is asked about. No model of the user's has this name.
+TRIVIAL = "\0trivial"
+
+
+class Sheet:
+    """Each fold is a slice on the one scoring path. A hold-out gets that path's own intervals."""
+
+    def __init__(self, problem: Problem, plan: Plan, fits: Mapping[str, Sequence[Fit]]) -> None:
+        self.problem, self.plan, self.fits = problem, plan, dict(fits)
+        self.has_scores = all(len(fit.validation.score) for own in fits.values() for fit in own)
+        self._samples: dict[tuple[str, Side, bool], Sample] = {}
+        self._values: dict[tuple[str, str, Side], Array] = {}
+
+    @cached_property
+    def card(self) -> Scorecard:
+        """For the first repeat's out-of-fold predictions, pooled."""
+        problem, count = self.problem, self.plan.repeats.count(1)
+        assert problem.design.target is not None
+        dataset = Dataset(
+            problem.schema,
+            {name: self._joined([fit.validation for fit in own[:count]]) for name, own in self.fits.items()},
+            groups=problem.design.take(self._pooled_rows).groups,
+            truth_name=problem.design.target.name,
+        )
+        card = Scorecard.of(dataset, problem.wanted, problem.options, costs=problem.costs)
+        card.class_measures = ()
+        return card
+
+    @property
+    def measures(self) -> Sequence[Measure]:
+        return self.card.measures
+
+    @property
+    def main(self) -> Measure:
+        return self.measures[0]
+
+    def values(self, name: str, measure: Measure, side: Side = "validation") -> Array:
+        """One score for each fold."""
+        if (key := (name, measure.name, side)) not in self._values:
+            sample = self._sample(name, measure, side)
+            with np.errstate(all="ignore"):
+                absent = np.full(len(self.plan.sides), np.nan)
+                self._values[key] = absent if unavailable(measure, sample) else measure.rule.value(sample)
+        return self._values[key]
+
+    def estimate(self, name: str, measure: Measure, side: Side = "validation") -> Estimate:
+        level, tail, plan = self.problem.options.level, self.problem.options.tail, self.plan
+        label = self.trivial_name(measure) if name == TRIVIAL else name
+        if plan.is_hold_out:
+            return next(self._score(measure, self._sample(name, measure, side)).estimates(label, level))
+        values, method = self.values(name, measure, side), METHOD
+        if side == "training":
+            (mean, margin), method = training_mean(values, plan.overlap, tail), "fold_jackknife"
+            limits = np.array([mean - margin, mean + margin])
+        else:
+            found = corrected_mean(values, plan.overlap, tail)
+            mean, limits = found.value, np.array([found.low, found.high])
+            if found.error == 0 and name != TRIVIAL:
+                limits, method = mean + self._pooled_margins(name, measure), "pooled_rows"
+        low, high = np.clip(limits, *measure.rule.bounds).tolist()
+        reason = None
+        if np.isnan(mean):
+            lacking = unavailable(measure, self._sample(name, measure, side))
+            reason = lacking or f"in the folds, {measure.metric.undefined_when}"
+        return Estimate(
+            label, None, None, measure.name, float(mean), low, high, level, method, *self._size, reason
+        )
+
+    def widened(self, pooled: Estimate, measure: Measure) -> Estimate:
+        """The interval of pooled predictions, allowing for the training rows that their models share."""
+        if self.plan.is_hold_out:
+            return pooled
+        factor = pooled_widening(self.plan.repeats.count(1), self.plan.overlap)
+        limits = pooled.value + factor * (np.array([pooled.low, pooled.high]) - pooled.value)
+        if self.problem.design.time is not None:
+            # Rows near in time err together, which only the spread between the folds can show.
+            mean = self.estimate(str(pooled.model), measure)
+            spread = pooled.value + np.array([mean.low, mean.high]) - mean.value
+            limits = np.array([np.fmin(limits[0], spread[0]), np.fmax(limits[1], spread[1])])
+        low, high = np.clip(limits, *measure.rule.bounds).tolist()
+        return replace(pooled, low=low, high=high, method=f"{pooled.method}_widened")
+
+    def gap(self, pairs: Pairs, measure: Measure) -> Gap:
+        """``model - versus`` for each pair, shaped (pairs, 1)."""
+        options = self.problem.options
+        if self.plan.is_hold_out:
+            names = list(dict.fromkeys(name for pair in pairs for name in pair))
+            scores = [self._score(measure, self._sample(name, measure, "validation")) for name in names]
+            first, second = np.array([[names.index(name) for name in pair] for pair in pairs]).T
+            with np.errstate(all="ignore"):
+                return gaps(scores, first, second, options)
+        by_fold = np.array([[self.values(a, measure) - self.values(b, measure)] for a, b in pairs])
+        flat = corrected_mean(by_fold, self.plan.overlap, options.tail).error[:, 0] == 0
+        least = [
+            [self._least_margin(pair, measure) if own else 0.0] for pair, own in zip(pairs, flat, strict=True)
+        ]
+        gap = corrected_mean(by_fold, self.plan.overlap, options.tail, np.array(least))
+        span = measure.rule.bounds[1] - measure.rule.bounds[0]
+        return gap._replace(low=np.maximum(gap.low, -span), high=np.minimum(gap.high, span))
+
+    def differences(self, pairs: Pairs, measure: Measure) -> list[Difference]:
+        """With verdicts, after Holm's correction over these pairs."""
+        if not pairs:
+            return []
+        named = [(a, self.trivial_name(measure) if b == TRIVIAL else b) for a, b in pairs]
+        level, metric = self.problem.options.level, measure.metric
+        return list(
+            differences(self.gap(pairs, measure), named, measure.name, metric.higher_is_better, level)
+        )
+
+    def standard_error(self, name: str, measure: Measure) -> float:
+        tail = self.problem.options.tail
+        if not self.plan.is_hold_out:
+            return float(corrected_mean(self.values(name, measure), self.plan.overlap, tail).error)
+        found = self.estimate(name, measure)
+        return float((found.high - found.low) / (2 * ndtri(tail)))
+
+    def merit(self, name: str) -> float:
+        """Rises with the main score: its mean or, where the folds are too small for it, its pooled value."""
+        value = self.estimate(name, self.main).value
+        if np.isnan(value):
+            value = float(self._score(self.main, self._pooled(name)).value[0])
+        return -np.inf if np.isnan(value) else value if self.main.metric.higher_is_better else -value
+
+    def trivial_name(self, measure: Measure) -> str:
+        schema = self.problem.schema
+        if not schema.classes:
+            return "the training mean"
+        if measure.metric.needs in ("scores", "probabilities"):
+            return "the base rate" if measure.metric.chance is None else CHANCE
+        guesses = {int(fit.validation.pred[0]) for fit in self._fits(TRIVIAL, measure)}
+        usual = "the cheapest class" if measure.metric.unit == "cost" else "the commonest class"
+        return f"always {schema.classes[guesses.pop()]!r}" if len(guesses) == 1 else usual
+
+    def _fits(self, name: str, measure: Measure) -> Sequence[Fit]:
+        if name != TRIVIAL:
+            return self.fits[name]
+        return self._cheapest if measure.metric.unit == "cost" else self._commonest
+
+    @cached_property
+    def _commonest(self) -> list[Fit]:
+        return self._trivial(None)
+
+    @cached_property
+    def _cheapest(self) -> list[Fit]:
+        return self._trivial(self.card.setting.costs)
+
+    def _trivial(self, costs: Array | None) -> list[Fit]:
+        """What each fold's training rows say without their features."""
+        schema, truth, fits = self.problem.schema, self.problem.truth, []
+        for sides, own in zip(self.plan.sides, next(iter(self.fits.values())), strict=True):
+            guess, rates = truth[sides[0]].mean(), ABSENT
+            if schema.classes:
+                shares = np.bincount(truth[sides[0]], minlength=len(schema.classes)) / len(sides[0])
+                guess = (shares.argmax() if costs is None else (shares @ costs).argmin()).astype(truth.dtype)
+                rates = shares[schema.positive] if schema.task == "binary" else shares
+            training, validation = (
+                Rows(
+                    schema,
+                    rows.truth,
+                    np.full(len(rows), guess),
+                    np.broadcast_to(rates, (len(rows), *rates.shape)),
+                    True,
+                )
+                for rows in (own.training, own.validation)
+            )
+            fits.append(Fit(training, validation))
+        return fits
+
+    def _joined(self, parts: Sequence[Rows]) -> Rows:
+        """Scores count only where every model has them, so that all meet on the same metrics."""
+        return Rows(
+            self.problem.schema,
+            np.concatenate([rows.truth for rows in parts]),
+            np.concatenate([rows.pred for rows in parts]),
+            np.concatenate([rows.score for rows in parts]) if self.has_scores else ABSENT,
+            self.has_scores and all(rows.probabilities for rows in parts),
+        )
+
+    def _sample(self, name: str, measure: Measure, side: Side) -> Sample:
+        key = name, side, name == TRIVIAL and measure.metric.unit == "cost"
+        if key not in self._samples:
+            parts = [getattr(fit, side) for fit in self._fits(name, measure)]
+            if self.plan.is_hold_out:
+                sides = self.plan.sides[0]
+                layout = self._layout(sides[1] if side == "validation" else scored_training(sides))
+            else:
+                codes = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts])
+                layout = Layout.of(Key(len(codes), codes, len(parts)))
+            self._samples[key] = Sample(self._joined(parts), layout, aligned=self.plan.is_hold_out)
+        return self._samples[key]
+
+    def _layout(self, rows: Array) -> Layout:
+        groups = self.problem.design.take(rows).groups
+        return Layout.of(
+            Key(len(rows)), None if groups is None else Key(len(rows), groups.codes, groups.count)
+        )
+
+    @cached_property
+    def _pooled_rows(self) -> Array:
+        return np.concatenate([validation for _, validation in self.plan.sides[: self.plan.repeats.count(1)]])
+
+    @cached_property
+    def _size(self) -> tuple[int, int]:
+        """The rows, and the independent units, that were ever scored."""
+        rows = np.flatnonzero(np.bincount(np.concatenate([validation for _, validation in self.plan.sides])))
+        return len(rows), self.problem.design.take(rows).units
+
+    def _pooled(self, name: str) -> Sample:
+        return Sample(self.card.setting.dataset.models[name], self._layout(self._pooled_rows))
+
+    def _score(self, measure: Measure, sample: Sample) -> Score:
+        with np.errstate(all="ignore"):
+            return score(measure, sample, self.problem.options)
+
+    def _pooled_margins(self, name: str, measure: Measure) -> Array:
+        found = self._score(measure, self._pooled(name))
+        margins = np.concatenate([found.limits.low, found.limits.high]) - found.value
+        return np.where(np.isnan(margins), [-np.inf, np.inf], margins)
+
+    def _least_margin(self, pair: tuple[str, str], measure: Measure) -> float:
+        margins = [np.abs(self._pooled_margins(name, measure)).max() for name in pair if name != TRIVIAL]
+        return float(np.linalg.norm(margins))

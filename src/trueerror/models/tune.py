@@ -1,0 +1,229 @@
+"""Which setting of this model should I use?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from trueerror.errors import InputError
+from trueerror.models import fold_findings, grids
+from trueerror.models.candidates import by_name, candidate, fresh, the_only
+from trueerror.models.cross_validate import scored_parts, with_caveats
+from trueerror.models.fitting import Fit, Runs, refit, run, run_each
+from trueerror.models.grids import Setting
+from trueerror.models.plans import Plan, make_plan, own_folds, usual_folds
+from trueerror.models.problem import Call, Problem
+from trueerror.models.sheet import Sheet
+from trueerror.results.digits import counted, with_interval
+from trueerror.results.finding import Finding
+from trueerror.results.models import Trial, Tuning
+from trueerror.results.records import Estimate
+from trueerror.results.verdicts import sentence
+
+_INNER_FOLDS = 5
+
+
+def tune(
+    model: Any,
+    grid: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    samples: int | None = None,
+    nested: bool = False,
+    groups: Any = None,
+    time: Any = None,
+    cv: Any = None,
+    metrics: Any = None,
+    task: str | None = None,
+    pos_label: Any = None,
+    costs: Any = None,
+    level: float = 0.95,
+    n_jobs: int | None = None,
+    random_state: int = 0,
+) -> Tuning:
+    """Try settings on the same folds, and fit the steadiest of those that are tied with the best.
+
+    Of the settings that the folds cannot tell from the best, the one with the smallest gap between its
+    training and validation scores is chosen. Pass no test rows, or pass a ``split`` as ``cv``, whose test part
+    is left alone. The other arguments are those of ``cross_validate``.
+
+    Args:
+        model: Anything with ``fit`` and ``predict``, or the name of a standard learner.
+        grid: ``{parameter: values}``, or a list of those. A scipy distribution may stand for the values.
+        X: The features.
+        y: The target, or its name in ``X``.
+        samples: Try this many settings at random. By default all, or 20 where there is a distribution.
+        nested: Also repeat the search inside each fold, for a score that the choice has not flattered.
+
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> tune(DecisionTreeClassifier(), {"max_depth": [1, 2, 20]}, X, y, metrics="accuracy").best_params
+    {'max_depth': 2}
+    """
+    name, given = the_only(by_name(model), "tune")
+    call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
+    problem = Problem.of([given], X, y, call)
+    ready = candidate((given, grids.as_grids(grid)), problem)
+    settings = grids.settings_of(ready.grid, ready.model, samples, problem.options.random_state)
+    plan = make_plan(cv, problem)
+    search = Search.of(problem, plan, name, ready.model, settings)
+    unbiased = _nested(problem, plan, name, ready.model, settings) if nested else None
+    result = search.report(list(fold_findings.about_the_data(problem, plan)), unbiased)
+    return replace(result, model=refit(problem, search.model, plan.rows, name))
+
+
+@dataclass(frozen=True)
+class Search:
+    """Every setting's fits, by its place in ``settings`` as text."""
+
+    name: str
+    base: Any
+    settings: Sequence[Setting]
+    runs: Runs
+    sheet: Sheet
+    best: int
+    tied: list[int]
+    chosen: int
+
+    @classmethod
+    def of(cls, problem: Problem, plan: Plan, name: str, model: Any, settings: Sequence[Setting]) -> Search:
+        try:
+            models = {
+                str(i): fresh(model, problem.options.random_state, own) for i, own in enumerate(settings)
+            }
+        except Exception as error:
+            raise InputError(f"The grid does not fit the model {name!r}: {error}") from error
+        runs = run(problem, models, plan.sides, f"Tuning {name}")
+        if not runs.fits:
+            raise InputError(
+                f"Every setting of {name!r} failed, such as {grids.in_words(settings[0])}: {runs.failed['0']}"
+            )
+        sheet = Sheet(problem, plan, runs.fits)
+        best = max(runs.fits, key=sheet.merit)
+        if reason := sheet.estimate(best, sheet.main).undefined_because:
+            raise InputError(
+                f"Cannot tune on {sheet.main.title}, which is undefined: {reason}. Use fewer folds, or another metric."
+            )
+        tied = _tied_with(best, sheet)
+        chosen = min(tied, key=lambda key: (round(_gap(key, sheet), 12), -sheet.merit(key)))
+        return cls(name, model, settings, runs, sheet, int(best), [int(key) for key in tied], int(chosen))
+
+    @property
+    def model(self) -> Any:
+        return fresh(self.base, self.sheet.problem.options.random_state, self.settings[self.chosen])
+
+    @property
+    def fits(self) -> list[Fit]:
+        return self.runs.fits[str(self.chosen)]
+
+    def report(self, findings: Sequence[Finding] = (), nested: Estimate | None = None) -> Tuning:
+        trials = tuple(self._trial(place, params) for place, params in enumerate(grids.shown(self.settings)))
+        parts, _ = scored_parts(Sheet(self.sheet.problem, self.sheet.plan, {self.name: self.fits}))
+        labelled = {
+            str(place): f"{self.name} with {grids.in_words(trial.params)}"
+            for place, trial in enumerate(trials)
+        }
+        # The settings that were not chosen matter only where they failed, and a few of those make the point.
+        runs = Runs(
+            {labelled[str(self.chosen)]: self.fits},
+            {labelled[key]: reason for key, reason in list(self.runs.failed.items())[:3]},
+        )
+        findings = (
+            *runs.findings(),
+            *findings,
+            *grids.edges(trials, self.best, self.name),
+            *parts["findings"],
+        )
+        return Tuning(
+            summary=with_caveats(self._summary(trials, nested), findings),
+            findings=findings,
+            **{key: parts[key] for key in ("estimates", "baselines", "metrics", "data", "settings")},
+            name=self.name,
+            trials=trials,
+            chosen=self.chosen,
+            best=self.best,
+            parameter_curves=tuple(grids.curves(trials, self.chosen, self.best)),
+            nested=nested,
+            best_params=dict(self.settings[self.chosen]),
+        )
+
+    def _trial(self, place: int, params: Setting) -> Trial:
+        key, sheet = str(place), self.sheet
+        if key in self.runs.failed:
+            return Trial(params, None, None, failed_because=self.runs.failed[key])
+        training, validation = sheet.estimate(key, sheet.main, "training"), sheet.estimate(key, sheet.main)
+        return Trial(
+            params,
+            replace(training, model=self.name),
+            replace(validation, model=self.name),
+            place in self.tied,
+        )
+
+    def _summary(self, trials: Sequence[Trial], nested: Estimate | None) -> str:
+        chosen, best, title = trials[self.chosen], trials[self.best], self.sheet.main.title
+        lines = [
+            f"Chose {grids.in_words(chosen.params)} from {counted(len(trials), 'setting')}: {title} {chosen.validation}."
+        ]
+        if self.chosen != self.best:
+            gaps = (_gap(str(place), self.sheet) for place in (self.chosen, self.best))
+            own, other = (with_interval(gap, gap, gap) for gap in gaps)
+            lines[0] += (
+                f" It is tied with the best, {grids.in_words(best.params)} ({best.validation}), and has the "
+                f"smallest gap between training and validation: {own} against {other}."
+            )
+        if nested is not None:
+            lines.append(
+                f"{sentence(title)} {nested} on outer folds that took no part in the choice. Report that score."
+            )
+        elif len(trials) > 1:
+            lines.append(
+                "These rows chose the setting, which flatters its score. Report a test score, or use nested=True."
+            )
+        return "\n".join(lines)
+
+
+def _gap(key: str, sheet: Sheet) -> float:
+    gap = abs(sheet.estimate(key, sheet.main, "training").value - sheet.estimate(key, sheet.main).value)
+    return np.inf if np.isnan(gap) else gap
+
+
+def _tied_with(best: str, sheet: Sheet) -> list[str]:
+    """Not clearly worse than the best, and within a standard error of it.
+
+    The first alone would tie a useless setting where the folds are few, and such a setting has no gap at all.
+    """
+    # ROC AUC cannot see probabilities that are squashed flat, so by default the Brier score has a say too.
+    guards = [] if sheet.problem.wanted else [m for m in sheet.measures if m.name == "brier"]
+    near = [key for key in sheet.fits if key != best]
+    for measure in (sheet.main, *guards):
+        top, error = sheet.estimate(best, measure).value, sheet.standard_error(best, measure)
+        sign = 1 if measure.metric.higher_is_better else -1
+        near = [key for key in near if not sign * (top - sheet.estimate(key, measure).value) > error]
+    p_values = sheet.gap([(key, best) for key in near], sheet.main).p_value[:, 0].tolist() if near else []
+    least = 1 - sheet.problem.options.level
+    return [best, *(key for key, p_value in zip(near, p_values, strict=True) if p_value >= least)]
+
+
+def _nested(problem: Problem, plan: Plan, name: str, model: Any, settings: Sequence[Setting]) -> Estimate:
+    """Search afresh in the training rows of each fold of one repeat, and score each choice on its fold."""
+    outer, tasks = plan.first_repeat, []
+    for number, sides in enumerate(outer.sides, 1):
+        inside = problem.take(sides[0])
+        try:
+            k = min(usual_folds(inside.design)[0], _INNER_FOLDS)
+            inner = own_folds(inside.design, k, 1, problem.options.random_state)
+        except InputError as error:
+            raise InputError(
+                f"The training rows of fold {number} are too few for nested folds. {error}"
+            ) from None
+        tasks.append((Search.of(inside, inner, f"{name} in fold {number}", model, settings).model, sides))
+    fits = run_each(problem, tasks, "Scoring the nested choices")
+    if failure := next((fit for fit in fits if isinstance(fit, str)), None):
+        raise InputError(f"A setting that nested folds chose for {name!r} then failed: {failure}")
+    sheet = Sheet(problem, outer, {name: [fit for fit in fits if isinstance(fit, Fit)]})
+    return sheet.estimate(name, sheet.main)
