@@ -54,12 +54,8 @@ def fragment(result: Result) -> str:
 def _content(result: Result) -> dict[str, Any]:
     shown, findings = charts(result), warnings_first(result)
     lead, rest = shown[:1], shown[1:]
-    said = " ".join(
-        text
-        for chart in shown
-        if isinstance(chart, Forest)
-        for text in (chart.caption, *(r.detail for r in chart.rows))
-    )
+    details = (row.detail for chart in shown if isinstance(chart, Forest) for row in chart.rows)
+    said = " ".join([*(chart.caption for chart in shown), *details])
     tables = [table for table in filled_tables(result) if not (table.charted and shown)]
     return {
         "title": headline.title(result),

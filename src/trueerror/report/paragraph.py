@@ -11,6 +11,7 @@ from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan, Ranking
 from trueerror.results.digits import counted, level_name
+from trueerror.results.models import Selection, Tuning
 from trueerror.results.records import DataInfo, Difference, Estimate
 
 _METHODS = {
@@ -44,10 +45,15 @@ _TASKS = {
 
 
 def methods(result: Result) -> str:
-    common = set(score_phrases(result))
+    common = {*score_phrases(result), f"split fingerprint {result.data and result.data.split_fingerprint}"}
     own = [phrase for phrase in method_phrases(result) if phrase not in common]
     sentences = [
-        *(() if result.data is None else _data(result.data)),
+        *_protocol(result),
+        *(
+            ()
+            if result.data is None
+            else _data(result.data, "test part held" if isinstance(result, Selection) else "data were")
+        ),
         *_choices(result),
         *([f"Design: {'; '.join(own)}."] if own else []),
         *_intervals(result),
@@ -63,7 +69,19 @@ def _joined(items: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def _data(data: DataInfo) -> Iterator[str]:
+def _protocol(result: Result) -> Iterator[str]:
+    if isinstance(result, Selection):
+        parts, race = result.split.parts, result.comparison
+        yield f"The rows were split into {_joined(f'{part.name} ({part.rows:,})' for part in parts)}."
+        yield f"Scores of {_joined(map(label, race.models))} came from {race.settings['folds']}."
+        yield result.cv_because
+    tuning = result.tuning if isinstance(result, Selection) else result
+    if isinstance(tuning, Tuning):
+        yield f"Tuning tried {counted(len(tuning.trials), 'setting')} of {label(tuning.name)}."
+        yield "Of those tied with the best, the one with the smallest gap between training and validation was chosen."
+
+
+def _data(data: DataInfo, opening: str) -> Iterator[str]:
     size = counted(data.rows, "row") + ("" if data.groups is None else f" in {counted(data.groups, 'group')}")
     about = [
         _TASKS.get(data.task, data.task)
@@ -73,7 +91,7 @@ def _data(data: DataInfo) -> Iterator[str]:
         data.fingerprint and f"data fingerprint {data.fingerprint}",
         data.split_fingerprint and f"split fingerprint {data.split_fingerprint}",
     ]
-    yield f"The data were {size} ({'; '.join(part for part in about if part)})."
+    yield f"The {opening} {size} ({'; '.join(part for part in about if part)})."
     if data.groups is None:
         yield "Rows were taken to be independent."
     else:

@@ -147,9 +147,11 @@ class Curve:
     precision: list[float | None]
     # The rows that it was drawn from, which are a sample where that is fewer than the test set has.
     rows: int | None = None
-    # How many independent rows each class is worth, given the groups and weights. The bands follow from these.
+    # How many independent rows each class is worth, and all the rows for the base rate, given the groups
+    # and weights. The bands follow from these.
     effective_positives: float | None = None
     effective_negatives: float | None = None
+    effective_rows: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from trueerror.data.rows import Array
-from trueerror.metrics.metric import Measure, Sample, Setting
+from trueerror.metrics.metric import Mean, Measure, Sample, Setting, mean_of
 from trueerror.metrics.ranking import AUC, ranking
 from trueerror.results.records import Confusion, Curve
 from trueerror.scoring.binned import TAIL, at_normal_quantile, densities, reliability, thinned
@@ -17,6 +17,7 @@ from trueerror.scoring.samples import Samples
 from trueerror.stats.intervals import design_effect
 from trueerror.stats.ladder import Ladder
 from trueerror.stats.ranks import RankFormula, RankTotals
+from trueerror.stats.totals import RowTotals
 
 MOST_CONFUSION_CLASSES = 1000
 MOST_CURVE_CLASSES = 20
@@ -71,7 +72,7 @@ def _curve(model: str, sample: Sample, formula: RankFormula, steps: int) -> Iter
     ladder = totals.ladders[0]
     positives, negatives = ladder.class_totals
     if positives and negatives and schema.positive is not None:
-        cuts, worth = ladder.cuts(_rungs(ladder, steps)), _effective_classes(totals, formula)
+        cuts, worth = ladder.cuts(_rungs(ladder, steps)), _effective_sizes(totals, formula)
         yield Curve(
             model,
             schema.classes[schema.positive],
@@ -82,15 +83,24 @@ def _curve(model: str, sample: Sample, formula: RankFormula, steps: int) -> Iter
             rows=len(sample.rows),
             effective_positives=float(worth[0]),
             effective_negatives=float(worth[1]),
+            effective_rows=float(worth[2]),
         )
 
 
-def _effective_classes(totals: RankTotals, formula: RankFormula) -> Sequence[float]:
-    """Groups are taken to cost each class what they cost the area under the curve, which is already known."""
-    if totals.layout.groups is None and totals.layout.weights is None:
-        return totals.ladders[0].class_totals
+def _effective_sizes(totals: RankTotals, formula: RankFormula) -> Sequence[float]:
+    """What the positives, the negatives and all the rows are worth.
+
+    Groups are taken to cost each class what they cost the area under the curve, which is already known.
+    """
+    layout, (positives, negatives) = totals.layout, totals.ladders[0].class_totals
+    if layout.groups is None and layout.weights is None:
+        return positives, negatives, positives + negatives
     effect, critical = design_effect(totals, formula, TAIL)
-    return at_normal_quantile(np.concatenate(totals.class_sizes(by_group=False)) / effect, critical).tolist()
+    classes, rows = np.concatenate(totals.class_sizes(by_group=False)) / effect, layout.effective_rows()
+    if layout.groups is not None:
+        rate = RowTotals(lambda block: Mean(totals.positive[block]), layout).by_unit(mean_of)
+        rows = np.fmin(rows, rate.value * (1 - rate.value) / rate.spread.variance)
+    return at_normal_quantile(np.concatenate([classes, rows]), critical).tolist()
 
 
 def _rungs(ladder: Ladder, steps: int) -> Array:

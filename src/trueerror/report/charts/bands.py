@@ -65,7 +65,7 @@ def precision_recall(curve: Curve, level: float) -> Band:
     """Limits of the precision at each recall. Its log odds are the base rate's, plus log(recall / fpr)."""
     fpr, tpr, rate = np.array(curve.fpr), np.array(curve.tpr), np.array(base_rate(curve))
     positives, negatives = curve.effective_positives, curve.effective_negatives
-    if not positives or not negatives:
+    if not positives or not negatives or not curve.effective_rows:
         precision = np.array(curve.precision[1:])
         return Band(tpr[1:], precision, precision, precision)
     # The first few rows found say next to nothing about precision.
@@ -76,7 +76,7 @@ def precision_recall(curve: Curve, level: float) -> Band:
     value, most, least = (logit(rate) + np.log(at / np.maximum(x, _TINY)) for x in alarms)
     rare, common = (
         abs(logit(x.clip(_TINY, 1 - _TINY)) - logit(rate))
-        for x in share_limits(rate, positives + negatives, level)
+        for x in share_limits(rate, curve.effective_rows, level)
     )
     return Band(
         at,

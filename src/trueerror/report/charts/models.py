@@ -27,22 +27,17 @@ def charts(result: Result) -> Iterator[Chart]:
     if isinstance(result, CrossValidation):
         yield from _cross_validation(result)
     elif isinstance(result, Tuning):
+        main, *others = scores.own_scores(result, result.estimates)
+        yield replace(main, title="The chosen setting, on the validation rows")
         yield from _tuning_curves(result)
-        yield from (
-            replace(chart, title=f"{chart.title} of the chosen setting") for chart in _validated(result)
-        )
+        yield from others
     elif isinstance(result, Diagnosis):
         yield _references(result)
         yield from _learning_curve(result)
+        for chart in scores.own_scores(result, result.estimates):
+            yield replace(chart, title=f"{chart.title} on new rows")
     elif isinstance(result, Selection):
         yield from _selection(result)
-
-
-def _validated(result: Tuning) -> Iterator[Forest]:
-    for chart in scores.own_scores(result, result.estimates):
-        yield replace(
-            chart, caption=f"{chart.caption} These folds also chose the setting, which flatters it.".strip()
-        )
 
 
 def _cross_validation(result: CrossValidation) -> Iterator[Chart]:
@@ -116,7 +111,9 @@ def _tuning_curve(result: Tuning, curve: ParameterCurve) -> Plot:
     if curve.best is not None and curve.best != curve.chosen:
         best = curve.validation[curve.best].value
         series.append(
-            Series(f"best score: {spelled(curve.values[curve.best])}", [x[curve.best]], [best], style="ring")
+            Series(
+                f"best setting: {spelled(curve.values[curve.best])}", [x[curve.best]], [best], style="ring"
+            )
         )
     return Plot(
         kind="tuning",
@@ -148,7 +145,7 @@ def _references(result: Diagnosis) -> Forest:
         for name, role, training, validation in lines
     ]
     return Forest(
-        kind="scores",
+        kind="references",
         title=f"{sentence(main.title)} on new rows, beside reference learners",
         caption=f"{scores.explained(main)} {scores.bars(result)}",
         rows=on_one_axis(rows),

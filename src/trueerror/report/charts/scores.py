@@ -15,6 +15,8 @@ from trueerror.results.verdicts import overall, sentence
 from trueerror.scoring.evidence import FEW_UNITS
 
 MOST_SLICES = 40
+# Every model has its score drawn, but only the best have their differences and ranks too.
+MOST_GAPS = 40
 HEADLINE_SCORES = 3
 # Beside the main score, the first screen takes those that are easiest to explain.
 _PLAINEST = ("precision", "recall", "accuracy", "macro_f1")
@@ -199,9 +201,7 @@ def _pair(result: Comparison, race: Race) -> Forest:
 
 def _against_one(result: Comparison, race: Race) -> Forest:
     others = [name for name in race.order if name != race.reference]
-    rows = [
-        gap_row(name, race.difference(name, race.reference, race.main)) for name in others[:MOST_MODEL_LINES]
-    ]
+    rows = [gap_row(name, race.difference(name, race.reference, race.main)) for name in others[:MOST_GAPS]]
     margin = result.settings.get("margin")
     return Forest(
         kind="differences",
@@ -218,10 +218,11 @@ def rank_ranges(ranges: Sequence[tuple[str, int, int]], order: Sequence[str]) ->
     """``ranges`` has each name with its best and worst place."""
     places, span = {name: (best, worst) for name, best, worst in ranges}, (0.5, len(order) + 0.5)
     rows = []
-    for place, name in enumerate(order[:MOST_MODEL_LINES], 1):
+    for place, name in enumerate(order[:MOST_GAPS], 1):
         best, worst = places[name]
         rows.append(Row(name, place, best, worst, str(best) if best == worst else f"{best} to {worst}", span))
     caption = "The point is the place on these data, and the bar spans every place that the data leave open."
+    caption += _more(len(order), len(rows))
     yield Forest(
         kind="ranks", title="Possible ranks", caption=caption, rows=rows, axis="rank", whole_numbers=True
     )

@@ -47,7 +47,8 @@ def _monitor(result: Monitoring) -> Iterator[Plot]:
     value, low, high, evidence = (
         np.array(x)[shown] for x in (line.value, line.low, line.high, line.evidence)
     )
-    events = [("drop began", result.drop_window, 3), ("alarm", result.alarm_window, 1)]
+    drop = None if result.drop_window == result.alarm_window else result.drop_window
+    events = [("drop began", drop, 3), ("alarm", result.alarm_window, 1)]
     marks = [Rule(f"{name}: window {at:,}", "x", at, colour) for name, at, colour in events if at is not None]
     thinned = f" One window in {every:,} is drawn." if every > 1 else ""
     x_label = f"Window, from {line.start[0][:10]} to {line.end[-1][:10]}" if line.start else "Window"
