@@ -119,6 +119,9 @@ def _as_bits(rows: Rows) -> Iterator[Array]:
         yield from (names[codes] for codes in (rows.truth, rows.pred) if len(codes))
         scores = [rows.score[:, code] for code in np.argsort(names)] if rows.score.ndim == 2 else [rows.score]
         yield from (_bits_of_numbers(column) for column in scores if len(column))
+    elif schema.task == "text":
+        truth_texts = (item if isinstance(item, str) else "\0".join(sorted(item)) for item in rows.truth)
+        yield from (np.fromiter(map(_bits_of_text, texts), np.uint64) for texts in (truth_texts, rows.pred))
     else:
         truth = rows.truth if len(rows.truth) else np.zeros(len(rows))
         # Errors keep their digits where predictions near 1e9 would not.

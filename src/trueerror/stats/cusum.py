@@ -13,6 +13,8 @@ from trueerror.data.rows import Array
 _ALLOWANCES = (0.5, 1.25)
 # Siegmund's correction for how far a sum of normal steps overshoots its limit.
 _OVERSHOOT = 1.166
+# The share of the false alarms that normal scores use up. The rest is for the skew of real ones.
+_SPENT = 0.7
 # Far past any limit, and small enough that a long sum keeps its digits.
 _LARGEST_SCORE = 100.0
 
@@ -30,7 +32,8 @@ def shortfalls(value: Array, low: Array, high: Array, bar: float | Array, tail: 
 
     An interval already allows for skew, groups and small samples, whatever the metric. Without one, it is NaN.
     """
-    margin = np.where(value < bar, high - value, value - low)
+    # A perfect window's interval is all on one side, and by that side it would earn too little credit.
+    margin = np.where(value < bar, high - value, np.minimum(value - low, (high - low) / 2))
     with np.errstate(all="ignore"):
         scores = np.where(value == bar, 0.0, ndtri(tail) * (bar - value) / margin)
     return np.where(np.isfinite(low) & np.isfinite(high), scores, np.nan)
@@ -42,7 +45,7 @@ def watch(scores: Array, horizon: int, false_alarms: float) -> Change:
     scores = np.where(known, np.clip(scores, -_LARGEST_SCORE, _LARGEST_SCORE), 0.0)
     # Past the horizon the limit rises, so that all later steps together add that share once more at most.
     steps = np.maximum(np.cumsum(known), horizon).astype(float)
-    run_length = steps**2 / horizon * len(_ALLOWANCES) / false_alarms
+    run_length = steps**2 / horizon * len(_ALLOWANCES) / (_SPENT * false_alarms)
     evidence = np.max([_chart(scores - k * known) / _limit(k, run_length) for k in _ALLOWANCES], axis=0)
     if not (evidence >= 1).any():
         return Change(evidence)

@@ -81,7 +81,10 @@ def _watch(
     tail = 0.975
     low, high = agresti_coull(shares, worth, ndtri(tail))
     least, most = agresti_coull(np.clip(usual, 0.0, 1.0), np.array(size), ndtri(1 - chance / 2))
-    sides = cusum.shortfalls(shares, low, high, least, tail), -cusum.shortfalls(shares, low, high, most, tail)
+    sides = (
+        cusum.shortfalls(shares, low, high, least, tail),
+        cusum.shortfalls(-shares, -high, -low, -most, tail),
+    )
     return [cusum.watch(scores, horizon, chance) for scores in sides]
 
 

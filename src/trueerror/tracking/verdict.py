@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,7 +13,7 @@ from trueerror.results.records import DataInfo
 from trueerror.results.tracking import Monitoring
 from trueerror.results.verdicts import sentence
 from trueerror.scoring.evidence import FEW_UNITS
-from trueerror.tracking.watch import Watch
+from trueerror.tracking.watch import FEWEST_IN_STEP, Watch
 
 
 def summary(result: Monitoring, watch: Watch) -> str:
@@ -29,8 +28,12 @@ def summary(result: Monitoring, watch: Watch) -> str:
         first = (
             f"No labels have come for the {counted(result.missing_labels, 'row')}, so there is no score yet."
         )
-    elif all(map(math.isnan, result.timeline.value)):
-        first = f"Cannot watch {title}: it is undefined in every window."
+    elif (labelled := int(watch.labelled.sum())) < FEWEST_IN_STEP:
+        first = (
+            f"Too early to tell: {counted(labelled, 'label')} so far, and the alarm needs {FEWEST_IN_STEP}."
+        )
+    elif not watch.steps:
+        first = f"Cannot watch {title}: no window has a score with an interval."
     else:
         first = (
             f"No alarm in {counted(len(windows.sizes), 'window')}. {sentence(title)} is {result.estimates[0]} in "
@@ -82,16 +85,16 @@ def _thin_windows(result: Monitoring, watch: Watch) -> Iterator[Finding]:
         why = next((e.undefined_because for e in result.estimates if e.rows and e.undefined_because), None)
         message = (
             f"{result.metrics[0].title} has no score or no interval in {blank:,} of "
-            f"{counted(int(filled.sum()), 'labelled window')}, where {why or 'there are too few rows'}. Those windows "
-            f"do not count towards the alarm. {larger}"
+            f"{counted(int(filled.sum()), 'labelled window')}, where {why or 'there are too few rows'}. Such a "
+            f"window is no evidence for the alarm. {larger}"
         )
         yield Finding("windows-undefined", "warning" if blank > filled.sum() / 4 else "note", message)
     grouped = watch.dataset.groups is not None
     typical = int(np.median(watch.windows.layout.units if grouped else watch.labelled[filled]))
     if typical < FEW_UNITS:
         message = (
-            f"a typical window has only {counted(typical, 'labelled group' if grouped else 'labelled row')}, so only "
-            f"a large drop can sound the alarm, and scores such as R² or a macro average are biased. {larger}"
+            f"a typical window has only {counted(typical, 'labelled group' if grouped else 'labelled row')}, so its "
+            f"score is rough, and only a large drop can sound the alarm. {larger}"
         )
         yield Finding("small-windows", "warning", message)
 
@@ -114,7 +117,7 @@ def _groups(watch: Watch, test: DataInfo | None) -> Iterator[Finding]:
 
 
 def _course(result: Monitoring, watch: Watch) -> Iterator[Finding]:
-    count, horizon = int(np.count_nonzero(watch.labelled)), result.settings["horizon"]
+    count, horizon = watch.steps, result.settings["horizon"]
     if result.alarm and result.timeline.evidence[-1] < 1:
         message = (
             "the evidence of a drop has since fallen below the limit, so the model may have recovered. The alarm "
@@ -123,7 +126,7 @@ def _course(result: Monitoring, watch: Watch) -> Iterator[Finding]:
         yield Finding("recovered", "note", message)
     if count > horizon:
         message = (
-            f"the log has {count:,} labelled windows, past the horizon of {horizon:,}. From there on the limit rises, "
+            f"the log has {count:,} scored windows, past the horizon of {horizon:,}. From there on the limit rises, "
             f"which keeps false alarms under {percent(min(2 * (1 - result.settings['level']), 1.0))} however long it "
             f"runs. Set {option('horizon')} to the number of windows that you plan for."
         )

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from trueerror.data.rows import Array, Dataset, Groups, Slices
-from trueerror.metrics.metric import Measure
+from trueerror.metrics.metric import Measure, mean_of
 from trueerror.results.records import Difference, Estimate
 from trueerror.results.tracking import Timeline
 from trueerror.scoring.gaps import differences
@@ -17,11 +17,14 @@ from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, score
 from trueerror.stats import cusum, paired
+from trueerror.stats.intervals import Proportion
 from trueerror.stats.layout import Key, Layout, compact
 from trueerror.tracking.log import Log
 from trueerror.tracking.reference import at_level
 
 NO_LABELS = "no labels have come yet"
+# The scores of fewer labelled rows than this are too far from normal for the alarm's limits to hold.
+FEWEST_IN_STEP = 20
 
 
 def part(dataset: Dataset, rows: Array) -> Dataset:
@@ -38,6 +41,51 @@ def part(dataset: Dataset, rows: Array) -> Dataset:
     return replace(dataset, models=models, groups=groups, slices=slices, weights=weights)
 
 
+def _step_ends(sizes: Array) -> Array:
+    """The windows that complete a step of the alarm. Thin ones wait for the next, as do the last few rows."""
+    if (sizes[:-1] >= FEWEST_IN_STEP).all():
+        return np.flatnonzero(sizes >= FEWEST_IN_STEP)
+    ends, waiting = [], 0
+    for place, size in enumerate(sizes.tolist()):
+        waiting += size
+        if waiting >= FEWEST_IN_STEP:
+            ends.append(place)
+            waiting = 0
+    return np.array(ends, dtype=np.intp)
+
+
+def _shortfalls(found: Score, test: Estimate, tail: float) -> Array:
+    """The bar is the worse end of the test's interval, so that a lucky test set does not sound the alarm."""
+    # Everything is turned, if need be, so that higher is better.
+    sign = 1 if found.measure.metric.higher_is_better else -1
+    low, high = (sign * found.limits.low, sign * found.limits.high)[::sign]
+    bar = min(sign * limit for limit in at_level(test, tail)) + np.fmin(sign * _bias(found), 0.0)
+    return cusum.shortfalls(sign * found.value, low, high, bar, tail)
+
+
+def _bias(found: Score) -> Array | float:
+    """Quenouille's estimate of how far a score of so few rows is off on average, as a macro F1 or an R² is.
+
+    It is small in any one window, but a CUSUM would add it up.
+    """
+    rule = found.measure.rule
+    if (
+        found.replicates is not None
+        or rule.formula in (None, mean_of)
+        or isinstance(rule.interval, Proportion)
+    ):
+        return 0.0
+    shifts = sum(
+        block.slices.sum(block.shifts if block.counts is None else block.shifts * block.counts)
+        for block in found.jackknife.blocks()
+    )
+    units = found.sample.layout.units
+    # One window's estimate is noisy. The bias falls as 1 / units, so those so far can be pooled.
+    scaled = np.asarray(shifts * (units - 1))
+    known = np.isfinite(scaled)
+    return np.cumsum(np.where(known, scaled, 0.0)) / np.cumsum(known) / units
+
+
 class Watch:
     """The labelled rows of a log, whose windows are the slices of one layout."""
 
@@ -51,17 +99,22 @@ class Watch:
             self.labelled = np.bincount(self._codes, minlength=len(self.labelled))
             self.dataset = part(log.dataset, rows) if len(rows) else log.dataset
         self.has_labels = len(self._codes) > 0
+        # How many windows, or runs of thin ones, have counted towards the alarm.
+        self.steps = 0
         self._scores: dict[tuple[str, Options], Score] = {}
 
     @cached_property
     def windows(self) -> Samples:
         """Of the windows that have any labels."""
-        size, groups, filled = len(self._codes), self.dataset.groups, self.labelled > 0
-        codes = self._codes if filled.all() else (np.cumsum(filled) - 1)[self._codes]
-        units = None if groups is None else Key(size, groups.codes, groups.count)
-        return Samples(
-            self.dataset.models, Layout.of(Key(size, codes, int(filled.sum())), units, self.dataset.weights)
+        filled = self.labelled > 0
+        return self._sliced(
+            self._codes if filled.all() else (np.cumsum(filled) - 1)[self._codes], int(filled.sum())
         )
+
+    def _sliced(self, codes: Array, count: int) -> Samples:
+        size, groups = len(codes), self.dataset.groups
+        units = None if groups is None else Key(size, groups.codes, groups.count)
+        return Samples(self.dataset.models, Layout.of(Key(size, codes, count), units, self.dataset.weights))
 
     def overall(self, measures: Sequence[Measure]) -> Iterator[Estimate]:
         """Over all the labelled rows, and in each slice."""
@@ -92,12 +145,26 @@ class Watch:
         return next(self._score(measure, samples, self.options).estimates(self.model, self.options.level))
 
     def change(self, measure: Measure, test: Estimate, horizon: int) -> cusum.Change:
-        """The bar is the worse end of the test's interval, so a lucky test set does not sound the alarm."""
+        """The evidence of a drop after each window, with the windows where it began and where it was enough."""
+        filled = np.flatnonzero(self.labelled)
+        ends = _step_ends(self.labelled[filled])
+        scores = np.full(len(self.labelled), np.nan)
+        if not len(ends):
+            return cusum.watch(scores, horizon, 1 - self.options.level)
         # The textbook methods are for reporting; the rate of false alarms rests on the default one.
-        value, low, high = self._columns(measure, replace(self.options, method="auto"))
-        higher, tail = measure.metric.higher_is_better, self.options.tail
-        below = cusum.shortfalls(value, low, high, at_level(test, tail)[0 if higher else 1], tail)
-        return cusum.watch(below if higher else -below, horizon, 1 - self.options.level)
+        options = replace(self.options, method="auto")
+        if ends[-1] == len(ends) - 1 and len(filled) <= len(ends) + 1:
+            found = self._in_windows(measure, options)
+        else:
+            step_of = np.searchsorted(filled[ends], np.arange(len(scores)))
+            found = self._score(measure, self._sliced(step_of[self._codes], step_of[filled[-1]] + 1), options)
+        scores[filled[ends]] = _shortfalls(found, test, options.tail)[: len(ends)]
+        self.steps = int(np.count_nonzero(~np.isnan(scores)))
+        change = cusum.watch(scores, horizon, 1 - options.level)
+        if change.start is None:
+            return change
+        firsts = filled[np.append(0, ends[:-1] + 1)]
+        return change._replace(start=int(firsts[np.searchsorted(filled[ends], change.start)]))
 
     def timeline(self, measure: Measure, test: Estimate, evidence: Array) -> Timeline:
         windows, columns = self.log.windows, self._columns(measure, self.options)
