@@ -1,7 +1,8 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +11,23 @@ from trueerror.cli.monitor import class_list
 from trueerror.cli.output import check_outputs, output_options, show
 from trueerror.cli.scoring import cost_option, level_option, parse_costs, seed_option
 from trueerror.errors import InputError
+
+if TYPE_CHECKING:
+    from trueerror.data.table import Table
+
+_FOR_TABLES = (
+    "truth",
+    "id",
+    "weight",
+    "pred",
+    "score",
+    "sheet",
+    "separator",
+    "header_row",
+    "decimal",
+    "dates",
+    "totals",
+)
 
 
 @click.group(short_help="Run a contest with a hidden final part, from one file.")
@@ -35,11 +53,17 @@ def _check_outputs(flags: dict[str, Any], *files: str) -> None:
 
 @contest.command(short_help="Make a contest from a solution file.")
 @click.argument("contest")
-@click.argument("solution")
+@click.argument("solution", required=False)
 @click.option(
     "--metric", metavar="NAME", required=True, help="The one metric that decides, such as f1 or chrf."
 )
 @click.option("--truth", metavar="COL", help="Column of true classes, numbers or reference texts.")
+@click.option(
+    "--ref",
+    metavar="FILE",
+    multiple=True,
+    help="Instead of SOLUTION, references, one on each line. Repeatable.",
+)
 @click.option("--id", metavar="COL", help="Column that identifies a row, here and in every entry.")
 @click.option(
     "--hidden",
@@ -56,7 +80,10 @@ def _check_outputs(flags: dict[str, Any], *files: str) -> None:
     help="Entries for each team.  [default: 5]",
 )
 @click.option(
-    "--groups", metavar="COL", multiple=True, help="Column of the independent unit, which stays in one part."
+    "--groups",
+    metavar="COL",
+    multiple=True,
+    help="Column of the independent unit, which stays in one part. With --ref, a file with an id on each line.",
 )
 @click.option("--weight", metavar="COL", help="Column of sampling weights.")
 @click.option("--positive", metavar="CLASS", help="The positive class.  [default: 1, true or yes]")
@@ -72,11 +99,22 @@ def create(**flags: Any) -> None:
 
     \b
       trueerror contest create race.db solution.csv --id id --truth y --metric f1 --hidden 0.5 --limit 5
+      trueerror contest create race.db --ref ref.txt --groups docids.txt --metric chrf
     """
     from trueerror.tracking import contest as contests
     from trueerror.tracking.solution import Design
 
-    _check_outputs(flags, flags["solution"])
+    if (flags["solution"] is None) == (not flags["ref"]):
+        raise InputError(
+            "Give either SOLUTION, a table of ids and their truth, or files of references with --ref."
+        )
+    if flags["ref"]:
+        _check_outputs(flags, *flags["ref"], *flags["groups"])
+        table = _lines(flags, flags["ref"], flags["groups"])
+        flags |= {"id": "line", "truth": "text", "groups": table.names[2:], "task": flags["task"] or "text"}
+    else:
+        _check_outputs(flags, flags["solution"])
+        table = read_table(flags["solution"], flags)
     design = Design(
         metric=flags["metric"],
         limit=flags["limit"],
@@ -91,8 +129,28 @@ def create(**flags: Any) -> None:
         costs=parse_costs(flags["cost"]),
         level=flags["level"],
         random_state=flags["seed"],
+        lines=bool(flags["ref"]),
     )
-    show(contests.create(flags["contest"], read_table(flags["solution"], flags), design), flags)
+    show(contests.create(flags["contest"], table, design), flags)
+
+
+def _lines(flags: dict[str, Any], paths: Sequence[str], groups: Sequence[str] = ()) -> Table:
+    """Files with one text on each line, as a table in which the lines' numbers are the ids."""
+    import polars as pl
+
+    from trueerror.data.lines import line_arguments
+    from trueerror.data.roles import as_table
+
+    for name in _FOR_TABLES:
+        if flags.get(name) not in (None, ()):
+            raise InputError(f"--{name.replace('_', '-')} does not go with files of one text on each line.")
+    found = line_arguments(paths[:1], paths, {"groups": groups}, flags["encoding"], many=False)
+    texts = list(map(list, zip(*(column.values for column in found["y_true"]), strict=True)))
+    units = [found["groups"]] if len(groups) == 1 else found.get("groups", [])
+    columns = {"line": range(1, len(texts) + 1), "text": texts if paths[1:] else [text for (text,) in texts]}
+    table = as_table(pl.DataFrame(columns | {f"group {i + 1}": unit.values for i, unit in enumerate(units)}))
+    table.source = paths[0]
+    return table
 
 
 def _share_or_column(text: str) -> float | str:
@@ -128,8 +186,9 @@ def submit(**flags: Any) -> None:
     from trueerror.tracking import contest as contests
 
     _check_outputs(flags, flags["entry"])
+    as_lines = contests.takes_lines(flags["contest"])
     try:
-        table = read_table(flags["entry"], flags)
+        table = _lines(flags, [flags["entry"]]) if as_lines else read_table(flags["entry"], flags)
     except InputError as error:
         raise InputError(f"The entry is refused, and costs no attempt. {error}") from None
     show(

@@ -43,10 +43,10 @@ def create(path: str | Path, table: Table, design: Design) -> Board:
         if file.is_started():
             raise InputError(f"{path} is already a contest, and was left as it is. Choose another name.")
         file.start(solution, empty)
+    needs = "lines, in order" if design.lines else f"ids, in a column {solution.rules.id_name!r}"
     summary = (
         f"Made the contest {empty.name}, scored by {empty.metrics[0].title}. An entry needs all "
-        f"{solution.rows.height:,} ids, in a column {solution.rules.id_name!r}. {path} holds the solution, so keep "
-        "it from the teams."
+        f"{solution.rows.height:,} {needs}. {path} holds the solution, so keep it from the teams."
     )
     return replace(empty, summary=summary, findings=tuple(findings))
 
@@ -79,6 +79,11 @@ def _empty_board(solution: Solution, findings: list[Finding]) -> Board:
         public_rows=sizes[0],
         final_rows=sizes[1],
     )
+
+
+def takes_lines(path: str | Path) -> bool:
+    with _opened(path, "read") as file:
+        return file.rules().lines
 
 
 def submit(
@@ -167,7 +172,7 @@ def _open_board(file: ContestFile) -> Board:
     summary = f"The contest {empty.name} is open, and has no entries yet."
     if standings:
         summary = (
-            f"The contest {empty.name} is open, with {counted(len(standings), 'team')}. The highest line on the public "
+            f"The contest {empty.name} is open, with {counted(len(standings), 'team')}. At the top of the public "
             f"board is {standings[0].team}, with {main.title} {standings[0].public}. Only the hidden part gives ranks."
         )
     return replace(

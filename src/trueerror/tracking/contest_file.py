@@ -66,9 +66,13 @@ class ContestFile:
         values = json.dumps(plain(solution.rules)), json.dumps(plain(board)), packed(solution.rows)
         self.db.execute("INSERT INTO contest VALUES (?, NULL, ?, ?)", values)
 
+    def rules(self) -> Rules:
+        return restored(Rules, json.loads(self.db.execute("SELECT rules FROM contest").fetchone()[0]))
+
     def solution(self) -> Solution:
-        rules, rows = self.db.execute("SELECT rules, solution FROM contest").fetchone()
-        return Solution(restored(Rules, json.loads(rules)), pl.read_parquet(rows))
+        return Solution(
+            self.rules(), pl.read_parquet(self.db.execute("SELECT solution FROM contest").fetchone()[0])
+        )
 
     def closed_at(self) -> str | None:
         return self.db.execute("SELECT closed FROM contest").fetchone()[0]

@@ -12,11 +12,12 @@ from trueerror.data.arrays import as_column
 from trueerror.data.classes import given_classes
 from trueerror.data.column import Column
 from trueerror.data.join import differing_rows, end_to_end
-from trueerror.data.prepare import prepare
+from trueerror.data.prepare import from_roles
 from trueerror.data.request import Output, Request
 from trueerror.data.roles import Model, Roles, as_table, find_roles
 from trueerror.data.rows import Array, Dataset
 from trueerror.data.table import Table
+from trueerror.data.texts import References, objects
 from trueerror.data.units import check_weights
 from trueerror.data.usual_names import columns_assumed, no_column, usual_column, usual_columns, usual_output
 from trueerror.errors import InputError, option
@@ -42,21 +43,15 @@ def read_log(request: Request, time: Any, size: Size, labels: Any, known_classes
     if (kept := _usable(roles, clock, request, findings)) is not None:
         roles, clock = roles.take(kept), None if clock is None else clock.take(kept)
         pending = None if pending is None else pending[kept]
-    ((name, model),) = roles.models.items()
+    (model,) = roles.models.values()
     rows = len(roles.columns()[0])
     if model.grades is not None:
         model.grades = _filled(model.grades, pending) or as_column(np.zeros(rows), "grades")
     else:
-        roles.truth = _filled(roles.truth, pending) or _stand_in(
-            model, rows, request.classes or known_classes
-        )
-    columns: dict[str, Any] = {"y_true": roles.truth, "groups": roles.groups or None, "by": roles.by or None}
-    output = Output(model.pred, model.scores or None, model.grades)
-    dataset = prepare(
-        replace(request, outputs={name: output}, data=None, ids=None, sample_weight=roles.weights, **columns)
-    )
+        roles.truth = _filled(roles.truth, pending) or _stand_in(request, model, rows, known_classes)
+    dataset = from_roles(request, roles, request.data, findings)
     windows = Windows.of(rows, size, None if clock is None else moments(clock, size))
-    dataset = replace(dataset, findings=(*findings, *dataset.findings), fingerprint="")
+
     return Log(dataset, windows, None if pending is None or not pending.any() else ~pending)
 
 
@@ -90,7 +85,7 @@ def _columns(request: Request, labels: Any, findings: list[Finding]) -> tuple[Ro
         roles = find_roles(replace(request, y_true=_any_column(output, table)), table, findings)
         roles.truth = None
         return roles, np.ones(len(roles.columns()[0]), dtype=bool)
-    roles = find_roles(replace(request, y_true=truth), table, findings)
+    roles = find_roles(replace(request, y_true=truth, missing="drop"), table, findings)
     assert roles.truth is not None
     gaps = [gap for gap in (roles.truth.missing(words), unmatched) if gap is not None]
     return roles, np.logical_or.reduce(gaps) if gaps else None
@@ -178,7 +173,7 @@ def _usable(roles: Roles, clock: Column | None, request: Request, findings: list
     """The rows to keep, if not all. They go here and not later, so that times and labels stay in step."""
     (model,) = roles.models.values()
     drop, words = request.missing == "drop", frozenset(given_classes(request.classes))
-    others = [model.pred, *model.scores, *roles.groups, *roles.by, roles.weights] if drop else []
+    others = [model.pred, *model.scores, roles.ids, *roles.groups, *roles.by, roles.weights] if drop else []
     gaps = [(c, gap) for c in (clock, *others) if c is not None and (gap := c.missing(words)) is not None]
     if gaps and not drop:
         raise InputError(
@@ -216,9 +211,13 @@ def _filled(column: Column | None, pending: Array | None) -> Column | None:
     )
 
 
-def _stand_in(model: Model, rows: int, classes: Any) -> Column:
+def _stand_in(request: Request, model: Model, rows: int, known_classes: Sequence[str]) -> Column:
     """A truth that lets the output be checked before any label has come."""
+    if request.is_text:
+        return References("y_true", objects(["unknown"] * rows), named=False)
     if model.pred is not None and not model.scores:
         return replace(model.pred, name="y_true", named=False)
-    names = list(classes) or list(range(max(len(model.scores), 2)))
+    names = list(given_classes(request.classes) or known_classes) or list(
+        map(str, range(max(len(model.scores), 2)))
+    )
     return as_column(names, "y_true").take(np.arange(rows) % len(names))

@@ -127,7 +127,7 @@ def _result(
     notes: list[Finding],
 ) -> Monitoring:
     main, log, horizon = measures[0], watch.log, settings["horizon"]
-    test = reference.score(main, setting)
+    test = reference.score(main, setting, watch.has_labels)
     notes = [*notes, *log.dataset.findings, *_checked(watch, measures)]
     change, shift = (
         watch.change(main, test, horizon),

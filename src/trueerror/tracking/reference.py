@@ -87,7 +87,7 @@ class Reference:
         }
         return replace(request, **{k: v for k, v in inherited.items() if getattr(request, k) is None})
 
-    def score(self, measure: Measure, setting: Setting) -> Estimate:
+    def score(self, measure: Measure, setting: Setting, has_labels: bool) -> Estimate:
         """The test's score on this metric, if the log is scored in the same way."""
         if self.result is None:
             found = self.first if self.first.metric in (measure.name, _ANY_SHARE) else None
@@ -102,14 +102,14 @@ class Reference:
         if not math.isfinite(found.low if measure.metric.higher_is_better else found.high):
             why = found.undefined_because or "its interval has no end"
             raise InputError(f"The test's {measure.title} sets no bar, as {why}. Watch another metric.")
-        self._check_alike(measure, setting, found.metric)
+        self._check_alike(measure, setting, found.metric, has_labels)
         return replace(found, metric=measure.name)
 
-    def _check_alike(self, measure: Measure, setting: Setting, name: str) -> None:
+    def _check_alike(self, measure: Measure, setting: Setting, name: str, has_labels: bool) -> None:
         if self.result is None or self.data is None:
             return
         dataset, schema = setting.dataset, setting.dataset.schema
-        signature = next(info.signature for info in self.result.metrics if info.name == name)
+        info = next(info for info in self.result.metrics if info.name == name)
         positive = None if schema.positive is None else schema.classes[schema.positive]
         costs = None if setting.costs is None else setting.costs.tolist()
         pairs = {
@@ -118,7 +118,12 @@ class Reference:
             if measure.metric.needs == "labels"
             else (),
             "costs": (self._setting("costs"), costs) if measure.metric.unit == "cost" else (),
-            "settings of the metric": (signature, measure.rule.signature),
+            # A text metric's settings go by the references, so they are unknown until some have come.
+            "settings of the metric": (info.signature, measure.rule.signature) if has_labels else (),
+            "metric's direction, or whether higher is better": (
+                info.higher_is_better,
+                measure.metric.higher_is_better,
+            ),
         }
         for title, pair in pairs.items():
             if pair and None not in pair and pair[0] != pair[1]:

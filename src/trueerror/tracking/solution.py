@@ -20,7 +20,6 @@ from trueerror.data.usual_names import columns_assumed, no_column, usual_column,
 from trueerror.errors import InputError, listed, option
 from trueerror.metrics import catalog
 from trueerror.metrics.cost import cost_matrix
-from trueerror.metrics.metric import Metric
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
@@ -43,10 +42,12 @@ class Rules:
     classes: tuple[str, ...] = ()
     positive: str | None = None
     costs: list[list[float]] | None = None
+    # Whether the solution and the entries are files with one text on each line, whose ids are the lines' numbers.
+    lines: bool = False
 
     @property
     def needs(self) -> str:
-        return _metric(self.metric).needs
+        return _named(self.metric).metric.needs
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ class Design:
     costs: Any = None
     level: float = 0.95
     random_state: int = 0
+    lines: bool = False
 
 
 def make_solution(name: str, table: Table, design: Design, findings: list[Finding]) -> Solution:
@@ -121,13 +123,22 @@ def make_solution(name: str, table: Table, design: Design, findings: list[Findin
     findings += dataset.findings
     schema = dataset.schema
     costs = None if design.costs is None else cost_matrix(design.costs, schema).tolist()
-    if costs is not None and _metric(design.metric).unit != "cost":
+    if costs is not None and _named(design.metric).metric.unit != "cost":
         raise InputError(
             f"{option('costs')} would go unused, since the metric is {design.metric}. Leave it out."
         )
     positive = None if schema.positive is None else schema.classes[schema.positive]
     rules = Rules(
-        name, design.metric, schema.task, id_name, design.limit, design.level, schema.classes, positive, costs
+        name,
+        design.metric,
+        schema.task,
+        id_name,
+        design.limit,
+        design.level,
+        schema.classes,
+        positive,
+        costs,
+        design.lines,
     )
     columns = {
         "id": table.column(id_name).text(),
@@ -145,17 +156,20 @@ def perfect_entry(solution: Solution) -> pl.DataFrame:
     """An entry to try the rules on."""
     rules, rows = solution.rules, solution.rows
     if "truth" not in rows.columns:
-        return pl.DataFrame({"grade": np.ones(rows.height)})
+        metric, options = _named(rules.metric)
+        # Within any stated scale. The other metrics of grades take log-likelihoods, which are below 0.
+        low = options.get("low", options.get("high", 1.0) - 1) if metric.name == "mean" else -2.0
+        return pl.DataFrame({"grade": np.linspace(low, options.get("high", low + 1), rows.height)})
     if rules.needs not in ("scores", "probabilities"):
         return pl.DataFrame({"pred": _first(rows["truth"])})
     classes = [rules.positive] if rules.task == "binary" else rules.classes
     return pl.DataFrame({str(i): (rows["truth"] == name).cast(pl.Float64) for i, name in enumerate(classes)})
 
 
-def _metric(name: str) -> Metric:
+def _named(name: str) -> catalog.Named:
     (named,) = catalog.parse(name)
     assert isinstance(named, catalog.Named)
-    return named.metric
+    return named
 
 
 def _first(truth: pl.Series) -> pl.Series:
@@ -164,7 +178,7 @@ def _first(truth: pl.Series) -> pl.Series:
 
 
 def _truth(table: Table, design: Design, id_name: str, findings: list[Finding]) -> Column | None:
-    if _metric(design.metric).needs == "grades":
+    if _named(design.metric).metric.needs == "grades":
         if design.y_true is not None:
             raise InputError(f"Entries of grades are already marked, so leave out {option('y_true')}.")
         return None
