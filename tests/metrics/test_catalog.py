@@ -9,7 +9,7 @@ from sklearn import metrics as sk
 
 import trueerror as te
 from trueerror.metrics.catalog import METRICS
-from trueerror.stats import layout
+from trueerror.stats import layout, plain_ranks
 
 COSTS = {2: [[0, 1], [20, 0]], 4: [[0, 1, 2, 3], [4, 0, 1, 1], [9, 2, 0, 1], [1, 1, 7, 0.5]]}
 
@@ -145,7 +145,12 @@ def numbers(result, slice=None):
 
 def test_every_metric_has_a_reference_case():
     covered = {name.partition(":")[0] for references in REFERENCES.values() for name in references}
-    assert covered == {metric.name for metric in METRICS if metric.needs != "text"}
+    # Text and the corpus scores of logs have their references in tests/text.
+    elsewhere = {metric.name for metric in METRICS if metric.needs == "text"} | {
+        "perplexity",
+        "bits_per_byte",
+    }
+    assert covered == {metric.name for metric in METRICS} - elsewhere
 
 
 @every_kind
@@ -167,6 +172,7 @@ def test_row_order_and_block_size_change_nothing(kind, design, monkeypatch):
     expected = numbers(te.evaluate(**data, **options(kind)))
     order = np.random.default_rng(1).permutation(160)
     monkeypatch.setattr(layout, "BLOCK_ROWS", 37)
+    monkeypatch.setattr(plain_ranks, "STRETCH_ROWS", 11)
     shuffled = te.evaluate(**{name: column[order] for name, column in data.items()}, **options(kind))
     np.testing.assert_allclose(numbers(shuffled), expected, rtol=1e-8)
 
@@ -183,7 +189,8 @@ def test_renaming_the_labels_changes_nothing(kind):
 
 @every_kind
 @every_design
-def test_a_slice_equals_its_rows_alone(kind, design):
+def test_a_slice_equals_its_rows_alone(kind, design, monkeypatch):
+    monkeypatch.setattr(plain_ranks, "STRETCH_ROWS", 70)
     data, part = columns(kind, design, size=300), np.random.default_rng(2).integers(0, 3, 300)
     result = te.evaluate(**data, **options(kind), by={"part": part}, level=0.9)
     for value in range(3):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
@@ -22,74 +23,93 @@ from trueerror.metrics.metric import (
 )
 from trueerror.stats.ladder import Ladder
 from trueerror.stats.rank_intervals import RankInterval, newcombe_auc, share_of_positives
-from trueerror.stats.ranks import AveragedRanks, RankFormula, Ranking, RankTotals
+from trueerror.stats.averaged_ranks import AveragedRanks
+from trueerror.stats.plain_ranks import PlainRanks
+from trueerror.stats.ranks import Gains, RankFormula, Ranking, RowRanks
 
 # One-against-one sorts every pair of classes.
 MOST_PAIRED_CLASSES = 100
 
 
-def _of_class(sample: Sample, code: int, aligned: bool) -> RankTotals:
-    rows = sample.rows
-    score = rows.score if rows.score.ndim == 1 else rows.score[:, code]
-    return RankTotals(score, rows.truth == code, sample.layout, aligned)
+@dataclass(frozen=True)
+class Contests:
+    """The tally of a ranking metric: which classes are set against which."""
+
+    pairwise: bool = False
+
+    def of(self, rows: Rows) -> list[tuple[int, int | None]]:
+        """Each positive class, with the one class that it faces or None for all the rest."""
+        if rows.schema.positive is not None and self.is_single(rows):
+            return [(rows.schema.positive, None)]
+        present = np.flatnonzero(np.bincount(rows.truth)).tolist()
+        return list(permutations(present, 2)) if self.pairwise else [(code, None) for code in present]
+
+    def is_single(self, rows: Rows) -> bool:
+        return rows.schema.positive is not None and not self.pairwise
+
+    def __call__(self, sample: Sample) -> Ranking:
+        rows, layout, contests = sample.rows, sample.layout, self.of(sample.rows)
+        if self.is_single(rows):
+            plain = not sample.aligned and layout.groups is None and layout.mass is None
+            return (PlainRanks if plain else RowRanks)(*contest(rows, *contests[0])[1:], layout)
+
+        def parts() -> Iterator[tuple[slice | Array, RowRanks]]:
+            for chosen, score, positive in (contest(rows, *pair) for pair in contests):
+                yield (
+                    chosen,
+                    RowRanks(score, positive, layout if isinstance(chosen, slice) else layout[chosen]),
+                )
+
+        return AveragedRanks(parts, rows.truth, layout)
 
 
-def ranking(sample: Sample) -> Ranking:
-    """The positive class against the rest or, where there is none, each class in turn."""
-    rows, layout = sample.rows, sample.layout
-    if rows.schema.positive is not None:
-        return _of_class(sample, rows.schema.positive, sample.aligned)
-
-    def parts() -> Iterator[tuple[slice, RankTotals]]:
-        for code in np.unique(rows.truth):
-            yield slice(None), _of_class(Sample(rows, layout), code, aligned=True)
-
-    return AveragedRanks(parts, rows.truth, layout)
-
-
-def _pairwise_ranking(sample: Sample) -> Ranking:
-    rows, layout = sample.rows, sample.layout
-
-    def parts() -> Iterator[tuple[Array, RankTotals]]:
-        for code, other in permutations(np.unique(rows.truth), 2):
-            pair = np.flatnonzero((rows.truth == code) | (rows.truth == other))
-            yield (
-                pair,
-                RankTotals(rows.score[pair, code], rows.truth[pair] == code, layout[pair], aligned=True),
-            )
-
-    return AveragedRanks(parts, rows.truth, layout)
-
-
-def _pairs_won(ladder: Ladder) -> float:
-    lost = (
-        np.einsum("i,i", ladder.positives, ladder.passed)
-        - (ladder.positives[ladder.tied_at] * ladder.tied).sum() / 2
+def contest(rows: Rows, code: int, other: int | None) -> tuple[slice | Array, Array, Array]:
+    """The rows that take part, their scores for the positive class, and which of them are positive."""
+    chosen = slice(None) if other is None else np.flatnonzero((rows.truth == code) | (rows.truth == other))
+    return (
+        chosen,
+        (rows.score if rows.score.ndim == 1 else rows.score[:, code])[chosen],
+        rows.truth[chosen] == code,
     )
-    return ladder.class_totals[0] * ladder.class_totals[1] - lost
 
 
-def _placements(ladder: Ladder) -> Array:
-    """The negatives under each positive and the positives over each negative; a tie counts half."""
-    under = ladder.class_totals[1] - ladder.passed
-    under[ladder.tied_at] += ladder.tied / 2
-    tied = ladder.found[ladder.tied_at] - ladder.positives[ladder.tied_at] / 2
-    return np.concatenate([under, [0.0], ladder.found, tied])
+ranking = Contests()
 
 
-def _precision_sum(ladder: Ladder) -> float:
-    return np.einsum("i,i", ladder.positives, ladder.precision)
+def _pairs_won(ladder: Ladder) -> Array:
+    return ladder.slices.dot(ladder.positives, _negatives_under(ladder))
 
 
-def _precision_gains(ladder: Ladder) -> Array:
+def _negatives_under(ladder: Ladder) -> Array:
+    under = ladder.slices.at(ladder.class_totals[1]) - ladder.passed
+    under[ladder.shape.tied_at] += ladder.tied / 2
+    return under
+
+
+def _placements(ladder: Ladder) -> Gains:
+    """The negatives under each positive and the positives over each negative. A tie counts half."""
+    over, tied_at = ladder.found - ladder.positives, ladder.shape.tied_at
+    return Gains(_negatives_under(ladder), over, over[tied_at] + ladder.positives[tied_at] / 2)
+
+
+def _precision_sum(ladder: Ladder) -> Array:
+    return ladder.slices.dot(ladder.positives, ladder.precision)
+
+
+def _precision_gains(ladder: Ladder) -> Gains:
     """A row's own precision, if it is positive, and what it does to the precision of every rung under it."""
-    seen = ladder.found + ladder.passed
-    others = seen - seen / ladder.rows_seen
-    per_row = np.divide(1.0, others, out=np.zeros_like(others), where=others > 0)
-    lifts, drops = (1 - ladder.precision) * per_row, ladder.precision * per_row
-    lifted, dropped = (np.cumsum((ladder.positives * effect)[::-1])[::-1] for effect in (lifts, drops))
-    own = ladder.precision - lifts * (seen - others)
-    return np.concatenate([own + lifted, -dropped, [0.0], -dropped[ladder.tied_at]])
+    seen, typical = ladder.found + ladder.passed, ladder.typical_row()
+    others = seen - typical
+    # A rung that is alone at the top has no precision left to change.
+    others[others <= 1e-9 * seen] = np.inf
+    lifts, drops = (1 - ladder.precision) / others, ladder.precision / -others
+    effects = [ladder.positives * lifts, ladder.positives * drops]
+    upward = np.array([ladder.slices.sum(effect) for effect in effects])
+    lifted, dropped = (
+        ladder.slices.at(total) - ladder.slices.running(effect) + effect
+        for total, effect in zip(upward, effects, strict=True)
+    )
+    return Gains(ladder.precision - lifts * typical + lifted, dropped, dropped[ladder.shape.tied_at], upward)
 
 
 AUC = RankFormula(_pairs_won, _placements, lambda positives, negatives: positives * negatives, pairwise=True)
@@ -106,7 +126,7 @@ def _roc_auc(setting: Setting, multi_class: str = "ovr") -> Rule:
             f"One-against-one AUC takes up to {MOST_PAIRED_CLASSES} classes, and there are {classes:,}. "
             "Use 'roc_auc', which sets each class against the rest."
         )
-    return Rule(_pairwise_ranking if pairwise else ranking, AUC, RankInterval(newcombe_auc))
+    return Rule(Contests(pairwise), AUC, RankInterval(newcombe_auc))
 
 
 def _top_k_accuracy(setting: Setting, k: int = 2) -> Rule:

@@ -46,9 +46,7 @@ def _fit(sample: Sample) -> RowTotals:
     truth, pred, slices = sample.rows.truth, sample.rows.pred, sample.layout.slices
     # Measuring the truth from one of its own values keeps the digits of a target near 1e9, and makes a
     # constant target exactly zero.
-    origin = np.full(slices.count, truth[0])
-    if slices.codes is not None:
-        origin[slices.codes] = truth
+    origin = slices.any_of(truth) if sample.layout.origins is None else sample.layout.origins
 
     def statistics(rows: slice) -> Fit:
         shifted = truth[rows] - slices[rows].at(origin)

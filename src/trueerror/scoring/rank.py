@@ -73,7 +73,9 @@ def rank(
 
 def _model_columns(table: Table) -> list[str]:
     def names_tasks(place: int, name: str) -> bool:
-        return plain_name(name) in _TASK_HEADERS or table.column_at(place).kind == "words"
+        return plain_name(name) in _TASK_HEADERS or (
+            table.column_at(place).is_text and table.column_at(place).kind == "words"
+        )
 
     # Only the leading columns may name the tasks; words further on are scores that cannot be read.
     first = next((i for i, name in enumerate(table.names) if not names_tasks(i, name)), len(table.names))

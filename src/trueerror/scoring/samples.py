@@ -10,7 +10,8 @@ import numpy as np
 
 from trueerror.data.rows import Dataset, Rows
 from trueerror.metrics.metric import Measure, Sample
-from trueerror.stats.layout import Key, Layout
+from trueerror.stats.keys import Key, Runs
+from trueerror.stats.layout import Layout
 
 
 class Samples:
@@ -22,13 +23,16 @@ class Samples:
 
     @classmethod
     def of(cls, dataset: Dataset, *, sliced: bool = False, aligned: bool = False) -> Samples:
-        size, slices, groups = len(next(iter(dataset.models.values()))), dataset.slices, dataset.groups
-        layout = Layout.of(
-            Key(size, slices.codes, len(slices.labels)) if sliced and slices is not None else Key(size),
-            None if groups is None else Key(size, groups.codes, groups.count),
-            dataset.weights,
-        )
-        return cls(dataset.models, layout, aligned)
+        models, weights, groups = dataset.models, dataset.weights, dataset.groups
+        size = len(next(iter(models.values())))
+        slices, units = Key(size), None if groups is None else Key(size, groups.codes, groups.count)
+        if sliced and dataset.slices is not None:
+            # With each slice's rows side by side, a sum by slice is as quick as a plain one.
+            slices = Key(size, dataset.slices.codes, len(dataset.slices.labels)).in_runs()
+            order = slices.order()
+            models, slices = {name: rows[order] for name, rows in models.items()}, Runs.of_sizes(slices.sizes)
+            units, weights = units and units[order], None if weights is None else weights[order]
+        return cls(models, Layout.of(slices, units, weights), aligned)
 
     def for_measure(self, measure: Measure) -> dict[str, Sample]:
         return self.collapsed if measure.metric.needs == "labels" else self.whole
@@ -70,7 +74,7 @@ def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
     )
     kinds = np.flatnonzero(counts)
     codes, *kept = _digits(kinds, classes, len(columns))
-    bins = Key(kinds.size, None if bins.codes is None else codes, bins.count)
+    bins = Key(kinds.size) if bins.codes is None else Runs(kinds.size, codes, bins.count)
     slices, groups = (bins, None) if layout.groups is None else (layout.group_slices[codes], bins)
     layout = replace(layout, slices=slices, groups=groups, counts=np.take(counts, kinds).astype(float))
     preds = iter(kept[1:])

@@ -11,14 +11,13 @@ from scipy.special import ndtri
 from trueerror.data.rows import Array
 from trueerror.errors import InputError, option
 from trueerror.metrics.metric import Measure, Sample
-from trueerror.metrics.ranking import AUC
+from trueerror.metrics.ranking import AUC, ranking
 from trueerror.results.records import Estimate
 from trueerror.scoring.options import Options
 from trueerror.stats import bootstrap, mcnemar, proportions
 from trueerror.stats.intervals import Limits, Proportion
 from trueerror.stats.jackknife import Jackknife
 from trueerror.stats.layout import Key, Layout
-from trueerror.stats.ranks import RankTotals
 
 MOST_BOOTSTRAP_ROWS = 2_000_000
 # Shares whose trials depend on the truth alone, so that two models meet on the same ones.
@@ -76,7 +75,7 @@ def applies(method: str, measure: Measure, sample: Sample) -> bool:
     if method == "wald":
         return rule.formula is not None
     if method == "delong":
-        return rule.formula is AUC and isinstance(sample.totals(rule.tally), RankTotals)
+        return rule.formula is AUC and rule.tally == ranking and ranking.is_single(sample.rows)
     if method in mcnemar.METHODS:
         return plain_share and measure.metric.name in _PAIRED_SHARES
     return plain_share or method not in proportions.METHODS

@@ -93,11 +93,11 @@ def cut(rows: Rows, threshold: float | Array) -> Rows:
 
 def _candidates(sample: Sample) -> tuple[Array, Array]:
     """Every threshold worth trying, and its true positives, false positives, false negatives and true negatives."""
-    ladder = sample.totals(ranking).ladders[0]
-    cuts, (positives, negatives) = ladder.cuts(np.arange(ladder.rungs)), ladder.class_totals
+    cuts = sample.totals(ranking).cuts()
+    positives, negatives = cuts.positives[-1], cuts.negatives[-1]
     # Halfway to the next score leaves room on both sides for new rows, unless rounding closes it.
     halfway = cuts.threshold / 2 + cuts.next_score / 2
-    above_all = np.nextafter(ladder.decode(ladder.keys[:1]), np.inf)
+    above_all = np.nextafter(cuts.threshold[:1], np.inf)
     thresholds = np.concatenate([above_all, np.where(halfway > cuts.next_score, halfway, cuts.threshold)])
     tp, fp = np.concatenate([[0.0], cuts.positives]), np.concatenate([[0.0], cuts.negatives])
     return thresholds, np.maximum(np.stack([tp, fp, positives - tp, negatives - fp], axis=1), 0.0)

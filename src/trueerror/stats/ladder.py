@@ -9,127 +9,196 @@ from typing import NamedTuple
 import numpy as np
 
 from trueerror.data.rows import Array
-from trueerror.stats.sorting import Decoder, rank_keys, sort_with_order
+from trueerror.stats.keys import Key, Runs
+from trueerror.stats.sorting import LAST_KEY, Decoder, rank_keys, sort_with_order
 
 
 class Cuts(NamedTuple):
     """Thresholds from the highest down, and the positive and negative mass that scores at least each."""
 
     threshold: Array
-    # The highest score under each threshold; under the last there is none, and it is repeated.
+    # The highest score under each threshold. Under the last there is none, and it is repeated.
     next_score: Array
     positives: Array
     negatives: Array
 
 
-@dataclass(frozen=True)
-class Ladder:
-    """Each distinct positive score is a rung, from the highest down. Rows are of three kinds.
+class Shape(NamedTuple):
+    """Sorted rows as rungs: each distinct positive score from the highest down, and one more to end a slice.
 
-    ``mass`` has one entry per kind: the positives on each rung, then the negatives above each rung and
-    below the last, then the negatives that tie with the rungs ``tied_at``.
+    Rows are of three kinds. ``sizes`` counts them: the positives on each rung, then the negatives between
+    each rung and the one above, then the negatives that tie with the rungs ``tied_at``.
     """
 
-    mass: Array
+    sizes: Array
     tied_at: Array
-    # Rows on or above each rung.
-    rows_seen: Array
-    # The sorted keys, and where in them each rung's tie starts and its positives end.
-    keys: Array
-    decode: Decoder
-    starts: Array
-    ends: Array
+    slices: Key
 
     @classmethod
-    def of(cls, score: Array, positive: Array) -> Ladder:
-        keys, decode = rank_keys(score, positive)
-        keys.sort()
-        return cls._from_sorted(keys, decode)
-
-    @classmethod
-    def with_kinds(cls, score: Array, positive: Array) -> tuple[Ladder, Array]:
-        """The ladder, and the kind of each row."""
-        keys, decode = rank_keys(score, positive)
-        keys, order = sort_with_order(keys)
-        ladder = cls._from_sorted(keys, decode)
-        rungs = ladder.rungs
-        # In sorted order each rung has negatives above it, then tied negatives, then positives.
-        runs = np.zeros((2, rungs + 1, 3), dtype=np.intp)
-        runs[0, :, 0], runs[1, :, 0] = np.arange(rungs, 2 * rungs + 1), ladder.between
-        runs[:, ladder.tied_at, 1] = np.arange(2 * rungs + 1, ladder.mass.size), ladder.tied
-        runs[0, :-1, 2], runs[1, :-1, 2] = np.arange(rungs), ladder.positives
-        kinds = np.empty(order.size, dtype=np.min_scalar_type(-ladder.mass.size))
-        kinds[order] = np.repeat(runs[0].astype(kinds.dtype).ravel(), runs[1].ravel())
-        return ladder, kinds
-
-    @classmethod
-    def _from_sorted(cls, keys: Array, decode: Decoder) -> Ladder:
+    def of(cls, keys: Array, slices: Key) -> Shape:
+        """``keys`` come slice by slice, sorted within each."""
+        present = np.flatnonzero(slices.sizes)
+        ends = np.cumsum(slices.sizes[present]).astype(np.intp)
+        keys = np.append(keys, LAST_KEY) if slices.codes is None else np.insert(keys, ends, LAST_KEY)
         places = np.flatnonzero((keys.astype(np.uint8) & 1).view(bool))
         rung_keys = keys.take(places)
         fresh = np.ones(places.size + 1, dtype=bool)
         np.not_equal(rung_keys[1:], rung_keys[:-1], out=fresh[1:-1])
+        # A slice without positive rows has nothing between its last rung and that of the slice before.
+        fresh[:-1] |= rung_keys == LAST_KEY
         borders = np.flatnonzero(fresh)
-        positives, firsts = borders[1:] - borders[:-1], places.take(borders[:-1])
-        negative_twins = rung_keys.take(borders[:-1]) - 1
-        tied_at = np.flatnonzero(keys.take(firsts - 1) == negative_twins)
-        starts, ends = firsts.copy(), firsts + positives
-        starts[tied_at] = np.searchsorted(keys, negative_twins[tied_at])
-        between = np.concatenate([starts, [keys.size]]) - np.concatenate([[0], ends])
-        mass = np.concatenate([positives, between, firsts[tied_at] - starts[tied_at]], dtype=float)
-        return cls(mass, tied_at, ends, keys, decode, starts, ends)
+        positives, firsts = np.diff(borders), places.take(borders[:-1])
+        rung_keys = rung_keys.take(borders[:-1])
+        tied_at = np.flatnonzero(keys.take(firsts - 1) == rung_keys - 1)
+        tied = _run_lengths(keys, firsts[tied_at] - 1)
+        between = firsts - np.concatenate([[0], (firsts + positives)[:-1]])
+        between[tied_at] -= tied
+        last = np.flatnonzero(rung_keys == LAST_KEY)
+        positives[last] = 0
+        sizes = np.concatenate([positives, between, tied])
+        rungs = (
+            np.bincount(present, np.diff(last, prepend=-1), slices.count) if present.size else slices.sizes
+        )
+        rung_slices = Key(firsts.size) if slices.codes is None else Runs.of_sizes(rungs)
+        return cls(sizes.astype(np.min_scalar_type(sizes.max(initial=0))), tied_at, rung_slices)
 
-    def weighted(self, kinds: Array, mass: Array, counts: Array | None) -> Ladder:
-        ladder = self if counts is None else replace(self, mass=np.bincount(kinds, counts, self.mass.size))
-        rows_seen = self.rows_seen if counts is None else ladder.found + ladder.passed
-        return replace(self, mass=np.bincount(kinds, mass, self.mass.size), rows_seen=rows_seen)
+    def split(self, per_kind: Array) -> tuple[Array, Array, Array]:
+        rungs = self.slices.size
+        return per_kind[:rungs], per_kind[rungs : 2 * rungs], per_kind[2 * rungs :]
+
+    def class_sums(self, per_kind: Array) -> Array:
+        """Of the positives and of the negatives, in each slice."""
+        positives, between, tied = self.split(per_kind)
+        return np.array(
+            [self.slices.sum(positives), self.slices.sum(between) + self.slices[self.tied_at].sum(tied)]
+        )
+
+    def kinds(self) -> Array:
+        """The kind of each row, in sorted order: above each rung come the negatives between, then those tied."""
+        rungs, (positives, between, tied) = self.slices.size, self.split(self.sizes)
+        names = np.zeros((rungs, 3), dtype=np.min_scalar_type(-self.sizes.size - 1))
+        sizes = np.zeros((rungs, 3), dtype=np.intp)
+        names[:, 0], sizes[:, 0] = np.arange(rungs, 2 * rungs), between
+        names[self.tied_at, 1], sizes[self.tied_at, 1] = np.arange(2 * rungs, self.sizes.size), tied
+        names[:, 2], sizes[:, 2] = np.arange(rungs), positives
+        return np.repeat(names.ravel(), sizes.ravel())
+
+
+def _run_lengths(keys: Array, lasts: Array) -> Array:
+    """How many equal keys end at each of these places."""
+    if not lasts.size:
+        return lasts
+    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    return lasts + 1 - starts[np.searchsorted(starts, lasts, "right") - 1]
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """The mass of each kind of row in a stretch of a ranking, which may be all of it."""
+
+    shape: Shape
+    mass: Array
+    # The positive and the negative mass of each slice in the whole ranking.
+    class_totals: Array
+    # The positive mass, the negative mass and the rows of each slice that rank above this stretch.
+    above: Array | None = None
+    # The rows of each kind, where they differ from the mass.
+    rows: Array | None = None
+
+    @classmethod
+    def of_rows(
+        cls, score: Array, positive: Array, slices: Key, mass: Array | None, counts: Array | None
+    ) -> tuple[Ladder, Array, Sorted]:
+        """The ladder of these rows, the kind of each row, and their sorted keys."""
+        keys, decode = rank_keys(score, positive)
+        keys, order = sort_with_order(keys)
+        if slices.codes is not None:
+            by_slice = slices[order].order()
+            keys, order = keys[by_slice], order[by_slice]
+        shape = Shape.of(keys, slices)
+        in_order = shape.kinds()
+        kinds = np.empty_like(in_order)
+        kinds[order] = in_order
+        rows = shape.sizes.astype(float) if counts is None else np.bincount(kinds, counts, shape.sizes.size)
+        if mass is None or mass is counts:
+            return cls(shape, rows, shape.class_sums(rows)), kinds, Sorted(keys, decode)
+        weighted = np.bincount(kinds, mass, rows.size)
+        return cls(shape, weighted, shape.class_sums(weighted), rows=rows), kinds, Sorted(keys, decode)
+
+    def without(self, mass: Array, class_totals: Array, above: Array | None = None) -> Ladder:
+        """The ladder less some mass of each kind, of each class in all, and of each class above."""
+        rest_above = None if self.above is None or above is None else self.above - above
+        return replace(
+            self, mass=self.mass - mass, class_totals=self.class_totals - class_totals, above=rest_above
+        )
 
     @property
-    def rungs(self) -> int:
-        return self.ends.size
+    def slices(self) -> Key:
+        return self.shape.slices
 
     @property
     def positives(self) -> Array:
-        return self.mass[: self.rungs]
-
-    @property
-    def between(self) -> Array:
-        return self.mass[self.rungs : 2 * self.rungs + 1]
+        return self.shape.split(self.mass)[0]
 
     @property
     def tied(self) -> Array:
-        return self.mass[2 * self.rungs + 1 :]
-
-    @cached_property
-    def class_totals(self) -> tuple[float, float]:
-        return self.positives.sum(), self.mass[self.rungs :].sum()
+        return self.shape.split(self.mass)[2]
 
     @cached_property
     def found(self) -> Array:
         """Positive mass on or above each rung."""
-        return np.cumsum(self.positives)
+        return self._from_top(self.positives, 0)
 
     @cached_property
     def passed(self) -> Array:
         """Negative mass on or above each rung."""
-        negatives = self.between[:-1].copy()
-        negatives[self.tied_at] += self.tied
-        return np.cumsum(negatives, out=negatives)
+        return self._from_top(self._negatives(self.mass), 1)
 
     @cached_property
     def precision(self) -> Array:
-        seen = self.found + self.passed
         # A rung has no mass above it once the group that held it is left out.
-        return np.divide(self.found, seen, out=seen, where=seen > 0)
+        return self.found / np.maximum(self.found + self.passed, 1e-12)
 
-    def cuts(self, rungs: Array) -> Cuts:
-        """The corners of the curve at these rungs: just above each, on each, and at the lowest score."""
-        tied = np.zeros(self.rungs)
-        tied[self.tied_at] = self.tied
-        found, passed = self.found[rungs], self.passed[rungs]
-        corners = np.empty((3, 2 * rungs.size + 1))
-        corners[:, :-1:2] = self.starts[rungs], found - self.positives[rungs], passed - tied[rungs]
-        corners[:, 1::2] = self.ends[rungs], found, passed
-        corners[:, -1] = self.keys.size, *self.class_totals
-        rows, positives, negatives = corners[:, np.diff(corners[0], prepend=0) > 0]
-        threshold, next_score = self.decode(self.keys.take(rows.astype(np.intp) - [[1], [0]], mode="clip"))
-        return Cuts(threshold, next_score, positives, negatives)
+    def typical_row(self) -> Array | float:
+        """The mean weight of the rows on or above each rung."""
+        if self.rows is None:
+            return 1.0
+        rows = self._from_top(self.shape.split(self.rows)[0] + self._negatives(self.rows), 2)
+        return (self.found + self.passed) / np.maximum(rows, 1.0)
+
+    def cuts(self, ordered: Sorted, stride: int = 1) -> Cuts:
+        """The corners of one slice's curve: just above each rung, and on it. A stride skips rungs."""
+        positives, between, tied = self.shape.split(self.shape.sizes)
+        rungs = np.arange(self.slices.size)
+        if stride > 1:
+            # Precision moves most at the very top.
+            top = np.geomspace(1, min(stride * 20, rungs.size), 40).astype(int) - 1
+            is_top = self.above is None or not self.above.any()
+            rungs = np.unique(np.concatenate([top[: top.size * is_top], rungs[::stride], rungs[-1:]]))
+        tied_rows, tied_mass = np.zeros((2, self.slices.size))
+        tied_rows[self.shape.tied_at], tied_mass[self.shape.tied_at] = tied, self.tied
+        ends = np.cumsum(tied_rows + positives + between)[rungs]
+        on = np.array([ends, self.found[rungs], self.passed[rungs]])
+        over = on - [tied_rows[rungs] + positives[rungs], self.positives[rungs], tied_mass[rungs]]
+        corners = np.stack([over, on], axis=-1).reshape(3, -1)
+        rows, found, passed = corners[:, np.diff(corners[0], prepend=0) > 0]
+        threshold, under = ordered.decode(ordered.keys.take(rows.astype(np.intp) - [[1], [0]], mode="clip"))
+        return Cuts(threshold, under, found, passed)
+
+    def _negatives(self, per_kind: Array) -> Array:
+        _, between, tied = self.shape.split(per_kind)
+        if tied.size:
+            between = between.copy()
+            between[self.shape.tied_at] += tied
+        return between
+
+    def _from_top(self, per_rung: Array, line: int) -> Array:
+        sums = self.slices.running(per_rung)
+        if self.above is not None:
+            sums += self.slices.at(self.above[line])
+        return sums
+
+
+class Sorted(NamedTuple):
+    keys: Array
+    decode: Decoder

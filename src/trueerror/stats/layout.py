@@ -11,66 +11,12 @@ from functools import cached_property
 import numpy as np
 
 from trueerror.data.rows import Array
+from trueerror.stats.keys import Key as Key
+from trueerror.stats.keys import Runs
+from trueerror.stats.keys import compact as compact
 
 # Rows handled at once, so that a chain of array operations stays in the processor's cache.
 BLOCK_ROWS = 16_384
-
-
-def compact(keys: Array, space: int) -> tuple[Array, Array]:
-    """The distinct values among whole numbers below ``space``, and each key's place among them."""
-    if space > 4 * keys.size + 1024:
-        return np.unique(keys, return_inverse=True)
-    used = np.zeros(space, dtype=bool)
-    used[keys] = True
-    return np.flatnonzero(used), (np.cumsum(used) - 1)[keys]
-
-
-@dataclass(frozen=True)
-class Key:
-    """Which of ``count`` bins each of ``size`` items falls in. Without codes there is one bin."""
-
-    size: int
-    codes: Array | None = None
-    count: int = 1
-
-    def __getitem__(self, index: slice | Array) -> Key:
-        if self.codes is not None:
-            codes = self.codes[index]
-            return Key(codes.size, codes, self.count)
-        return Key(len(range(self.size)[index]) if isinstance(index, slice) else index.size)
-
-    @cached_property
-    def sizes(self) -> Array:
-        if self.codes is None:
-            return np.array([float(self.size)])
-        return np.bincount(self.codes, minlength=self.count).astype(float)
-
-    def sum(self, values: Array | float) -> Array:
-        """Add up each bin's items, along the last axis. A plain number stands for every item."""
-        if not isinstance(values, np.ndarray):
-            return values * self.sizes
-        if self.codes is None:
-            return np.add.reduce(values, axis=-1, dtype=float, keepdims=True)
-        if values.ndim == 1:
-            return np.bincount(self.codes, values, self.count)
-        return np.stack([self.sum(line) for line in values])
-
-    def dot(self, a: Array, b: Array) -> Array:
-        if self.codes is None:
-            return np.einsum("...i,...i->...", a, b)[..., None]
-        return self.sum(a * b)
-
-    def at(self, per_bin: Array) -> Array:
-        """Each item's value of its bin, in a shape that broadcasts over the items."""
-        return per_bin if self.codes is None else per_bin.take(self.codes, axis=-1)
-
-    def members(self) -> list[slice | Array]:
-        """Each bin's items, in their order."""
-        if self.codes is None:
-            return [slice(None)]
-        # A stable sort of 16-bit numbers is a radix sort, several times faster than any other.
-        order = np.argsort(self.codes.astype(np.min_scalar_type(self.count)), kind="stable")
-        return list(np.split(order, np.cumsum(self.sizes[:-1]).astype(int)))
 
 
 @dataclass(frozen=True)
@@ -83,10 +29,13 @@ class Layout:
     weights: Array | None = None
     # How many equal rows each row stands for.
     counts: Array | None = None
+    # A true value of each slice to measure the others from, where the rows come in parts that must agree.
+    origins: Array | None = None
 
     @classmethod
     def of(cls, slices: Key, groups: Key | None = None, weights: Array | None = None) -> Layout:
         """Cut groups at the borders of slices, and scale the weights to average 1 in each slice."""
+        slices = slices.in_runs()
         if weights is not None:
             weights = weights / weights.max()
             weights *= slices.at(slices.sizes / slices.sum(weights))
@@ -96,7 +45,7 @@ class Layout:
             return cls(slices, groups, Key(groups.count), weights)
         both = slices.codes.astype(np.int64) * groups.count + groups.codes
         pairs, codes = compact(both, slices.count * groups.count)
-        group_slices = Key(pairs.size, pairs // groups.count, slices.count)
+        group_slices = Runs(pairs.size, pairs // groups.count, slices.count)
         return cls(slices, Key(codes.size, codes, pairs.size), group_slices, weights)
 
     def __getitem__(self, index: slice | Array) -> Layout:

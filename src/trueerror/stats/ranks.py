@@ -6,7 +6,7 @@ After a sort, what each row adds to such a score is an ordinary statistic of tha
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -15,14 +15,14 @@ import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.stats.jackknife import Block, Jackknife
-from trueerror.stats.ladder import Ladder
-from trueerror.stats.layout import Key, Layout
+from trueerror.stats.keys import Key
+from trueerror.stats.ladder import Cuts, Ladder
+from trueerror.stats.layout import Layout
 from trueerror.stats.totals import RowTotals, Totals
 
 # A group with more than this share of a class is left out by scoring the rest again. For smaller ones,
 # the sum of what its rows add gives a standard error within about 1% of that.
 LARGE_GROUP = 0.02
-_RARE_CLASS = 20
 
 
 class RankSums(NamedTuple):
@@ -31,13 +31,25 @@ class RankSums(NamedTuple):
     negatives: Array
 
 
+class Gains(NamedTuple):
+    """By how much a total falls when one row of each of a ladder's kinds is left out."""
+
+    positives: Array
+    between: Array
+    tied: Array
+    # What this ladder adds, in each slice, to the gain of every positive and every negative row above it.
+    upward: Array | float = 0.0
+
+    def of_kinds(self) -> Array:
+        return np.concatenate(self[:3])
+
+
 @dataclass(frozen=True)
 class RankFormula:
-    """The score is ``total(ladder) / divisor(positives, negatives)``."""
+    """The score is ``total(ladder) / divisor(positives, negatives)``. Totals of stretches add up."""
 
-    total: Callable[[Ladder], float]
-    # By how much the total falls when one row of each kind is left out.
-    gains: Callable[[Ladder], Array]
+    total: Callable[[Ladder], Array]
+    gains: Callable[[Ladder], Gains]
     divisor: Callable[[Array, Array], Array]
     # Whether the total runs over pairs of rows, which rows of one group then both claim.
     pairwise: bool
@@ -56,49 +68,22 @@ class Ranking(Totals):
         """How many independent positives and negatives there are: rows, or groups that hold any."""
 
 
-class RankTotals(Ranking):
-    """One score against two classes. With ``aligned``, blocks keep the rows' order, to pair with others."""
+class OneRanking(Ranking):
+    """One score against two classes."""
 
-    def __init__(self, score: Array, positive: Array, layout: Layout, aligned: bool) -> None:
+    def __init__(self, positive: Array, layout: Layout) -> None:
         super().__init__(layout)
         self.positive = positive
-        self._sums: dict[RankFormula, RowTotals] = {}
-        self._kinds: Array | None = None
-        if not aligned and layout.slices.codes is None and layout.groups is None and layout.mass is None:
-            self.ladders = [Ladder.of(score, positive)]
-            return
-        self.ladders, self._members = [], layout.slices.members()
-        self._kinds = np.empty(score.size, dtype=np.min_scalar_type(-3 * score.size - layout.slices.count))
-        self._first_kinds = [0]
-        for rows in self._members:
-            ladder, kinds = Ladder.with_kinds(score[rows], positive[rows])
-            if layout.mass is not None:
-                counts = None if layout.counts is None else layout.counts[rows]
-                ladder = ladder.weighted(kinds, layout.mass[rows], counts)
-            self._kinds[rows] = np.add(kinds, self._first_kinds[-1], dtype=self._kinds.dtype)
-            self._first_kinds.append(self._first_kinds[-1] + ladder.mass.size)
-            self.ladders.append(ladder)
+
+    @abstractmethod
+    def total(self, formula: RankFormula) -> RankSums: ...
+
+    @abstractmethod
+    def cuts(self, most: int | None = None) -> Cuts:
+        """The corners of the curve over all the rows: all of them, or those of about ``most`` rungs."""
 
     def value(self, formula: RankFormula) -> Array:
-        return np.clip(self._row_totals(formula).value(formula), 0.0, 1.0)
-
-    def without_rows(self, formula: RankFormula) -> Iterator[Block]:
-        return self._row_totals(formula).without_rows(formula)
-
-    def without_groups(self, formula: RankFormula) -> Iterator[Block]:
-        totals, slices = self._row_totals(formula), self.layout.group_slices
-        value, own = totals.value(formula), totals.by_group
-        gain = own.gain - slices.at(value) * own.positives * own.negatives if formula.pairwise else own.gain
-        positives, negatives = slices.at(totals.total.positives), slices.at(totals.total.negatives)
-        rest = RankSums(
-            slices.at(totals.total.gain) - gain, positives - own.positives, negatives - own.negatives
-        )
-        large = (own.positives > LARGE_GROUP * positives) | (own.negatives > LARGE_GROUP * negatives)
-        for group in np.flatnonzero(large).tolist():
-            ladder = self._ladder_without(group)
-            rest.gain[group] = formula.total(ladder)
-            rest.positives[group], rest.negatives[group] = ladder.class_totals
-        yield Block(formula(rest) - slices.at(value), slices)
+        return formula(self.total(formula))
 
     def class_sizes(self, by_group: bool) -> tuple[Array, Array]:
         layout, classes = self.layout, (self.positive, ~self.positive)
@@ -108,107 +93,132 @@ class RankTotals(Ranking):
             sizes = [layout.effective_rows(rows) for rows in classes]
         return sizes[0], sizes[1]
 
+    @cached_property
+    def ladders(self) -> list[_Outline]:
+        return [_Outline(self.cuts(2000))]
+
+
+class _Outline:
+    def __init__(self, cuts: Cuts) -> None:
+        self._cuts, self.found, self.passed, self.rungs = (
+            cuts,
+            cuts.positives,
+            cuts.negatives,
+            cuts.positives.size,
+        )
+        self.class_totals = (cuts.positives[-1], cuts.negatives[-1])
+
+    def cuts(self, chosen: Array) -> Cuts:
+        return Cuts(*(line[chosen] for line in self._cuts))
+
+
+class GainsByRow(OneRanking):
+    """A ranking in which every row's gain is known, so that rows can be grouped, weighted and paired."""
+
+    @abstractmethod
+    def row_totals(self, formula: RankFormula) -> RowTotals: ...
+
+    @abstractmethod
+    def totals_without_large(self, formula: RankFormula) -> Array:
+        """For each round and slice, the formula's total without the large group of that round."""
+
+    def total(self, formula: RankFormula) -> RankSums:
+        return self.row_totals(formula).total
+
+    def without_rows(self, formula: RankFormula) -> Iterator[Block]:
+        return self.row_totals(formula).without_rows(formula)
+
+    def without_groups(self, formula: RankFormula) -> Iterator[Block]:
+        own, slices = self.row_totals(formula).by_group, self.layout.group_slices
+        value, gain = slices.at(self.value(formula)), slices.at(self.total(formula).gain) - own.gain
+        if formula.pairwise:
+            gain += value * own.positives * own.negatives
+        if (large := np.flatnonzero(self.rounds >= 0)).size:
+            exact = self.totals_without_large(formula)
+            gain[large] = exact[self.rounds[large], slices[large].at(np.arange(slices.count))]
+        rest = RankSums(gain, *(slices.at(slices.sum(mass)) - mass for mass in own[1:]))
+        yield Block(formula(rest) - value, slices)
+
+    @cached_property
+    def group_masses(self) -> Array:
+        """The positive and the negative mass of each group."""
+        assert self.layout.groups is not None
+        return np.array(
+            [self.layout.groups.sum(self.layout.weigh(rows)) for rows in (self.positive, ~self.positive)]
+        )
+
+    @cached_property
+    def rounds(self) -> Array:
+        """The round in which each large group is left out, one of every slice at a time, and -1 for the rest."""
+        slices, masses = self.layout.group_slices, self.group_masses
+        large = (masses > LARGE_GROUP * slices.at(slices.sum(masses))).any(0)
+        if self.layout.weights is None:
+            # The gain of a single row is exact as it is.
+            large &= masses.sum(0) > 1
+        return np.where(large, slices.running(large.astype(float)) - 1, -1).astype(np.int8)
+
+    def round_masses(self) -> list[Array]:
+        """For each round, the positive and the negative mass that it leaves out of each slice."""
+        slices, masses = self.layout.group_slices, self.group_masses
+        chosen = (np.flatnonzero(self.rounds == turn) for turn in range(self.rounds.max() + 1))
+        return [slices[groups].sum(masses[:, groups]) for groups in chosen]
+
+
+class RowRanks(GainsByRow):
+    def __init__(self, score: Array, positive: Array, layout: Layout) -> None:
+        super().__init__(positive, layout)
+        self._ladder, self._kinds, self._sorted = Ladder.of_rows(
+            score, positive, layout.slices, layout.mass, layout.counts
+        )
+        self._totals: dict[RankFormula, RowTotals] = {}
+
+    def cuts(self, most: int | None = None) -> Cuts:
+        return self._ladder.cuts(self._sorted, 1 if most is None else 1 + self._ladder.slices.size // most)
+
+    def row_totals(self, formula: RankFormula) -> RowTotals:
+        if formula not in self._totals:
+            positive, gain = self.positive, formula.gains(self._ladder).of_kinds().take(self._kinds)
+            totals = RowTotals(
+                lambda rows: RankSums(gain[rows], positive[rows], ~positive[rows]), self.layout
+            )
+            # Rows share their gains with each other, so the total is not the sum of the rows' own.
+            totals.total = RankSums(formula.total(self._ladder), *self._ladder.class_totals)
+            self._totals[formula] = totals
+        return self._totals[formula]
+
+    def totals_without_large(self, formula: RankFormula) -> Array:
+        assert self.layout.groups is not None
+        taken = self.round_masses()
+        masses = masses_by_round(
+            self._ladder, self._kinds, self.layout.mass, self.layout.groups.at(self.rounds), len(taken)
+        )
+        return np.array(
+            [formula.total(self._ladder.without(*both)) for both in zip(masses, taken, strict=True)]
+        )
+
     def within_classes(self, formula: RankFormula) -> Jackknife:
         """The jackknife taken within each class, whose variance is DeLong's for the AUC."""
-        totals = self._row_totals(formula)
-        _, positives, negatives = totals.total
+        _, positives, negatives = self.total(formula)
         pooled = 1 - 1 / (positives + negatives)
         factors = [np.sqrt((1 - 1 / size) / pooled) for size in (positives, negatives)]
 
         def blocks() -> Iterator[Block]:
-            for (rows, _), block in zip(totals.layout.blocks, totals.without_rows(formula), strict=True):
-                factor = np.where(totals.statistics(rows).positives, *map(block.slices.at, factors))
-                yield block._replace(shifts=block.shifts * factor)
+            for (rows, _), block in zip(self.layout.blocks, self.without_rows(formula), strict=True):
+                yield block._replace(
+                    shifts=block.shifts * np.where(self.positive[rows], *map(block.slices.at, factors))
+                )
 
         return replace(self.by_row(formula), blocks=blocks, known=[])
 
-    def _row_totals(self, formula: RankFormula) -> RowTotals:
-        if formula not in self._sums:
-            gains = [formula.gains(ladder) for ladder in self.ladders]
-            gain = gains[0] if len(gains) == 1 else np.concatenate(gains)
-            totals = self._of_kinds(gain) if self._kinds is None else self._of_rows(gain, self._kinds)
-            # Rows share their gains with each other, so the total is not the sum of the rows' own.
-            totals.total = RankSums(*np.array([(formula.total(x), *x.class_totals) for x in self.ladders]).T)
-            self._sums[formula] = totals
-        return self._sums[formula]
 
-    def _of_kinds(self, gain: Array) -> RowTotals:
-        ladder = self.ladders[0]
-        positive = np.zeros(gain.size, dtype=bool)
-        positive[: ladder.rungs] = True
-        layout = Layout(Key(gain.size), counts=ladder.mass)
-        return RowTotals(lambda kinds: RankSums(gain[kinds], positive[kinds], ~positive[kinds]), layout)
-
-    def _of_rows(self, gain: Array, kinds: Array) -> RowTotals:
-        positive, own = self.positive, gain.take(kinds)
-        return RowTotals(lambda rows: RankSums(own[rows], positive[rows], ~positive[rows]), self.layout)
-
-    def _ladder_without(self, group: int) -> Ladder:
-        assert self._kinds is not None
-        rows, slices, mass = self._group_rows[group], self.layout.group_slices.codes, self.layout.mass
-        place = 0 if slices is None else slices[group]
-        ladder, kinds = self.ladders[place], self._kinds[rows] - self._first_kinds[place]
-        taken = np.bincount(kinds, None if mass is None else mass[rows], ladder.mass.size)
-        return replace(ladder, mass=ladder.mass - taken)
-
-    @cached_property
-    def _group_rows(self) -> list[slice | Array]:
-        assert self.layout.groups is not None
-        return self.layout.groups.members()
+def masses_by_round(
+    ladder: Ladder, kinds: Array, mass: Array | None, turns: Array, rounds: int
+) -> Iterator[Array]:
+    """The mass of each kind that each round leaves out. ``turns`` gives each row's round, or -1."""
+    rows = np.flatnonzero(turns >= 0)
+    for members in Key(rows.size, turns[rows], rounds).members():
+        own = rows[members]
+        yield np.bincount(kinds[own], None if mass is None else mass[own], ladder.mass.size)
 
 
-class AveragedRanks(Ranking):
-    """The mean of several rankings, each over some of the rows. One that is undefined has no say."""
-
-    def __init__(
-        self, parts: Callable[[], Iterable[tuple[slice | Array, RankTotals]]], truth: Array, layout: Layout
-    ) -> None:
-        super().__init__(layout)
-        self._parts, self._truth = parts, truth
-        self._means: dict[RankFormula, tuple[Array, Array, Array]] = {}
-
-    def value(self, formula: RankFormula) -> Array:
-        return self._mean(formula)[0]
-
-    def without_rows(self, formula: RankFormula) -> Iterator[Block]:
-        shifts = self._mean(formula)[1]
-        return (Block(shifts[rows], block.slices, block.counts) for rows, block in self.layout.blocks)
-
-    def without_groups(self, formula: RankFormula) -> Iterator[Block]:
-        yield Block(self._mean(formula)[2], self.layout.group_slices)
-
-    def has_rare_class(self) -> Array:
-        return (self._sizes(by_group=False) < _RARE_CLASS).any(0)
-
-    def class_sizes(self, by_group: bool) -> tuple[Array, Array]:
-        # The size of each of two equal classes whose score would be as uncertain as this mean.
-        sizes = self._sizes(by_group)
-        size = np.isfinite(sizes).sum(0) ** 2 / (1 / sizes).sum(0) / 2
-        return size, size
-
-    def _sizes(self, by_group: bool) -> Array:
-        """The effective size of each class in each slice, or infinity where it is absent."""
-        effective = self.layout.effective_groups if by_group else self.layout.effective_rows
-        sizes = np.array([effective(self._truth == code) for code in np.unique(self._truth)])
-        return np.where(sizes > 0, sizes, np.inf)
-
-    def _mean(self, formula: RankFormula) -> tuple[Array, Array, Array]:
-        """The mean score, and its shifts by row and by group. One part is in memory at a time."""
-        if formula in self._means:
-            return self._means[formula]
-        slices, group_slices = self.layout.slices, self.layout.group_slices
-        total, parts = np.zeros((2, slices.count))
-        by_row, by_group = np.zeros(slices.size), np.zeros(group_slices.size)
-        for rows, part in self._parts():
-            value = part.value(formula)
-            defined = np.isfinite(value)
-            total += np.where(defined, value, 0.0)
-            parts += defined
-            shifts = np.concatenate([block.shifts for block in part.without_rows(formula)])
-            by_row[rows] += np.where(part.layout.slices.at(defined), shifts, 0.0)
-            if self.layout.groups is not None:
-                by_group += np.where(group_slices.at(defined), next(part.without_groups(formula)).shifts, 0.0)
-        if self.layout.groups is not None:
-            by_group /= group_slices.at(parts)
-        self._means[formula] = total / parts, by_row / slices.at(parts), by_group
-        return self._means[formula]
+RankTotals = OneRanking

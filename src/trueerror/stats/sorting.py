@@ -11,7 +11,9 @@ from trueerror.data.rows import Array
 # Maps keys back to the scores that they were made from.
 Decoder = Callable[[Array], Array]
 
-_KEY_LIMIT = 1 << 62
+# Sorts after every score, as a positive row does.
+LAST_KEY = np.iinfo(np.int64).max
+_KEY_LIMIT = (1 << 62) - 1
 _FEW_ROWS = 2048
 
 
