@@ -291,7 +291,7 @@ def test_repeated_ids(one, name, warned):
     data = {name: np.arange(40) // 2, "g": np.ones(40)}
     assert codes(one(grades="g", data=data)) == ["repeated-ids"] * warned
     assert codes(one(grades="g", data=data, groups=name)) == []
-    assert codes(one(grades="g", data=data, ids=name)) == ["repeated-ids"]
+    assert codes(one(grades="g", data=data, ids=name)) == ["repeats-grouped"]
     assert codes(one(grades="g", data=data | {name: [f"p{i}" for i in range(40)]})) == []
 
 

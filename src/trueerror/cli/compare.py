@@ -33,21 +33,25 @@ _FOR_SAVED_RESULTS = ("files", "metric", "baseline", "margin", "require", "as_js
 def compare(context: click.Context, /, **flags: Any) -> None:
     """Score several models on the same rows, and test every pair.
 
-    FILES is one table with a column for each model, one file for each model, or saved evaluations.
+    FILES is one table with a column for each model, one file for each model, a folder of logs from
+    lm-evaluation-harness or Inspect, or saved evaluations.
 
     \b
       trueerror compare visits.csv --truth sick --score old --score new --groups patient
       trueerror compare a.csv b.csv --truth-file solution.csv --id id --truth y --pred y
+      trueerror compare a.txt b.txt --ref ref.txt --groups docids.txt
+      trueerror compare logs/ --grade exact_match --filter strict-match
     """
     from trueerror.results.comparison import judge
 
-    paths, requirement, margin = input_paths(flags), flags["require"], flags["margin"]
-    check_outputs(flags, paths)
+    requirement, margin = flags["require"], flags["margin"]
+    check_outputs(flags, input_paths(flags))
     if requirement == "not-worse" and margin is None:
         raise InputError(
             "--require not-worse needs --margin: how much of the main metric you can afford to lose."
         )
     scoring = scoring_arguments(flags)
+    paths = input_paths({"files": flags["files"]})
     if paths and all(map(_is_saved_result, paths)):
         race = te.compare(
             _saved(context, paths), metrics=scoring["metrics"], baseline=flags["baseline"], margin=margin

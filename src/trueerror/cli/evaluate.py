@@ -17,8 +17,12 @@ from trueerror.cli.scoring import scoring_arguments, scoring_options
 def evaluate(**flags: Any) -> None:
     """Score one model, with an interval on every score and a verdict against a baseline.
 
+    FILES is a table, a file with one text on each line, or logs of lm-evaluation-harness or Inspect.
+
     \b
       trueerror evaluate visits.csv --truth sick --score new --groups patient
+      trueerror evaluate system.txt --ref ref.txt --groups docids.txt
+      trueerror evaluate logs/mmlu.eval --groups subject
     """
     check_outputs(flags, input_paths(flags))
     show(te.evaluate(**scoring_arguments(flags), **arguments(flags, many=False)), flags)

@@ -64,6 +64,8 @@ def as_column(value: Any, argument: str, name: str | None = None, *, lists: bool
     array = as_array(value, argument)
     if isinstance(array, np.ndarray) and array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
+    if lists and isinstance(array, np.ndarray) and array.ndim == 2 and array.dtype.kind in "OU":
+        array = np.fromiter(array.tolist(), dtype=object, count=len(array))
     column = Column(argument if name is None else name, array, named=name is not None)
     if isinstance(array, np.ndarray) and array.ndim != 1:
         raise not_one_column(argument, f"has shape {array.shape}")
@@ -76,7 +78,7 @@ def as_column(value: Any, argument: str, name: str | None = None, *, lists: bool
 def not_one_column(argument: str, evidence: str) -> InputError:
     advice = {
         "y_true": " Multi-label truth is not supported: score each label on its own. "
-        "For one-hot rows, pass argmax(axis=1).",
+        "For one-hot rows, pass argmax(axis=1). For references, set task= to 'text'.",
         "y_pred": " If these are scores for each class, pass them as y_score.",
     }
     return InputError(f"{argument} should have one value per row, but {evidence}.{advice.get(argument, '')}")
@@ -154,6 +156,11 @@ def _from_objects(column: Column, items: list[Any]) -> Any:
 def _from_lists(column: Column, items: list[Any]) -> pl.Series:
     import polars as pl
 
+    cells = [list(item) if isinstance(item, list | tuple | np.ndarray) else [item] for item in items]
+    if any(isinstance(cell, str) for row in cells for cell in row):
+        if any(isinstance(cell, _NESTED) for row in cells for cell in row):
+            raise column.not_single()
+        return pl.Series([list(map(_as_text, row)) for row in cells], dtype=pl.List(pl.String))
     try:
         rows = [
             item if item is None else np.asarray(item, dtype=np.float64).ravel().tolist() for item in items

@@ -67,7 +67,7 @@ class Column:
         return InputError(
             f"{self.title} holds lists or objects, where one value for each row is needed. Multi-label data "
             "is not supported: score each label on its own. Scores for each class go in "
-            f"{option('y_score')}."
+            f"{option('y_score')}. For lists of references, set {option('task')} to 'text'."
         )
 
     @property
@@ -146,6 +146,7 @@ class Column:
             raise InputError(
                 f"{self.title} has {count:,} different values, such as {self.cite(0)}, and the limit is "
                 f"{most:,} {what}. If it holds ids or measurements, name another column."
+                + (f" If it holds text, set {option('task')} to 'text'." if what == "classes" else "")
             )
         return self._labels
 

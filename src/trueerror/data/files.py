@@ -97,11 +97,10 @@ def damaged(name: str, kind: str, error: BaseException) -> InputError:
     return InputError(f"{name} is a damaged or unfinished {kind} file ({reason}). Save or copy it again.")
 
 
-def as_utf8(data: bytes, encoding: str, name: str) -> bytes:
-    """Text in UTF-8, without a byte-order mark and with every line ending in a line feed."""
+def decoded(data: bytes, encoding: str, name: str) -> str:
+    """Without a byte-order mark."""
     try:
-        if not (encoding == "utf-8" and data.isascii()):
-            data = data.decode(encoding).lstrip("\ufeff").encode()
+        return data.decode(encoding).lstrip("\ufeff")
     except LookupError:
         raise InputError(
             f"{reading_option('encoding')} is {encoding!r}, which is not a known text encoding."
@@ -109,6 +108,12 @@ def as_utf8(data: bytes, encoding: str, name: str) -> bytes:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise not_text(name, encoding, f"line {line} has bytes that are not") from error
+
+
+def as_utf8(data: bytes, encoding: str, name: str) -> bytes:
+    """Text in UTF-8, without a byte-order mark and with every line ending in a line feed."""
+    if not (encoding == "utf-8" and data.isascii()):
+        data = decoded(data, encoding, name).encode(errors="replace")
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
         return re.sub(rb"\r+\n|\r", b"\n", data)
     return data

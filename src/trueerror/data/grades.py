@@ -11,9 +11,12 @@ from trueerror.errors import InputError
 
 _RIGHT = "1 true t yes y correct c right pass passed success ok ✓ ✔"
 _WRONG = "0 false f no n incorrect i wrong fail failed failure ✗ ✘"
-_MARKS = dict.fromkeys(_RIGHT.split(), 1.0) | dict.fromkeys(_WRONG.split(), 0.0)
-# C and F alone are letter grades, not "correct" and "false".
-_LETTER_PAIRS = ({"t", "f"}, {"y", "n"}, {"c", "i"})
+_HALF = "p partial partially"
+_MARKS = {
+    word: mark for words, mark in ((_RIGHT, 1.0), (_HALF, 0.5), (_WRONG, 0.0)) for word in words.split()
+}
+# C and F alone are letter grades, not "correct" and "false"; P beside F is "pass", not "partial".
+_LETTER_SETS = ({"t", "f"}, {"y", "n"}, {"c", "p", "i", "n"})
 
 
 def grade_numbers(column: Column) -> Array:
@@ -22,14 +25,14 @@ def grade_numbers(column: Column) -> Array:
     codes, names, _ = column.labels(what="kinds of grade")
     words = [name.casefold() for name in names]
     letters = {word for word in words if len(word) == 1 and word.isalpha()}
-    paired = any(letters <= pair for pair in _LETTER_PAIRS)
+    paired = letters not in ({"p"}, {"p", "n"}) and any(letters <= known for known in _LETTER_SETS)
     unknown = [
         code for code, word in enumerate(words) if word not in _MARKS or (word in letters and not paired)
     ]
     if unknown:
         raise InputError(
             f"{column.title} holds {first_cell(column, unknown[0])}, which is not a grade. Grades are "
-            "numbers, or words such as correct and incorrect, pass and fail, yes and no. Turn others into "
+            "numbers, or words such as correct, partial and incorrect, pass and fail, yes and no. Turn others into "
             "numbers."
         )
     return np.array([_MARKS[word] for word in words])[codes]

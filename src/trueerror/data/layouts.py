@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from trueerror.data import limits
+from trueerror.data.column import Column
 from trueerror.data.files import expand
 from trueerror.data.join import stack
+from trueerror.data.lines import label_column
 from trueerror.data.options import Options
 from trueerror.data.parts import LargeTable, large_table
 from trueerror.data.read import read_each
@@ -31,11 +34,14 @@ class Names:
     groups: Sequence[str]
     by: Sequence[str]
     sample_weight: str | None
+    # For text, in place of the truth.
+    references: Sequence[str] = ()
 
     def used(self) -> list[str]:
         """Those that cannot also be the id. Groups can: each may be one row."""
         outputs = [name for names in self.outputs.values() for name in names]
-        return [name for name in (self.y_true, *outputs, *self.by, self.sample_weight) if name is not None]
+        others = (self.y_true, *self.references, *outputs, *self.by, self.sample_weight)
+        return [name for name in others if name is not None]
 
 
 def gather(
@@ -54,7 +60,8 @@ def gather(
     models_are_columns = len(files) == 1 and any(len(columns) > 1 for columns in outputs.values())
     if truth_file is None and (not many or len(paths) == 1 or models_are_columns):
         large = large_table(paths, options, always=in_parts)
-        return _one_table(stack(read_each(paths, options)) if large is None else large, names, outputs, many)
+        table = stack(read_each(paths, options)) if large is None else large
+        return _one_table(table, names, outputs, many, options.encoding)
     if many and len(paths) > limits.MODELS:
         raise InputError(f"There are {len(paths):,} files, and the limit is {limits.MODELS:,} models.")
     truth_paths = [] if truth_file is None else expand(truth_file)
@@ -66,7 +73,7 @@ def gather(
     return _joined(own, solution, model_names(paths), names, outputs, many)
 
 
-def _one_table(table: Table, names: Names, outputs: Outputs, many: bool) -> dict[str, Any]:
+def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encoding: str) -> dict[str, Any]:
     if many and not outputs:
         raise InputError(
             "Name each model's column with --pred, --score or --grade, or give one file for each model. "
@@ -74,18 +81,35 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool) -> dict
         )
     return {
         "data": table,
-        "y_true": names.y_true,
+        "y_true": _references([table], names.references) or names.y_true,
         **(_by_role(_models(outputs)) if many else _one_model(outputs)),
         "ids": names.ids,
-        "groups": _columns(table, names.groups),
-        "by": _columns(table, names.by),
+        "groups": _columns(table, names.groups, encoding),
+        "by": _columns(table, names.by, encoding),
         "sample_weight": names.sample_weight,
     }
 
 
-def _columns(table: Table, names: Sequence[str]) -> list[Any] | None:
+def _columns(table: Table, names: Sequence[str], encoding: str) -> list[Any] | None:
     """Names stand in for the columns of a large table, which are read part by part."""
-    return (list(names) if isinstance(table, LargeTable) else [table.column(name) for name in names]) or None
+    files = [name for name in names if name not in table and os.path.isfile(name)]  # noqa: PTH113 - never raises
+    if isinstance(table, LargeTable) and not files:
+        return list(names) or None
+    return [label_column(name, encoding) if name in files else table.column(name) for name in names] or None
+
+
+def _references(tables: Sequence[Table], patterns: Sequence[str]) -> list[Column]:
+    """From the first of the lined-up tables. Any other that has such a column must have the same text."""
+    first, columns = tables[0], []
+    for name in (name for pattern in patterns for name in first.matching(pattern)):
+        columns.append(first.column(name, lists=True))
+        for other in (table for table in tables[1:] if name in table):
+            if other.column(name, lists=True).text().to_list() != columns[-1].text().to_list():
+                raise InputError(
+                    f"{first.source} and {other.source} disagree about column {name!r}. Models can be compared "
+                    "only on the same references: give one version in --truth-file."
+                )
+    return columns
 
 
 def _one_model(outputs: Outputs) -> dict[str, Any]:
@@ -139,9 +163,10 @@ def _joined(
 
     if truth is not None:
         base.column(truth)
+    references = _references(tables if solution is None else [base], names.references)
     return {
         "data": base.with_findings(findings),
-        "y_true": None if truth is None else shared(truth),
+        "y_true": references or (None if truth is None else shared(truth)),
         **(
             _by_role(_file_models(own, stems, outputs))
             if many
@@ -168,7 +193,7 @@ def _assume(
     truth, found = names.y_true, {}
     if "grades" in outputs and has_solution and not (names.groups or names.by or names.sample_weight):
         raise InputError("Grades need no truth, so --truth-file would go unused. Leave it out.")
-    if truth is None and "grades" not in outputs:
+    if truth is None and "grades" not in outputs and not names.references:
         # Beside a truth file, the predictions' column may have the truth's name.
         others = (
             [*names.by, *names.groups, id_name or "", names.sample_weight or ""] if has_solution else taken

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
+
 import numpy as np
 
 from trueerror.data.classes import given_classes
 from trueerror.data.classified import class_rows
 from trueerror.data.fingerprint import fingerprint
 from trueerror.data.grades import grade_numbers
-from trueerror.data.repeats import repeated_ids
+from trueerror.data.repeats import repeated_ids, with_repeats_grouped
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles, as_table, find_roles
 from trueerror.data.rows import Dataset, Rows, Schema
 from trueerror.data.table import Table
 from trueerror.data.task import decide_family
+from trueerror.data.texts import digests, sentences_as_classes, text_rows
 from trueerror.data.units import check_weights, make_groups, make_slices
 from trueerror.errors import InputError, listed, option
 from trueerror.results.finding import Finding
@@ -21,9 +24,14 @@ from trueerror.results.finding import Finding
 
 def prepare(request: Request) -> Dataset:
     """Check everything once, so that later code can trust it."""
+    if isinstance(request.data, str | os.PathLike | list | tuple):
+        from trueerror.data.logs.arguments import with_logs_read
+
+        request = with_logs_read(request)
     table = None if request.data is None else as_table(request.data)
     findings = [] if table is None else list(table.findings)
-    return from_roles(request, find_roles(request, table, findings), table, findings)
+    roles = with_repeats_grouped(find_roles(request, table, findings), findings)
+    return from_roles(request, roles, table, findings)
 
 
 def from_roles(request: Request, roles: Roles, table: Table | None, findings: list[Finding]) -> Dataset:
@@ -33,6 +41,9 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
     truth, weights, threshold = roles.truth, roles.weights, None
     if truth is not None and family == "classes":
         models, threshold = class_rows(request, roles, truth, findings)
+        findings += [] if request.task or request.implied else sentences_as_classes(truth)
+    elif truth is not None and family == "text":
+        models, truth = text_rows(roles, findings), digests(truth)
     else:
         models = _number_rows(roles)
     groups, slices = make_groups(roles.groups, findings), make_slices(roles.by, findings)
@@ -48,6 +59,7 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
         score_names={name: model.score_name for name, model in roles.models.items() if model.scores},
         fingerprint=fingerprint(truth, roles.ids, as_classes=family == "classes"),
         findings=(*findings, *repeated_ids(roles, table)),
+        metrics=() if table is None else table.metrics,
     )
 
 

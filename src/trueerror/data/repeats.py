@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,20 @@ _UNIT_NAME = re.compile(f"(?:{_UNITS.replace(' ', '|')})s?(?:id|no|nr|num|number
 _CATEGORY_WORDS = {"class", "label", "category", "type", "fold", "split", "model", "pred", "target", "run"}
 _FEWEST_UNITS = 5
 _MOST_CANDIDATES = 10
+
+
+def with_repeats_grouped(roles: Roles, findings: list[Finding]) -> Roles:
+    """Graded items that share an id are one question asked several times."""
+    ids = roles.ids
+    if roles.truth is not None or roles.groups or ids is None or ids.missing() is not None:
+        return roles
+    if (questions := len(ids.ids.distinct)) == len(ids):
+        return roles
+    message = (
+        f"{ids.title} has {questions:,} different values in {len(ids):,} rows, so each is taken as one unit."
+    )
+    findings.append(Finding("repeats-grouped", "note", message))
+    return replace(roles, groups=[ids])
 
 
 def repeated_ids(roles: Roles, table: Table | None) -> list[Finding]:

@@ -26,7 +26,7 @@ class Request:
     ids: Any = None
     task: str | None = None
     # What the metrics named imply, which counts where `task` is not given.
-    implied: Literal["classes", "regression", "graded"] | None = None
+    implied: Literal["classes", "regression", "text", "graded"] | None = None
     pos_label: Any = None
     classes: Any = None
     threshold: float | None = None
@@ -34,3 +34,7 @@ class Request:
     by: Any = None
     sample_weight: Any = None
     missing: str = "error"
+
+    @property
+    def is_text(self) -> bool:
+        return (self.task or self.implied) == "text"

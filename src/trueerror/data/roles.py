@@ -15,6 +15,7 @@ from trueerror.data.column import Column, Matrix
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import Array
 from trueerror.data.table import Table, frame_table
+from trueerror.data.texts import with_text_columns
 from trueerror.data.usual_names import with_usual_columns
 from trueerror.errors import InputError, listed, option
 from trueerror.results.finding import Finding
@@ -88,6 +89,8 @@ def find_roles(request: Request, table: Table | None, findings: list[Finding]) -
         request = with_usual_columns(request, table, findings)
     _check_outputs(request)
     _check_indexes(request)
+    if request.is_text and request.y_true is not None:
+        request = with_text_columns(request, table)
     models = {}
     for key, output in request.outputs.items():
         name, model = _model(key, output, table)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from trueerror.results.finding import Finding
 
 Array = NDArray[Any]
-Task = Literal["binary", "multiclass", "regression", "graded"]
+Task = Literal["binary", "multiclass", "regression", "text", "graded"]
+Kept = TypeVar("Kept")
 
 ABSENT: Array = np.empty(0)
 
@@ -30,26 +31,57 @@ class Schema:
     positive: int | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """All the text of a test set. Metrics work on it whole and once; rows point into it."""
+
+    # Every item's references, one item after another, and how many each item has. None is blank.
+    references: list[str]
+    counts: Array
+    # Each model's text for every item.
+    predictions: Mapping[str, list[str]]
+    _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, key: Hashable, work: Callable[[], Kept]) -> Kept:
+        """The result of ``work``, shared by all the metrics that ask with this key."""
+        if key not in self._kept:
+            self._kept[key] = work()
+        return self._kept[key]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Whose text some rows hold, and which items of the corpus they are."""
+
+    corpus: Corpus
+    model: str
+    items: Array
+
+
 @dataclass(frozen=True)
 class Rows:
     """One model's output beside the truth. A column that was not given is ``ABSENT``."""
 
     schema: Schema
     # Class codes in a small signed integer type, or finite float64. Absent for grades.
+    # For text, objects: a string for each item or, if any item has several references, a list for each.
     truth: Array = field(default_factory=lambda: ABSENT)
-    # Class codes, finite float64 predictions, or grades.
+    # Class codes, finite float64 predictions, grades, or strings as objects.
     pred: Array = field(default_factory=lambda: ABSENT)
     # Finite float64 as given, never clipped: (rows,) for the positive class of two, else (rows, classes).
     score: Array = field(default_factory=lambda: ABSENT)
     # Whether the scores are probabilities, to within rounding.
     probabilities: bool = False
+    # Set for text alone.
+    place: Place | None = None
 
     def __len__(self) -> int:
         return max(len(self.truth), len(self.pred), len(self.score))
 
     def __getitem__(self, index: slice | Array) -> Rows:
         truth, pred, score = (a[index] if len(a) else a for a in (self.truth, self.pred, self.score))
-        return replace(self, truth=truth, pred=pred, score=score)
+        place = self.place and Place(self.place.corpus, self.place.model, self.place.items[index])
+        return replace(self, truth=truth, pred=pred, score=score, place=place)
 
     def same_output(self, other: Rows) -> bool:
         return np.array_equal(self.pred, other.pred) and np.array_equal(self.score, other.score)
@@ -57,6 +89,8 @@ class Rows:
     def glimpse(self) -> bytes:
         """Equal for models with the same output, and for few others, without a pass over every row."""
         some = self[:: 1 + len(self) // 1000]
+        if self.place is not None:
+            return "\0".join(some.pred).encode(errors="replace")
         return (some.pred + 0.0).tobytes() + (some.score + 0.0).tobytes()
 
 
@@ -97,3 +131,5 @@ class Dataset:
     fingerprint: str = ""
     # What reading the data turned up: rows dropped, a positive class assumed, ids that repeat.
     findings: tuple[Finding, ...] = ()
+    # The metrics that the data themselves call for, as a log of perplexities does, where none are named.
+    metrics: tuple[str, ...] = ()

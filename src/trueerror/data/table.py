@@ -32,6 +32,9 @@ def plain_name(name: str) -> str:
 class Table:
     """Named columns of one length. A column is converted only when it is asked for."""
 
+    # The metrics that the source calls for, as a log of perplexities does.
+    metrics: tuple[str, ...] = ()
+
     def __init__(
         self,
         names: Sequence[str],

@@ -1,4 +1,4 @@
-"""Decide whether the truth holds classes or numbers."""
+"""Decide whether the truth holds classes, numbers or text."""
 
 from __future__ import annotations
 
@@ -12,12 +12,13 @@ from trueerror.data.request import Request
 from trueerror.data.roles import Roles
 from trueerror.errors import InputError, listed, option, suggestion
 
-Family = Literal["classes", "regression", "graded"]
+Family = Literal["classes", "regression", "text", "graded"]
 
 _FAMILIES: dict[str, Family] = {
     "binary": "classes",
     "multiclass": "classes",
     "regression": "regression",
+    "text": "text",
     "graded": "graded",
 }
 _MOST_WHOLE_CLASSES = 20
@@ -45,7 +46,7 @@ def decide_family(request: Request, roles: Roles) -> Family:
 
 
 def _with_truth(request: Request, roles: Roles, truth: Column, asked: Family | None) -> Family:
-    if asked == "regression":
+    if asked in ("regression", "text"):
         return asked
     preds = [model.pred for model in roles.models.values() if model.pred is not None]
     scored = any(model.scores for model in roles.models.values())

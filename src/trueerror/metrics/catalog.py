@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from trueerror.data.rows import Dataset
@@ -11,6 +12,7 @@ from trueerror.errors import InputError, listed, option, suggestion
 from trueerror.metrics import classification, cost, grades, probability, ranking, regression, tables
 from trueerror.metrics.custom import from_function
 from trueerror.metrics.metric import Measure, Metric, Rule, Setting
+from trueerror.metrics.text import bleu, chrf, edits, meteor, rouge
 
 METRICS: tuple[Metric, ...] = (
     classification.ACCURACY,
@@ -40,7 +42,18 @@ METRICS: tuple[Metric, ...] = (
     regression.ADJUSTED_R2,
     regression.MAPE,
     regression.MEDIAN_AE,
+    bleu.BLEU,
+    *bleu.BY_ORDER,
+    chrf.CHRF,
+    chrf.CHRF_PLUS,
+    *rouge.ROUGES,
+    meteor.METEOR,
+    edits.EXACT_MATCH,
+    edits.WER,
+    edits.CER,
     grades.MEAN,
+    grades.PERPLEXITY,
+    grades.BITS_PER_BYTE,
 )
 
 # Names in common use for a metric with an option set.
@@ -56,15 +69,17 @@ _PANELS = {
     ),
     "multiclass": (("balanced_accuracy", "accuracy", "macro_f1", "mcc"), ("roc_auc", "log_loss")),
     "regression": (("rmse", "mae", "r2"), ()),
+    "text": (("bleu", "chrf", "rouge1", "rouge2", "rougeL"), ()),
     "graded": (("mean",), ()),
 }
 
-Family = Literal["classes", "regression", "graded"]
+Family = Literal["classes", "regression", "text", "graded"]
 _FAMILIES: dict[str, Family] = {
     "labels": "classes",
     "scores": "classes",
     "probabilities": "classes",
     "numbers": "regression",
+    "text": "text",
     "grades": "graded",
 }
 
@@ -128,6 +143,8 @@ def family(wanted: Sequence[Wanted], costs: Any = None) -> Family | None:
 def panel(setting: Setting, method: str) -> list[Wanted]:
     """The default metrics, with the main one first."""
     dataset = setting.dataset
+    if dataset.metrics:
+        return parse(dataset.metrics)
     rows = next(iter(dataset.models.values()))
     from_predictions, from_scores = _PANELS[dataset.schema.task]
     names = ["cost"] if setting.costs is not None else []
@@ -175,6 +192,8 @@ def settle(wanted: Sequence[Wanted], setting: Setting) -> list[Measure]:
 def measure(named: Named, setting: Setting) -> Measure:
     metric, options = named
     rule = metric.rule if isinstance(metric.rule, Rule) else metric.rule(setting, **options)
+    if rule.higher_is_better not in (None, metric.higher_is_better):
+        metric = replace(metric, higher_is_better=not metric.higher_is_better)
     if not options:
         return Measure(metric.name, metric.title, metric, rule)
     spelled = ",".join(f"{key}={value}".removesuffix(".0") for key, value in options.items())

@@ -118,6 +118,8 @@ def _rises_with_quality(
     if hasattr(function, "higher_is_better"):
         return bool(function.higher_is_better)
     perfect = replace(rows, pred=rows.truth)
+    if rows.place is not None and isinstance(rows.truth[0], list):
+        perfect = replace(rows, pred=np.array([references[0] for references in rows.truth], dtype=object))
     if rows.score.ndim == 2:
         perfect = replace(perfect, score=np.eye(rows.score.shape[1])[rows.truth])
     elif len(rows.score):

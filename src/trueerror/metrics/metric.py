@@ -14,7 +14,7 @@ from trueerror.stats.intervals import IntervalRule, Proportion
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import Formula, RowTotals, Sums, Totals
 
-Needs = Literal["labels", "scores", "probabilities", "numbers", "grades", "anything"]
+Needs = Literal["labels", "scores", "probabilities", "numbers", "text", "grades", "anything"]
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class Rule(NamedTuple):
     signature: str = ""
     # What the metric has to say about this data.
     findings: tuple[Finding, ...] = ()
+    # Set where an option turns the metric's usual direction around.
+    higher_is_better: bool | None = None
 
     def value(self, sample: Sample) -> Array:
         value = sample.totals(self.tally).value(self.formula)
@@ -96,13 +98,13 @@ class Option(NamedTuple):
     expected: str
 
 
-def whole_number(least: int) -> Option:
+def whole_number(least: int, most: int | None = None) -> Option:
     def parse(text: str) -> int:
-        if int(text) < least:
+        if int(text) < least or (most is not None and int(text) > most):
             raise ValueError(text)
         return int(text)
 
-    return Option(parse, f"a whole number from {least} up")
+    return Option(parse, f"a whole number from {least} {'up' if most is None else f'to {most}'}")
 
 
 def number(above: float = -np.inf) -> Option:

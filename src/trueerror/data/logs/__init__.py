@@ -1,0 +1,1 @@
+"""The logs of lm-evaluation-harness and Inspect, read without either."""

@@ -1,0 +1,109 @@
+"""Which runs are one model, and which models met on which tasks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from trueerror.data.logs.run import Run
+from trueerror.data.submissions import model_names
+from trueerror.errors import InputError, listed
+from trueerror.results.digits import counted
+from trueerror.results.finding import Finding
+
+# For each task, each model's run.
+Field = dict[str, dict[str, Run]]
+Key = TypeVar("Key")
+
+
+def _grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
+    groups: dict[Key, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(key(run), []).append(run)
+    return groups
+
+
+def entrants(runs: Sequence[Run], findings: list[Finding]) -> Field:
+    """A model that was run twice may have had another prompt or solver, so its runs are never pooled."""
+    field: Field = {}
+    for model, own in _grouped(runs, lambda run: run.model).items():
+        finished = {run.task for run in own if run.finished}
+        kept = [run for run in own if run.finished or run.task not in finished]
+        apart = _told_apart(model, kept)
+        for name, entered in apart.items():
+            for run in entered:
+                taken = field.setdefault(run.task, {})
+                taken[str(run.path) if name in taken else name] = run
+        if len(apart) > 1:
+            message = (
+                f"{model} was run {len(apart)} times, and each run is scored apart, as {listed(apart, 10)}."
+            )
+            findings.append(Finding("runs-kept-apart", "note", message))
+        used = {run.path for entered in apart.values() for run in entered}
+        if earlier := [run.path.name for run in own if run.path not in used]:
+            message = (
+                f"Skipped {counted(len(earlier), 'log')} of {model} for a finished or later run of the same task: "
+                f"{listed(earlier, 20)}. To score one of them, name its file."
+            )
+            findings.append(Finding("skipped-files", "warning", message))
+    return field
+
+
+def _told_apart(model: str, runs: list[Run]) -> dict[str, list[Run]]:
+    tasks = Counter(run.task for run in runs)
+    if max(tasks.values()) == 1:
+        return {model: runs}
+    folders = list(_grouped(runs, lambda run: run.path.absolute().parent).values())
+    batches = list(_grouped(runs, lambda run: run.batch).values())
+    if len(tasks) == 1 and len({run.label for run in runs}) == len(runs):
+        return {run.label: [run] for run in runs}
+    if all(sorted(run.task for run in part) == sorted(tasks) for part in folders):
+        # Only the folders' names differ, and model_names finds as much of them as it takes.
+        names = model_names([str(part[0].path.parent / "_") for part in folders])
+        return {name.removesuffix("/_"): part for name, part in zip(names, folders, strict=True)}
+    if all(sorted(run.task for run in part) == sorted(tasks) for part in batches):
+        return {part[0].label: part for part in batches}
+    return {model: list({run.task: run for run in sorted(runs, key=lambda run: run.started)}.values())}
+
+
+def only_model(field: Field) -> Field:
+    models = dict.fromkeys(model for runs in field.values() for model in runs)
+    if len(models) > 1:
+        raise InputError(
+            f"The logs hold {len(models):,} models or runs ({listed(models)}), but evaluate scores one. "
+            "Name one model's file or folder, or use compare."
+        )
+    return field
+
+
+def common_ground(field: Field, findings: list[Finding]) -> Field:
+    """The most runs that make a full grid of models by tasks, since a comparison needs the same items."""
+    rivals = [list(runs) for runs in field.values() if len(runs) > 1]
+    if not rivals:
+        held = "; ".join(f"{listed(runs)} on {task!r}" for task, runs in list(field.items())[:5])
+        raise InputError(
+            f"A comparison needs two models on one task, but the logs hold only {held}. Use evaluate."
+        )
+
+    def tasks_of(models: list[str]) -> list[str]:
+        return [task for task, runs in field.items() if runs.keys() >= set(models)]
+
+    models = max(rivals, key=lambda models: (len(models) * len(tasks_of(models)), len(models)))
+    kept = {task: {model: field[task][model] for model in models} for task in tasks_of(models)}
+    if left := _left_out(field, kept):
+        message = (
+            f"Skipped {counted(len(left), 'log')}, so that every model is scored on the same tasks: "
+            f"{', '.join(left[:20])}{', ...' * (len(left) > 20)}. To score one, name its file."
+        )
+        findings.append(Finding("skipped-files", "warning", message))
+    return kept
+
+
+def _left_out(field: Field, kept: Mapping[str, Mapping[str, Run]]) -> list[str]:
+    return [
+        f"{run.path.name} ({model} on {task})"
+        for task, runs in field.items()
+        for model, run in runs.items()
+        if model not in kept.get(task, ())
+    ]

@@ -1,0 +1,112 @@
+"""Pair the models' items by id, and check that they are the same questions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from trueerror.data.logs.marks import Mark, header_check, marks_of
+from trueerror.data.logs.run import Grade, Item, Run
+from trueerror.errors import InputError, listed
+from trueerror.results.digits import counted
+from trueerror.results.finding import Finding
+
+
+class Paired(NamedTuple):
+    """An item that every model has a mark for."""
+
+    task: str
+    id: str
+    item: Item
+    marks: dict[str, Mark]
+
+
+def paired(
+    task: str, runs: Mapping[str, Run], grade: Grade, metric: str, findings: list[Finding]
+) -> list[Paired]:
+    marks = {model: marks_of(run, grade, metric) for model, run in runs.items()}
+    for model, run in runs.items():
+        findings += [*run.findings, *header_check(model, run, grade, metric, marks[model])]
+    every = dict.fromkeys(item for run in runs.values() for item in run.items)
+    common = [item for item in every if all(item in own for own in marks.values())]
+    if not common:
+        held = "; ".join(f"{model} has {listed(own, 3) or 'none'}" for model, own in list(marks.items())[:5])
+        raise InputError(
+            f"No item of {task!r} has a grade {str(grade)!r} from every model: {held}. Items are paired by id, "
+            "so run the models on the same dataset."
+        )
+    if len(common) < len(every):
+        findings.append(_unmatched(task, list(every), len(common), marks))
+    findings += [*_other_questions(task, runs, common), *_repeats(task, runs, grade)]
+    first = next(iter(runs.values()))
+    return [Paired(task, i, first.items[i], {model: own[i] for model, own in marks.items()}) for i in common]
+
+
+def _unmatched(task: str, every: list[str], kept: int, marks: Mapping[str, Mapping[str, Mark]]) -> Finding:
+    lacking = {model: [item for item in every if item not in own] for model, own in marks.items()}
+    lists = "; ".join(
+        f"{model} has none for {listed(items, 20)}" for model, items in lacking.items() if items
+    )
+    message = (
+        f"Left out {len(every) - kept:,} of {counted(len(every), 'item')} of {task!r} for want of a grade: {lists}. "
+        "The scores hold for the other items, which may be the easier ones."
+    )
+    return Finding("unmatched-items", "warning", message)
+
+
+def _other_questions(task: str, runs: Mapping[str, Run], common: list[str]) -> Iterator[Finding]:
+    def differing(part: str) -> tuple[str, list[str]]:
+        """The items on which the first two runs that disagree do so."""
+        seen: dict[str, tuple[str, str]] = {}
+        for model, run in runs.items():
+            digests = {item: digest for item in common if (digest := getattr(run.items[item], part))}
+            odd = [
+                item
+                for item, digest in digests.items()
+                if seen.setdefault(item, (model, digest))[1] != digest
+            ]
+            if odd:
+                return f"{seen[odd[0]][0]} and {model}", odd
+        return "", []
+
+    models, items = differing("question")
+    if items:
+        raise InputError(
+            f"{models} were asked different questions under the same ids in {task!r}: {len(items):,} of "
+            f"{counted(len(common), 'item')} differ, such as id {listed(items, 3)}. Run both on the same version "
+            "of the dataset, in the same order."
+        )
+    for part, code, advice in (
+        (
+            "target",
+            "different-targets",
+            "Unless the choices were shuffled, they were marked against different keys.",
+        ),
+        (
+            "prompt",
+            "different-prompts",
+            "A gap may come from the template or the examples, and not the model.",
+        ),
+    ):
+        models, items = differing(part)
+        if items:
+            message = (
+                f"{models} have different {part}s for {counted(len(items), 'item')} of {task!r}. {advice}"
+            )
+            yield Finding(code, "warning" if part == "target" else "note", message)
+
+
+def _repeats(task: str, runs: Mapping[str, Run], grade: Grade) -> Iterator[Finding]:
+    most = max(len(values) for run in runs.values() for values in run.marks[grade].values())
+    if most > 1:
+        message = (
+            f"The questions of {task!r} were asked up to {most} times. Each counts once, with its mean grade."
+        )
+        yield Finding("repeats-averaged", "note", message)
+    for model, run in runs.items():
+        blank = [
+            item for item, values in run.marks[grade].items() if any(v is None or v != v for v in values)
+        ]
+        if blank:
+            message = f"{model} has unscored samples in {task!r}, which are left out: id {listed(blank, 20)}."
+            yield Finding("unscored-samples", "warning", message)

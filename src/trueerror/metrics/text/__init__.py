@@ -1,0 +1,1 @@
+"""Metrics that compare text with references, in any script."""

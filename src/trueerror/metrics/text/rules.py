@@ -1,0 +1,88 @@
+"""What every text metric is made of: a table of statistics for each model, and a formula over its sums."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from trueerror.data.rows import Array, Corpus, Rows
+from trueerror.metrics.metric import Rule, Setting, one_of, summed
+from trueerror.metrics.text.tokens import Reading
+from trueerror.results.finding import Finding
+from trueerror.stats.intervals import IntervalRule
+
+# Each model's statistics, shaped (statistics, items).
+Tables = Mapping[str, Array]
+
+SWITCH = one_of("true", "false")
+FOLD = one_of("urdu", "none")
+SACREBLEU_TOKENISERS = ("13a", "intl", "zh", "char", "none")
+ANY_TOKENISER = one_of("unicode", "ascii", *SACREBLEU_TOKENISERS)
+
+
+class Counts(NamedTuple):
+    table: Array
+
+
+def ratio(sums: Counts) -> Array:
+    return sums.table[0] / sums.table[1]
+
+
+def each_counted_once(scores: Array) -> Array:
+    """The table whose ``ratio`` is the mean of the items' scores."""
+    return np.stack([scores, np.ones(scores.size)])
+
+
+def divided(top: Array, bottom: Array) -> Array:
+    """Zero where there is nothing to divide by, which is how text metrics define an item with no tokens."""
+    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
+
+
+def corpus_of(setting: Setting) -> Corpus:
+    place = next(iter(setting.dataset.models.values())).place
+    assert place is not None
+    return place.corpus
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """One metric on one corpus. ``tables`` can be asked for another reading, to see what that would change."""
+
+    setting: Setting
+    title: str
+    reading: Reading
+    tables: Callable[[Reading], Tables]
+    formula: Callable[[Counts], Array] = ratio
+
+    @property
+    def corpus(self) -> Corpus:
+        return corpus_of(self.setting)
+
+    def scores(self, reading: Reading) -> dict[str, float]:
+        weights = self.setting.dataset.weights
+        weights = np.ones(self.corpus.counts.size) if weights is None else weights / weights.mean()
+        with np.errstate(all="ignore"):
+            return {
+                model: float(self.formula(Counts(table @ weights[:, None]))[0])
+                for model, table in self.tables(reading).items()
+            }
+
+    def rule(self, interval: IntervalRule, top: float, settings: str, findings: Iterable[Finding]) -> Rule:
+        tables = self.tables(self.reading)
+
+        @summed
+        def tally(rows: Rows) -> Counts:
+            assert rows.place is not None
+            return Counts(tables[rows.place.model].take(rows.place.items, axis=1))
+
+        counts = self.corpus.counts
+        references = counts[0] if counts.min() == counts.max() else "var"
+        signature = f"nrefs:{references}|{settings}" + ("|fold:urdu" if self.reading.fold else "")
+        return Rule(tally, self.formula, interval, (0.0, top), signature, tuple(findings))
+
+
+def case_field(reading: Reading) -> str:
+    return "case:lc" if reading.lowercase or reading.tokenize in ("unicode", "ascii") else "case:mixed"
