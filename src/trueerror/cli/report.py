@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
 import click
 
 from trueerror.cli.output import check_outputs, output_options, show
+from trueerror.errors import InputError
 
 
 @click.command()
@@ -16,6 +18,8 @@ from trueerror.cli.output import check_outputs, output_options, show
 def report(result: str, **flags: Any) -> None:
     """Show a saved result again, or turn it into a page.
 
+    The extension of --out picks the format: .html, .md, .tex, .csv, .txt or .json.
+
     \b
       trueerror report result.json --out report.html
     """
@@ -23,4 +27,16 @@ def report(result: str, **flags: Any) -> None:
 
     path = Path(result).expanduser()
     check_outputs(flags, [path])
-    show(load(path), flags)
+    saved = load(path)
+    try:
+        show(saved, flags)
+    except InputError:
+        raise
+    except (LookupError, ValueError, TypeError) as error:
+        # Loading checks each field's type, but not that the fields agree with each other.
+        if os.environ.get("TRUEERROR_DEBUG"):
+            raise
+        raise InputError(
+            f"{path} is damaged: its parts do not fit together ({type(error).__name__}: {error}). If it was "
+            "edited, save the result again. If not, this is a fault in trueerror: please report it."
+        ) from None

@@ -14,7 +14,7 @@ from trueerror.results.base import Result
 from trueerror.results.digits import level_name
 
 # About as many characters as fit across the text of an article, in small type.
-_WIDTH = 76
+_WIDTH = 92
 # A float cannot break across pages.
 _MOST_LINES = 40
 _SPECIAL = str.maketrans(
@@ -79,7 +79,7 @@ def _table(table: Table, result: Result) -> Iterator[str]:
         table.note,
     ]
     yield r"\begin{table}[htbp]"
-    yield r"\centering\small"
+    yield r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
     yield f"\\caption{{{escaped(' '.join(filter(None, caption)))}}}"
     yield f"\\begin{{tabular}}{{{''.join('r' if counts else 'l' for counts in counts_columns(table))}}}"
     yield from (r"\toprule", header, r"\midrule", *lines, r"\bottomrule", r"\end{tabular}", r"\end{table}")

@@ -74,7 +74,7 @@ def _protocol(result: Result) -> Iterator[str]:
         parts, race = result.split.parts, result.comparison
         yield f"The rows were split into {_joined(f'{part.name} ({part.rows:,})' for part in parts)}."
         yield f"Scores of {_joined(map(label, race.models))} came from {race.settings['folds']}."
-        yield result.cv_because
+        yield result.cv_because.partition(" To repeat")[0]
     tuning = result.tuning if isinstance(result, Selection) else result
     if isinstance(tuning, Tuning):
         yield f"Tuning tried {counted(len(tuning.trials), 'setting')} of {label(tuning.name)}."

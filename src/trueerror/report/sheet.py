@@ -6,11 +6,12 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from trueerror.report import flat
 from trueerror.report.labels import legible
+from trueerror.report.outline import filled_tables
 from trueerror.report.tables import Race
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
@@ -22,14 +23,19 @@ def slice_text(labels: dict[str, str] | None) -> str | None:
 
 
 def render(result: Result) -> str:
-    lines = list(_estimates(result)) or [{"name": k, "value": v} for k, v in flat.numbers(result).items()]
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(lines[0] if lines else ("name", "value"))
-    writer.writerows(map(_cell, line.values()) for line in lines)
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in _grid(result))
     written = text.getvalue().removesuffix("\n")
     # Without the mark, Excel reads UTF-8 as the local code page.
     return written if written.isascii() else "\ufeff" + written
+
+
+def _grid(result: Result) -> Sequence[Iterable[Any]]:
+    """A result without estimates gives its table, as a split does, or else its numbers, as a plan does."""
+    if lines := list(_estimates(result)):
+        return [lines[0], *(line.values() for line in lines)]
+    shown = filled_tables(result)
+    return shown[0].grid() if shown else [("name", "value"), *flat.numbers(result).items()]
 
 
 def _cell(value: Any) -> Any:

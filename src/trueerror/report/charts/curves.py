@@ -87,7 +87,7 @@ def _about_bands(result: Scores, lines: Sequence[_Line]) -> str:
         f" Shading is an approximate {level_name(_level(result))} interval at each point{whose}"
         f"{', widened for the groups' if grouped else ''}."
     )
-    return (shading if curve.effective_positives else "") + sampled(curve.rows, _rows(result))
+    return shading if curve.effective_positives else ""
 
 
 def _operating_point(result: Scores, curve: Curve) -> tuple[float, float, float] | None:
@@ -129,6 +129,7 @@ def _roc(result: Scores, lines: Sequence[_Line], which: str) -> Plot:
         caption="A lower threshold finds more positives and raises more false alarms. Nearer the top left is better."
         + which
         + _about_bands(result, lines),
+        small_print=sampled(lines[0].curve.rows, _rows(result)),
         x_label="Negatives flagged (false positive rate)",
         y_label="Positives found (recall)",
         series=[*series, *_rings(result, lines, 0, 1), Series("chance", UNIT, UNIT, style="guide")],
@@ -149,6 +150,7 @@ def _precision_recall(result: Scores, lines: Sequence[_Line], which: str) -> Plo
         caption="How many of the flagged rows are truly positive, as more are found. Nearer the top right is better."
         + which
         + _about_bands(result, lines),
+        small_print=sampled(lines[0].curve.rows, _rows(result)),
         x_label="Positives found (recall)",
         y_label="Flags that are right (precision)",
         series=[*series, *_rings(result, lines, 1, 2)],
@@ -169,8 +171,8 @@ def _thresholds(result: Scores, curve: Curve) -> Plot:
     return Plot(
         kind="threshold",
         title="What each threshold gives",
-        caption="Rows that score at least the threshold are flagged. The lines are of these rows, with no intervals."
-        + sampled(curve.rows, _rows(result)),
+        caption="Rows that score at least the threshold are flagged. The lines are of these rows, with no intervals.",
+        small_print=sampled(curve.rows, _rows(result)),
         x_label="Threshold",
         y_label="Score",
         series=[
@@ -203,8 +205,8 @@ def _cost(result: Scores, lines: Sequence[_Line], positive: int) -> Plot:
     return Plot(
         kind="cost",
         title="Cost against threshold",
-        caption="The lowest point flatters the model, since these same rows would choose it and score it."
-        + sampled(lines[0].curve.rows, _rows(result)),
+        caption="The lowest point flatters the model, since these same rows would choose it and score it.",
+        small_print=sampled(lines[0].curve.rows, _rows(result)),
         x_label="Threshold",
         y_label="Cost per row",
         series=[
@@ -238,8 +240,8 @@ def _reliability(result: Scores, order: Sequence[str]) -> Iterator[Plot]:
         title="Can the probabilities be trusted?",
         caption="Rows with like probabilities are pooled. Points under the diagonal promised more than happened. "
         f"Bars are {level_name(_level(result))} intervals."
-        + (f" Only the best {COLOURS} models are drawn." if len(found) > COLOURS else "")
-        + sampled(found[0].rows, _rows(result)),
+        + (f" Only the best {COLOURS} models are drawn." if len(found) > COLOURS else ""),
+        small_print=sampled(found[0].rows, _rows(result)),
         x_label="Predicted probability" if of_one else "Probability of the likeliest class",
         y_label="Share that are positive" if of_one else "Share that are right",
         series=[*series, Series("perfectly reliable", (0, top), (0, top), style="guide")],

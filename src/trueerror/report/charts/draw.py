@@ -14,7 +14,17 @@ from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from trueerror.report.charts.fonts import literal
-from trueerror.report.charts.shapes import Chart, Forest, Matrix, Plot, Row, Series, Span, tick_text
+from trueerror.report.charts.shapes import (
+    TOO_SMALL,
+    Chart,
+    Forest,
+    Matrix,
+    Plot,
+    Row,
+    Series,
+    Span,
+    tick_text,
+)
 from trueerror.report.charts.style import DASHES, MARKERS, PALETTE, TONES, colour_name, shade
 from trueerror.report.labels import label
 from trueerror.results.digits import percent
@@ -42,6 +52,14 @@ def draw(chart: Chart, ax: Axes) -> None:
         _matrix(chart, ax)
     elif isinstance(chart, Plot):
         _legend(ax, plot(chart, ax))
+        if chart.small_print:
+            where: dict[str, Any] = {
+                "xycoords": ax.xaxis.label,
+                "textcoords": "offset points",
+                "ha": "center",
+                "va": "top",
+            }
+            ax.annotate(chart.small_print, (0.5, 0), (0, -4), size="x-small", color=PALETTE["soft"], **where)
     ax.set_title(label(chart.title), loc="left", **literal(chart.title))
 
 
@@ -132,7 +150,6 @@ def _series(series: Series, ax: Axes) -> Line2D | None:
         },
         "linked": {"linestyle": dashes, "linewidth": 1.2, "marker": MARKERS[own], "markersize": 3.8},
         "points": {"linestyle": "", "marker": MARKERS[own], "markersize": 4.5},
-        "dots": {"linestyle": "", "marker": MARKERS[own], "markersize": 3.5, "alpha": 0.55, "mew": 0},
         "ring": {
             "linestyle": "",
             "marker": "o",
@@ -169,8 +186,8 @@ def _forest(chart: Forest, ax: Axes) -> None:
     for place, row in zip(places, chart.rows, strict=True):
         _row(row, place, ax, row.span if shared else (0.0, 1.0))
         for x, side, end in () if shared else zip((0, 1), ("left", "right"), row.span, strict=True):
-            ax.text(x, place + 0.14, tick_text(end), ha=side, va="top", size="x-small", color=PALETTE["soft"])
-        text = f"{row.text} ({row.remark})" if row.tone == "rough" else row.text
+            ax.text(x, place + 0.2, tick_text(end), ha=side, va="top", size="x-small", color=PALETTE["soft"])
+        text = f"{row.text} ({TOO_SMALL})" if TOO_SMALL in row.remark + row.detail else row.text
         ax.text(1.02, place, text, transform=ax.get_yaxis_transform(), va="center", size="small")
     if chart.margin is not None and shared:
         ax.axvspan(-chart.margin, chart.margin, color=PALETTE["c2"], alpha=0.12, linewidth=0)
@@ -190,10 +207,17 @@ def _row(row: Row, place: int, ax: Axes, span: Span) -> None:
     colour = PALETTE[TONES[row.tone]]
     ax.plot(span, [place] * 2, color=PALETTE["line"], linewidth=1)
     if math.isfinite(row.reference):
-        ax.plot([at(row.reference)] * 2, [place - 0.32, place + 0.32], color=PALETTE["ink"], linewidth=1)
+        ax.plot([at(row.reference)] * 2, [place - 0.25, place + 0.15], color=PALETTE["ink"], linewidth=1)
     if not math.isnan(row.value):
         fill = PALETTE["paper"] if row.tone in ("rough", "undecided") else colour
-        ax.plot([at(row.low), at(row.high)], [place] * 2, color=colour, linewidth=4, alpha=0.45)
+        ax.plot(
+            [at(row.low), at(row.high)],
+            [place] * 2,
+            color=colour,
+            linewidth=4,
+            alpha=0.45,
+            solid_capstyle="butt",
+        )
         ax.plot([at(row.value)], [place], "o", color=colour, mfc=fill, markersize=6)
 
 

@@ -81,8 +81,8 @@ def _confusion(confusion: Confusion, whose: str, positive: str | None) -> Iterat
 
 
 def _about(density: Density, rows: int | None) -> str:
-    outside = f" Far off the chart: {counted(density.outside, 'row')}." if density.outside else ""
-    return f" Stronger cells hold more rows.{outside}{sampled(density.rows, rows)}"
+    outside = f"Far off the chart: {counted(density.outside, 'row')}." if density.outside else ""
+    return f"{outside} {sampled(density.rows, rows)}".strip()
 
 
 def _predicted(density: Density, whose: str, about: str) -> Plot:
@@ -91,7 +91,8 @@ def _predicted(density: Density, whose: str, about: str) -> Plot:
     return Plot(
         kind="predicted",
         title=f"Predicted against actual{whose}",
-        caption=f"A perfect model lies on the diagonal.{about}",
+        caption="A perfect model lies on the diagonal. Stronger cells hold more rows.",
+        small_print=about,
         x_label="Predicted",
         y_label="Actual",
         series=[Series("perfect", span, span, style="guide")],
@@ -104,10 +105,12 @@ def _residuals(density: Density, whose: str, about: str) -> Plot:
     return Plot(
         kind="residuals",
         title=f"Residuals{whose}",
-        caption=f"Above zero, the prediction was too low. A slope or a funnel shows where the model errs.{about}",
+        caption="Above zero, the prediction was too low. A slope or a funnel shows where the model errs. "
+        "Stronger cells hold more rows.",
+        small_print=about,
         x_label="Predicted",
         y_label="Actual minus predicted",
-        series=[Series("median", x, y, colour=1)] if len(x) > 1 else [],
+        series=[Series("median", x, y, style="linked", colour=1)] if len(x) > 1 else [],
         rules=[Rule("no error", "y", 0.0)],
         density=density,
     )

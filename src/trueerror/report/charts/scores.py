@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from trueerror.report.charts.shapes import Forest, Row, on_one_axis, span_of
+from trueerror.report.charts.shapes import TOO_SMALL, Forest, Row, on_one_axis, span_of
 from trueerror.report.tables import MOST_MODEL_LINES, Race, baseline_value, reported, slice_name
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
@@ -113,8 +113,8 @@ def _too_small(row: Row, line: Estimate) -> Row:
     if line.units >= FEW_UNITS or line.undefined_because:
         return row._replace(detail=size)
     if row.tone == "plain":
-        return row._replace(detail=size, remark="too small to judge", tone="rough")
-    return row._replace(detail=f"{size}: too small to judge")
+        return row._replace(detail=size, remark=TOO_SMALL, tone="rough")
+    return row._replace(detail=f"{size}: {TOO_SMALL}")
 
 
 def slices(result: Result) -> Iterator[Forest]:

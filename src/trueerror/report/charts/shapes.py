@@ -16,6 +16,7 @@ Tone = Literal["plain", "better", "worse", "undecided", "equivalent", "rough"]
 
 # More series than this cannot be told apart, so the rest are grey.
 COLOURS = 4
+TOO_SMALL = "too small to judge"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +89,7 @@ class Series(NamedTuple):
     y: Numbers
     low: Numbers = ()
     high: Numbers = ()
-    style: Literal["line", "points", "linked", "dots", "guide", "ring"] = "line"
+    style: Literal["line", "points", "linked", "guide", "ring"] = "line"
     # From 0 to COLOURS - 1, or None for grey.
     colour: int | None = 0
 
@@ -115,6 +116,8 @@ class Plot(Chart):
     # Names for the places 0, 1, 2 and so on, where the axis is not one of numbers.
     x_names: Sequence[str] = ()
     wide: bool = False
+    # Which rows are not drawn. Unlike the caption, it goes wherever the chart does.
+    small_print: str = ""
 
 
 def span_of(values: Iterable[float]) -> Span:
@@ -144,7 +147,7 @@ def tick_text(value: float) -> str:
 
 
 def sampled(drawn: int | None, total: int | None) -> str:
-    """A caption's last sentence, where the chart is of a sample."""
+    """What to say where the chart is of a sample."""
     if drawn is None or total is None or drawn >= total:
         return ""
-    return f" Drawn from an evenly spaced sample of {drawn:,} of the {total:,} rows."
+    return f"Drawn from an evenly spaced sample of {drawn:,} of the {total:,} rows."
