@@ -36,7 +36,8 @@ def scoring_options(command: Command) -> Command:
         help="A textbook method instead of the default: wald, wilson, clopper_pearson, delong or bootstrap; "
         "in compare also mcnemar, mcnemar_midp or mcnemar_chi2.",
     )
-    return metric(cost_option(level_option(method(seed_option(ledger_option(command))))))
+    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Score the files on this Dask cluster.")
+    return metric(cost_option(level_option(method(seed_option(ledger_option(scheduler(command)))))))
 
 
 def scoring_arguments(flags: dict[str, Any]) -> dict[str, Any]:
@@ -49,7 +50,7 @@ def scoring_arguments(flags: dict[str, Any]) -> dict[str, Any]:
         "method": flags["method"],
         "random_state": flags["seed"],
         "ledger": flags["ledger"],
-    }
+    } | ({"client": flags["scheduler"]} if flags.get("scheduler") else {})
 
 
 def parse_costs(text: str | None) -> Any:

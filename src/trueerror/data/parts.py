@@ -121,7 +121,7 @@ class Lines:
             column = table.column_at(position)
 
             def where(row: int) -> str:
-                line = re.match(r"line (\d+) of ", column.where(row))
+                line = re.search(r"line (\d+) of ", column.where(row))
                 return f"line {int(line[1]) + skipped} of {self.name}" if line else column.where(row)
 
             return replace(column, where=where) if numbered else column
@@ -139,28 +139,29 @@ class WholeFile:
 
 
 @dataclass(frozen=True)
-class Partition:
-    """One partition of a Dask frame."""
+class DaskPartition:
+    """``frame`` is a pandas frame, or the delayed call that makes it."""
 
     frame: Any
     place: int
 
     def table(self, *, numbered: bool = False) -> Table:
-        names = [str(name) for name in self.frame.columns]
+        frame = (
+            self.frame if is_a(self.frame, "pandas", "DataFrame") else self.frame.compute(scheduler="sync")
+        )
+        names, place = [str(name) for name in frame.columns], self.place
 
         def fetch(position: int) -> Column:
-            column = as_column(self.frame.iloc[:, position], names[position], names[position], lists=True)
-            return replace(column, where=lambda row: f"row {row + 1} of partition {self.place}")
+            column = as_column(frame.iloc[:, position], names[position], names[position], lists=True)
+            return replace(column, where=lambda row: f"row {row + 1} of partition {place}")
 
-        return Table(names, len(self.frame), fetch, "the Dask frame")
+        return Table(names, len(frame), fetch, "the Dask frame")
 
 
 def in_parts(data: Any, *, always: bool = False) -> LargeTable | None:
     """``data=`` as a table in parts, where it is one: a Dask frame, or files that are large."""
     if is_a(data, "dask.dataframe", "DataFrame"):
-        from dask.delayed import delayed
-
-        parts = [delayed(Partition)(frame, place) for place, frame in enumerate(data.to_delayed())]
+        parts = [DaskPartition(frame, place) for place, frame in enumerate(data.to_delayed())]
         return LargeTable(list(map(str, data.columns)), "the Dask frame", parts, lambda: _computed(data))
     paths = data if isinstance(data, list | tuple) else [data]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
@@ -245,7 +246,7 @@ def _header(path: str, options: Options) -> tuple[bytes, Options] | None:
         top, first = _top_lines(path), _top(path, options).column_at(0)
     except (InputError, IndexError):
         return None
-    line = re.match(r"line (\d+) of ", first.where(0))
+    line = re.search(r"line (\d+) of ", first.where(0))
     if line is None or options.encoding != "utf-8" or re.search(rb"\r(?![\r\n])", top):
         return None
     header = b"".join(top.splitlines(keepends=True)[: int(line[1]) - 1])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Baselines:
     def __init__(self, samples: Samples, setting: Setting, options: Options) -> None:
         self._samples, self._setting, self._options = samples, setting, options
         self._schema = setting.dataset.schema
-        self._constants: dict[tuple[int, float], Sample] = {}
+        self._constants: dict[tuple[int, type, float], Sample] = {}
 
     def scores(self, measure: Measure) -> dict[str, Score]:
         """Each baseline for this metric by name, the strongest first."""
@@ -98,13 +98,11 @@ class Baselines:
 
     def _constant(self, like: Sample, guess: float) -> Sample:
         """The rows of ``like``, with the same prediction and the same scores for each."""
-        key, schema, size = (id(like.layout), guess), self._schema, len(like.rows)
+        key, schema = (id(like.layout), type(like), guess), self._schema
         if key not in self._constants:
-            rows = Rows(schema, like.rows.truth, np.broadcast_to(guess, size))
-            if schema.classes:
-                rates = self.class_shares[schema.positive] if schema.task == "binary" else self.class_shares
-                rows = replace(rows, score=np.broadcast_to(rates, (size, *rates.shape)), probabilities=True)
-            self._constants[key] = Sample(rows, like.layout, aligned=True)
+            rates = self.class_shares if schema.classes else None
+            rates = rates[schema.positive] if rates is not None and schema.task == "binary" else rates
+            self._constants[key] = self._samples.derived(like, partial(_constant_rows, guess, rates))
         return self._constants[key]
 
     def _score(self, measure: Measure, sample: Sample) -> Score:
@@ -118,6 +116,13 @@ class Baselines:
         if fixed and self._schema.classes and np.count_nonzero(self.class_shares) > 1:
             return _exact(measure, sample, found.value)
         return found
+
+
+def _constant_rows(guess: float, rates: Array | None, like: Rows) -> Rows:
+    rows = Rows(like.schema, like.truth, np.broadcast_to(guess, len(like)))
+    if rates is None:
+        return rows
+    return replace(rows, score=np.broadcast_to(rates, (len(like), *rates.shape)), probabilities=True)
 
 
 def _exact(measure: Measure, sample: Sample, value: Array) -> Score:

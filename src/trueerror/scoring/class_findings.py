@@ -13,6 +13,7 @@ from trueerror.metrics.tables import BALANCED_ACCURACY
 from trueerror.results.digits import counted, percent, with_interval
 from trueerror.results.finding import Finding
 from trueerror.scoring.evidence import FEW_UNITS, Check, Evidence
+from trueerror.stats.keys import compact
 
 FEW_IN_CLASS = 10
 
@@ -22,8 +23,8 @@ def _class_units(evidence: Evidence) -> Array:
     sample = next(iter(evidence.samples.collapsed.values()))
     truth, layout, classes = sample.rows.truth, sample.layout, len(evidence.dataset.schema.classes)
     if layout.groups is None or layout.groups.codes is None:
-        return np.bincount(truth, layout.counts, classes).astype(int)
-    pairs = np.unique(layout.groups.codes.astype(np.int64) * classes + truth)
+        return np.bincount(truth, layout.counts, classes).round().astype(int)
+    pairs = compact(layout.groups.codes.astype(np.int64) * classes + truth, layout.groups.count * classes)[0]
     return np.bincount(pairs % classes, minlength=classes)
 
 
@@ -135,18 +136,26 @@ def _counted_as_zero(evidence: Evidence) -> Iterator[Finding]:
 
 def _unseen_heavy_rows(evidence: Evidence) -> Iterator[Finding]:
     """Weights that go with the true or the predicted class, where a kind of mistake has hardly any rows."""
-    weights, schema = evidence.dataset.weights, evidence.dataset.schema
-    if weights is None or schema.positive is None:
-        return
-    for name, rows in evidence.dataset.models.items():
-        if not len(rows.pred):
-            continue
-        actual, called = rows.truth == schema.positive, rows.pred == schema.positive
-        by_truth_alone = all(np.ptp(weights[part]) == 0 for part in (actual, ~actual) if part.any())
+    schema = evidence.dataset.schema
+    for name, sample in evidence.samples.collapsed.items():
+        rows, layout = sample.rows, sample.layout
+        if layout.weights is None or schema.positive is None or not len(rows.pred):
+            return
+        actual, called, weighty = (
+            rows.truth == schema.positive,
+            rows.pred == schema.positive,
+            layout.weights > 0,
+        )
+        classes = (layout.weights[part & weighty] for part in (actual, ~actual) if part.any())
+        by_truth_alone = all(np.ptp(weights) <= 1e-9 * weights[0] for weights in classes)
         for mistakes, true, alike in (("false alarms", ~actual, called), ("misses", actual, ~called)):
-            if not (true.any() and alike.any()) or (seen := np.count_nonzero(true & alike)) >= 5:
+            counts = [
+                np.sum(part if layout.counts is None else layout.counts[part])
+                for part in (true, alike, true & alike)
+            ]
+            if not (counts[0] and counts[1]) or (seen := round(counts[2])) >= 5:
                 continue
-            ratio = np.median(weights[true]) / np.median(weights[alike])
+            ratio = np.sum(layout.weigh(true)) / counts[0] / (np.sum(layout.weigh(alike)) / counts[1])
             ratio = ratio if by_truth_alone else max(ratio, 1 / ratio)
             if ratio > 3:
                 message = (

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import Dataset
 from trueerror.errors import InputError, listed, option
 from trueerror.metrics import catalog
 from trueerror.results.comparison import Comparison
 from trueerror.results.finding import Finding
+from trueerror.scoring.execute import execute
 from trueerror.scoring.options import Options, positive
 from trueerror.scoring.saved import holds_results, side_by_side
 from trueerror.scoring.scorecard import Scorecard
@@ -42,6 +42,7 @@ def compare(
     missing: str = "error",
     random_state: int = 0,
     ledger: Any = None,
+    client: Any = None,
 ) -> Comparison:
     """Score several models on the same rows, and test every pair.
 
@@ -81,20 +82,20 @@ def compare(
         sample_weight=sample_weight,
         missing=missing,
     )
-    dataset = prepare(request)
-    models, baseline = tuple(dataset.models), None if baseline is None else str(baseline)
-    pairs = pairs_of(models, baseline)
-    card = Scorecard.of(
-        dataset, wanted, options, costs=costs, scores_only=y_pred is None, pairs=pairs, margin=margin
-    )
-    parts, twins = card.parts(), list(_identical(dataset))
-    parts["findings"] = (*_twin_findings(twins), *parts["findings"])
-    race = comparison(parts, models, baseline, margin, twins)
-    if ledger is None:
-        return race
-    from trueerror.scoring.looks import record_look
+    baseline = None if baseline is None else str(baseline)
 
-    return record_look(ledger, card, race)
+    def card_of(dataset: Dataset) -> Scorecard:
+        pairs = pairs_of(tuple(dataset.models), baseline)
+        return Scorecard.of(
+            dataset, wanted, options, costs=costs, scores_only=y_pred is None, pairs=pairs, margin=margin
+        )
+
+    def finish(card: Scorecard) -> Comparison:
+        parts, twins = card.parts(), card.samples(card.setting.dataset).twins()
+        parts["findings"] = (*_twin_findings(twins), *parts["findings"])
+        return comparison(parts, tuple(card.setting.dataset.models), baseline, margin, twins)
+
+    return execute(request, card_of, finish, client=client, ledger=ledger)
 
 
 def _is_default(value: Any, default: Any) -> bool:
@@ -132,19 +133,6 @@ def _by_name(kind: str, columns: Any) -> dict[str, Any]:
             f"Two models in {kind} have the same name: {listed(name for name, _ in named)}. Rename one."
         )
     return dict(named)
-
-
-def _identical(dataset: Dataset) -> Iterator[list[str]]:
-    """Each set of models that give the same output on every row."""
-    sets: dict[bytes, list[list[str]]] = {}
-    for name, rows in dataset.models.items():
-        alike = sets.setdefault(rows.glimpse(), [])
-        twins = next((names for names in alike if rows.same_output(dataset.models[names[0]])), None)
-        if twins is None:
-            alike.append([name])
-        else:
-            twins.append(name)
-    return (names for alike in sets.values() for names in alike if len(names) > 1)
 
 
 def _twin_findings(twins: list[list[str]]) -> Iterator[Finding]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
-from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
 from trueerror.metrics import catalog
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.verdicts import evaluation_summary
+from trueerror.scoring.execute import execute
 from trueerror.scoring.options import Options
 from trueerror.scoring.scorecard import Scorecard
 
@@ -35,6 +36,7 @@ def evaluate(
     missing: str = "error",
     random_state: int = 0,
     ledger: Any = None,
+    client: Any = None,
 ) -> Evaluation:
     """Score one model, with an interval on every score and a verdict against a trivial baseline.
 
@@ -63,6 +65,7 @@ def evaluate(
         missing: ``"error"``, or ``"drop"`` to leave out rows with a missing value and say how many.
         random_state: The seed of a bootstrap.
         ledger: The path of a ledger, in which to record this look at the test set.
+        client: A Dask client, or a scheduler's address, on which to score files or a Dask frame.
 
     Raises:
         InputError: The input cannot give a right answer.
@@ -88,13 +91,8 @@ def evaluate(
         missing=missing,
     )
     scores_only = y_pred is None and y_score is not None
-    card = Scorecard.of(prepare(request), wanted, options, costs=costs, scores_only=scores_only)
-    result = evaluation(card)
-    if ledger is None:
-        return result
-    from trueerror.scoring.looks import record_look
-
-    return record_look(ledger, card, result)
+    card_of = partial(Scorecard.of, wanted=wanted, options=options, costs=costs, scores_only=scores_only)
+    return execute(request, card_of, evaluation, client=client, ledger=ledger)
 
 
 def evaluation(card: Scorecard) -> Evaluation:

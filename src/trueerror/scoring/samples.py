@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from trueerror.data.rows import Dataset, Rows
+from trueerror.data.rows import Array, Dataset, Rows
 from trueerror.metrics.metric import Measure, Sample
 from trueerror.stats.keys import Key, Runs
 from trueerror.stats.layout import Layout
@@ -37,13 +38,26 @@ class Samples:
     def for_measure(self, measure: Measure) -> dict[str, Sample]:
         return self.collapsed if measure.metric.needs == "labels" else self.whole
 
+    def derived(self, sample: Sample, change: Callable[[Rows], Rows], *, same_scores: bool = False) -> Sample:
+        """The same units with other rows, such as a baseline's."""
+        return Sample(change(sample.rows), sample.layout, aligned=sample.aligned or not same_scores)
+
     def of_class(self, code: int) -> Samples:
         """The same rows with another positive class."""
-        other = Samples({}, self.layout)
-        for name, sample in self.whole.items():
-            other.whole[name] = _with_positive(sample, code)
-        other.collapsed = {name: _with_positive(sample, code) for name, sample in self.collapsed.items()}
+        change, other = partial(_with_positive, code), copy(self)
+        other.whole, other.collapsed = (
+            {name: self.derived(sample, change, same_scores=True) for name, sample in samples.items()}
+            for samples in (self.whole, self.collapsed)
+        )
         return other
+
+    def twins(self) -> list[list[str]]:
+        """Each set of models that give the same output on every row."""
+        return twins({name: sample.rows for name, sample in self.whole.items()})
+
+    def for_charts(self, measures: Sequence[Measure]) -> tuple[Samples, Sequence[Measure]]:
+        """The rows to draw charts from, and the measures whose charts they can give."""
+        return self, measures
 
     @cached_property
     def collapsed(self) -> dict[str, Sample]:
@@ -53,9 +67,20 @@ class Samples:
         return dict(zip(self.whole, (s for batch in batches for s in _collapse(batch)), strict=True))
 
 
-def _with_positive(sample: Sample, code: int) -> Sample:
-    rows = sample.rows
-    return replace(sample, rows=replace(rows, schema=replace(rows.schema, positive=code)))
+def _with_positive(code: int, rows: Rows) -> Rows:
+    return replace(rows, schema=replace(rows.schema, positive=code))
+
+
+def twins(models: Mapping[str, Rows]) -> list[list[str]]:
+    sets: dict[bytes, list[list[str]]] = {}
+    for name, rows in models.items():
+        alike = sets.setdefault(rows.glimpse(), [])
+        same = next((names for names in alike if rows.same_output(models[names[0]])), None)
+        if same is None:
+            alike.append([name])
+        else:
+            same.append(name)
+    return [names for alike in sets.values() for names in alike if len(names) > 1]
 
 
 def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
@@ -73,7 +98,7 @@ def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
         np.bincount(part, minlength=space) for part in np.array_split(keys, 1 + keys.size // (space + 2**16))
     )
     kinds = np.flatnonzero(counts)
-    codes, *kept = _digits(kinds, classes, len(columns))
+    codes, *kept = digits(kinds, classes, len(columns))
     bins = Key(kinds.size) if bins.codes is None else Runs(kinds.size, codes, bins.count)
     slices, groups = (bins, None) if layout.groups is None else (layout.group_slices[codes], bins)
     layout = replace(layout, slices=slices, groups=groups, counts=np.take(counts, kinds).astype(float))
@@ -84,10 +109,10 @@ def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
     ]
 
 
-def _digits(keys: np.ndarray, base: int, count: int) -> list[np.ndarray]:
+def digits(keys: Array, base: int, count: int) -> list[Array]:
     """What is left above the last ``count`` digits, and then those digits."""
-    digits = []
+    found = []
     for _ in range(count):
         keys, digit = np.divmod(keys, base)
-        digits.append(digit)
-    return [keys, *reversed(digits)]
+        found.append(digit)
+    return [keys, *reversed(found)]

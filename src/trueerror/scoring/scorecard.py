@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,7 @@ from trueerror.scoring.gaps import differences, gaps
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, SliceLabels, score
+from trueerror.stats.layout import Layout
 
 # The table per class is left out past this many lines, counting each model's.
 MOST_CLASS_LINES = 1000
@@ -38,6 +39,8 @@ class Scorecard:
     margin: float | None = None
     # The metrics for the table per class.
     class_measures: Sequence[Measure] = ()
+    # Gives the rows to tally. Those of a table in parts are not the dataset's own.
+    samples: Callable[..., Samples] = field(default_factory=lambda: Samples.of)
     estimates: list[Estimate] = field(default_factory=list, init=False)
     differences: list[Difference] = field(default_factory=list, init=False)
 
@@ -72,7 +75,7 @@ class Scorecard:
     def _parts(self) -> dict[str, Any]:
         dataset, level, main = self.setting.dataset, self.options.level, self.measures[0]
         paired_with_baseline = main.metric.needs == "scores" and main.metric.chance is None
-        whole = Samples.of(dataset, aligned=bool(self.pairs) or paired_with_baseline)
+        whole = self.samples(dataset, aligned=bool(self.pairs) or paired_with_baseline)
         scores = [self._add(measure, whole) for measure in self.measures]
         trivial = Baselines(whole, self.setting, self.options)
         baselines = [trivial.scores(measure) for measure in self.measures]
@@ -89,10 +92,10 @@ class Scorecard:
             "differences": tuple(self.differences),
             "findings": tuple(dict.fromkeys((*dataset.findings, *findings(evidence)))),
             "metrics": self._described(),
-            "data": describe(dataset),
+            "data": describe(dataset, whole.layout),
             "settings": self._settings(),
             "versus_baseline": versus,
-            **diagrams(whole, self.measures, self.setting),
+            **diagrams(*whole.for_charts(self.measures), self.setting),
         }
 
     def _add(
@@ -125,7 +128,7 @@ class Scorecard:
         dataset = self.setting.dataset
         if dataset.slices is None:
             return []
-        sliced = Samples.of(dataset, sliced=True, aligned=bool(self.pairs))
+        sliced = self.samples(dataset, sliced=True, aligned=bool(self.pairs))
         for measure in self.measures:
             self._add(measure, sliced, dataset.slices.labels)
         return sliced.layout.units.tolist()
@@ -155,11 +158,12 @@ class Scorecard:
         }
 
 
-def describe(dataset: Dataset) -> DataInfo:
+def describe(dataset: Dataset, layout: Layout | None = None) -> DataInfo:
+    layout = layout or Samples.of(dataset).layout
     schema, groups = dataset.schema, dataset.groups
     return DataInfo(
         task=schema.task,
-        rows=len(next(iter(dataset.models.values()))),
+        rows=int(layout.rows[0]),
         groups=None if groups is None else groups.count,
         classes=schema.classes,
         positive=None if schema.positive is None else schema.classes[schema.positive],
@@ -167,17 +171,16 @@ def describe(dataset: Dataset) -> DataInfo:
         groups_name=None if groups is None else groups.name,
         weights_name=dataset.weights_name,
         fingerprint=dataset.fingerprint,
-        design_fingerprint=_design_fingerprint(dataset),
+        design_fingerprint=_design_fingerprint(layout),
     )
 
 
-def _design_fingerprint(dataset: Dataset) -> str | None:
-    """Of the groups' sizes and the weights' shares, in any order."""
-    parts = [] if dataset.groups is None else [np.bincount(dataset.groups.codes).astype("<i8")]
-    if dataset.weights is not None:
-        parts.append((dataset.weights / dataset.weights.max()).astype("<f4"))
-    return (
-        hashlib.sha256(b"|".join(np.sort(part).tobytes() for part in parts)).hexdigest()[:16]
-        if parts
-        else None
-    )
+def _design_fingerprint(layout: Layout) -> str | None:
+    """Of the groups' sizes, in any order, and of how uneven the weights are."""
+    parts = []
+    if layout.groups is not None:
+        sizes = layout.groups.sum(1.0 if layout.counts is None else layout.counts)
+        parts.append(np.sort(sizes.round().astype("<i8")).tobytes())
+    if layout.weights is not None:
+        parts.append(f"{layout.effective_rows()[0]:.6g}".encode())
+    return hashlib.sha256(b"|".join(parts)).hexdigest()[:16] if parts else None

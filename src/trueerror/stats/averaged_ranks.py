@@ -9,7 +9,7 @@ import numpy as np
 from trueerror.data.rows import Array
 from trueerror.stats.jackknife import Block
 from trueerror.stats.layout import Layout
-from trueerror.stats.ranks import RankFormula, Ranking, RowRanks
+from trueerror.stats.ranks import GainsByRow, RankFormula, Ranking
 
 _RARE_CLASS = 20
 
@@ -18,7 +18,7 @@ class AveragedRanks(Ranking):
     """The mean of several rankings, each over some of the rows. One that is undefined has no say."""
 
     def __init__(
-        self, parts: Callable[[], Iterable[tuple[slice | Array, RowRanks]]], truth: Array, layout: Layout
+        self, parts: Callable[[], Iterable[tuple[slice | Array, GainsByRow]]], truth: Array, layout: Layout
     ) -> None:
         super().__init__(layout)
         self._parts, self._truth = parts, truth
@@ -61,11 +61,14 @@ class AveragedRanks(Ranking):
             defined = np.isfinite(value)
             total += np.where(defined, value, 0.0)
             parts += defined
-            shifts = np.concatenate([block.shifts for block in part.without_rows(formula)])
-            by_row[rows] += np.where(part.layout.slices.at(defined), shifts, 0.0)
+            self._add_rows(by_row, rows, part, formula)
             if self.layout.groups is not None:
                 by_group += np.where(group_slices.at(defined), next(part.without_groups(formula)).shifts, 0.0)
         if self.layout.groups is not None:
             by_group /= group_slices.at(parts)
         self._means[formula] = total / parts, by_row / slices.at(parts), by_group
         return self._means[formula]
+
+    def _add_rows(self, by_row: Array, rows: slice | Array, part: GainsByRow, formula: RankFormula) -> None:
+        shifts = np.concatenate([block.shifts for block in part.without_rows(formula)])
+        by_row[rows] += np.where(part.layout.slices.at(np.isfinite(part.value(formula))), shifts, 0.0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -48,9 +48,19 @@ class Jackknife:
     def spread(self) -> Spread:
         if not self.known:
             unit = _common_unit(self.scale)
-            sums = sum(_power_sums(b.shifts / unit, b.slices, b.counts) for b in self.blocks())
-            self.known.append(_spread(np.asarray(sums), self.scale, unit))
+            sums = self.fold(
+                [self], lambda block: _power_sums(block.shifts / unit, block.slices, block.counts)
+            )
+            self.known.append(_spread(sums, self.scale, unit))
         return self.known[0]
+
+    def fold(self, jackknives: Sequence[Any], sums_of: Callable[..., Array]) -> Array:
+        """Add up ``sums_of`` the blocks, one from each jackknife, that hold the same units."""
+        return summed([jackknife.blocks() for jackknife in jackknives], sums_of)
+
+
+def summed(streams: Sequence[Iterable[Block]], sums_of: Callable[..., Array]) -> Array:
+    return np.asarray(sum(sums_of(*blocks) for blocks in zip(*streams, strict=True)))
 
 
 def paired_spread(jackknives: Sequence[Jackknife], first: Array, second: Array) -> Spread:
@@ -58,17 +68,15 @@ def paired_spread(jackknives: Sequence[Jackknife], first: Array, second: Array) 
     scales = np.stack([jackknife.scale for jackknife in jackknives])
     unit = _common_unit(scales)
 
-    def pair_sums() -> Iterator[Array]:
-        for blocks in zip(*(jackknife.blocks() for jackknife in jackknives), strict=True):
-            shifts = np.stack([block.shifts for block in blocks]) / unit
-            _, slices, counts = blocks[0]
-            step = max(2 * BLOCK_ROWS // shifts.shape[1], 1)
-            gaps = (
-                shifts[first[i : i + step]] - shifts[second[i : i + step]] for i in range(0, first.size, step)
-            )
-            yield np.concatenate([_power_sums(gap, slices, counts) for gap in gaps], axis=1)
+    def pair_sums(*blocks: Block) -> Array:
+        shifts, (_, slices, counts) = np.stack([block.shifts for block in blocks]) / unit, blocks[0]
+        step = max(2 * BLOCK_ROWS // max(shifts.shape[1], 1), 1)
+        gaps = (
+            shifts[first[i : i + step]] - shifts[second[i : i + step]] for i in range(0, first.size, step)
+        )
+        return np.concatenate([_power_sums(gap, slices, counts) for gap in gaps], axis=1)
 
-    return _spread(np.asarray(sum(pair_sums())), np.maximum(scales[first], scales[second]), unit)
+    return _spread(jackknives[0].fold(jackknives, pair_sums), np.maximum(scales[first], scales[second]), unit)
 
 
 def _common_unit(scale: Array) -> float:

@@ -75,7 +75,7 @@ class Layout:
 
     @cached_property
     def rows(self) -> Array:
-        return self.slices.sizes if self.counts is None else self.slices.sum(self.counts)
+        return self.slices.sizes if self.counts is None else self.slices.sum(self.counts).round()
 
     @property
     def units(self) -> Array:

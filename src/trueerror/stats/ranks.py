@@ -75,6 +75,11 @@ class OneRanking(Ranking):
         super().__init__(layout)
         self.positive = positive
 
+    @property
+    def classes(self) -> tuple[Array, Array]:
+        """Which rows are positive, and which negative."""
+        return self.positive, ~self.positive
+
     @abstractmethod
     def total(self, formula: RankFormula) -> RankSums: ...
 
@@ -86,7 +91,7 @@ class OneRanking(Ranking):
         return formula(self.total(formula))
 
     def class_sizes(self, by_group: bool) -> tuple[Array, Array]:
-        layout, classes = self.layout, (self.positive, ~self.positive)
+        layout, classes = self.layout, self.classes
         if by_group and layout.groups is not None:
             sizes = [layout.group_slices.sum(layout.groups.sum(rows) > 0) for rows in classes]
         else:
@@ -143,9 +148,7 @@ class GainsByRow(OneRanking):
     def group_masses(self) -> Array:
         """The positive and the negative mass of each group."""
         assert self.layout.groups is not None
-        return np.array(
-            [self.layout.groups.sum(self.layout.weigh(rows)) for rows in (self.positive, ~self.positive)]
-        )
+        return np.array([self.layout.groups.sum(self.layout.weigh(rows)) for rows in self.classes])
 
     @cached_property
     def rounds(self) -> Array:

@@ -58,12 +58,12 @@ class RowTotals(Totals):
 
     @cached_property
     def by_group(self) -> Sums:
-        return self._summed(lambda block: block.groups or block.slices)
+        return self.sums(grouped=True)
 
     @cached_property
     def total(self) -> Sums:
         if self.layout.groups is None:
-            return self._summed(lambda block: block.slices)
+            return self.sums(grouped=False)
         return self.by_group._make(map(self.layout.group_slices.sum, self.by_group))
 
     def value(self, formula: Formula) -> Array:
@@ -88,9 +88,12 @@ class RowTotals(Totals):
         rest = self.total._make(slices.at(total) - part for total, part in zip(self.total, own, strict=True))
         return formula(rest) - slices.at(value)
 
-    def _summed(self, key: Callable[[Layout], Key]) -> Sums:
+    def sums(self, grouped: bool) -> Sums:
         sums: Any = 0.0
         for rows, block in self.layout.blocks:
-            statistics = self.statistics(rows)
-            sums = sums + np.array([key(block).sum(block.weigh(statistic)) for statistic in statistics])
+            statistics, key = (
+                self.statistics(rows),
+                block.groups if grouped and block.groups else block.slices,
+            )
+            sums = sums + np.array([key.sum(block.weigh(statistic)) for statistic in statistics])
         return statistics._make(sums)

@@ -1,0 +1,90 @@
+"""Scoring a table in parts from start to end, or saying why it cannot be done that way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
+
+from trueerror.data import limits
+from trueerror.data.parts import LargeTable, NeedsWholeError
+from trueerror.data.request import Request
+from trueerror.data.rows import Dataset
+from trueerror.metrics.metric import Measure
+from trueerror.metrics.ranking import AUC
+from trueerror.scoring.batches.cluster import Cluster, connected
+from trueerror.scoring.batches.engine import Threads
+from trueerror.scoring.batches.samples import Kept, PartSamples
+from trueerror.scoring.samples import Samples
+from trueerror.scoring.scorecard import Scorecard
+from trueerror.stats import mcnemar
+from trueerror.stats.intervals import Proportion
+from trueerror.stats.ranks import RankFormula
+from trueerror.stats.totals import RowTotals
+
+Made = TypeVar("Made")
+
+
+def in_batches(
+    request: Request,
+    table: LargeTable,
+    client: Any,
+    card_of: Callable[[Dataset], Scorecard],
+    finish: Callable[[Scorecard], Made],
+) -> Made:
+    """Raises NeedsWholeError for what only the whole table, in memory, can give."""
+    if not all(map(_is_name, _columns(request))):
+        raise NeedsWholeError("some columns were given as values, not by name")
+    if request.task == "text" or request.implied == "text":
+        raise NeedsWholeError("text is scored as a whole corpus")
+    with ExitStack() as stack:
+        engine = stack.enter_context(
+            Threads() if client is None else Cluster(stack.enter_context(connected(client)))
+        )
+        kept = Kept(engine, request, table.parts)
+        trial = card_of(kept.dataset)
+        for measure in trial.measures:
+            _check(measure, trial)
+        kept.convert()
+        measures = (*trial.measures, *trial.class_measures)
+        formulas = list(
+            dict.fromkeys(m.rule.formula for m in measures if isinstance(m.rule.formula, RankFormula))
+        )
+        # A check on a poor model may ask for the AUC.
+        formulas += [] if AUC in formulas else [AUC]
+
+        @cache
+        def samples(sliced: bool) -> Samples:
+            return PartSamples(kept, formulas, sliced)
+
+        card = replace(
+            card_of(kept.dataset), samples=lambda _, *, sliced=False, aligned=False: samples(sliced)
+        )
+        return finish(card)
+
+
+def _columns(request: Request) -> Iterator[Any]:
+    yield from (request.y_true, request.ids, request.groups, request.by, request.sample_weight)
+    for output in request.outputs.values():
+        yield from (output.y_pred, output.y_score, output.grades)
+
+
+def _is_name(column: Any) -> bool:
+    if isinstance(column, list | tuple):
+        return len(column) <= limits.COLUMNS and all(isinstance(item, str) for item in column)
+    return column is None or isinstance(column, str)
+
+
+def _check(measure: Measure, card: Scorecard) -> None:
+    method, needs, rule = card.options.method, measure.metric.needs, measure.rule
+    # McNemar's test counts the rows of two models side by side, which the summary keeps only for classes.
+    by_row = method in mcnemar.METHODS and needs != "labels" and isinstance(rule.interval, Proportion)
+    if by_row or method in ("bootstrap", "delong"):
+        raise NeedsWholeError(f"the method {method!r} needs all the rows at once")
+    if needs == "labels" or isinstance(rule.formula, RankFormula):
+        return
+    witnesses = next(iter(Samples.of(replace(card.setting.dataset, groups=None)).whole.values()))
+    if needs in ("anything", "text") or not isinstance(witnesses.totals(rule.tally), RowTotals):
+        raise NeedsWholeError(f"the metric {measure.name!r} needs all the rows at once")
