@@ -1,4 +1,4 @@
-"""Make the README's picture: the first screen of a report, on a laptop and on a phone in dark mode.
+"""Make the README's picture: the first screen of a report, and its curves on a phone in dark mode.
 
 python examples/picture.py    # needs playwright, and chromium on the PATH
 """
@@ -15,7 +15,7 @@ import trueerror as te
 
 HERE = Path(__file__).parent
 PICTURE = HERE.parent / "docs" / "report.png"
-FRAME = "height: 760px; border: 1px solid #c9cfd7; border-radius: 14px; box-shadow: 0 4px 18px #1b233022"
+FRAME = "height: 745px; border: 1px solid #c9cfd7; border-radius: 14px; box-shadow: 0 4px 18px #1b233022"
 
 
 def page() -> str:
@@ -43,9 +43,10 @@ def main() -> None:
         browser = driver.chromium.launch(executable_path=chromium)
         # With no scheme forced on the tab, each frame follows its own.
         tab = browser.new_page(
-            viewport={"width": 1351, "height": 810}, device_scale_factor=1.5, color_scheme="null"
+            viewport={"width": 1351, "height": 795}, device_scale_factor=1.5, color_scheme="null"
         )
         tab.set_content(f'<body style="display: flex; gap: 24px; margin: 24px">{frames}')
+        tab.frames[2].get_by_text("ROC curve", exact=True).evaluate("e => scrollTo(0, e.offsetTop - 20)")
         tab.screenshot(path=PICTURE, omit_background=True)
     print(f"Wrote {PICTURE}")
 

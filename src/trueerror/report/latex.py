@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from trueerror.report.labels import INTERVAL, is_number, legible
+from trueerror.report.labels import INTERVAL, is_number, legible, sentence
 from trueerror.report.method import marks_key
 from trueerror.report.outline import counts_columns, filled_tables, opening, panels, warnings_first
 from trueerror.report.paragraph import methods
@@ -54,8 +54,7 @@ def render(result: Result) -> str:
     for table in filled_tables(result):
         blocks += ("\n".join(_table(part, result)) for part in _parts(table))
     blocks += (
-        f"\\paragraph{{{f.severity.title()}.}} {escaped(f.message[:1].upper() + f.message[1:])}"
-        for f in warnings_first(result)
+        f"\\paragraph{{{f.severity.title()}.}} {escaped(sentence(f.message))}" for f in warnings_first(result)
     )
     blocks.append(f"\\paragraph{{Methods.}} {escaped(methods(result))}")
     return "\n\n".join(blocks)

@@ -6,12 +6,13 @@ import math
 from collections.abc import Iterator, Sequence
 
 from trueerror.report.charts.shapes import TOO_SMALL, Forest, Row, on_one_axis, span_of
+from trueerror.report.labels import sentence
 from trueerror.report.tables import MOST_MODEL_LINES, Race, baseline_value, reported, slice_name
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, level_name
 from trueerror.results.records import Difference, Estimate, MetricInfo
-from trueerror.results.verdicts import overall, sentence
+from trueerror.results.verdicts import overall
 from trueerror.scoring.evidence import FEW_UNITS
 
 MOST_SLICES = 40
@@ -20,6 +21,7 @@ MOST_GAPS = 40
 HEADLINE_SCORES = 3
 # Beside the main score, the first screen takes those that are easiest to explain.
 _PLAINEST = ("precision", "recall", "accuracy", "macro_f1")
+_OUT_OF_100 = ("bleu", "chrf")
 _VERDICTS = {
     "better": "better",
     "worse": "worse",
@@ -97,8 +99,9 @@ def _own_row(result: Result, info: MetricInfo, line: Estimate) -> Row:
     if baseline is not None and not line.undefined_because:
         row = row._replace(reference=baseline.value, remark=_named(baseline, line))
     values = [x for x in (row.value, row.low, row.high, row.reference) if math.isfinite(x)]
-    # A score that can be no better than 1 is shown against that.
-    top = [1.0] if info.higher_is_better and max(values, default=0.0) <= 1 else []
+    # A score is shown against the best that it could be, so that a short axis does not flatter it.
+    best = 100.0 if info.name.startswith(_OUT_OF_100) else 1.0
+    top = [best] if info.higher_is_better and max(values, default=0.0) <= best else []
     return row._replace(span=span_of([0.0, *top, *values]))
 
 
