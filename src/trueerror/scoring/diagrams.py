@@ -15,8 +15,8 @@ from trueerror.results.records import Confusion, Curve
 from trueerror.scoring.binned import TAIL, at_normal_quantile, densities, reliability, thinned
 from trueerror.scoring.samples import Samples
 from trueerror.stats.intervals import design_effect
-from trueerror.stats.ladder import Ladder
-from trueerror.stats.ranks import RankFormula, RankTotals
+from trueerror.stats.ladder import Cuts
+from trueerror.stats.ranks import OneRanking, RankFormula
 from trueerror.stats.totals import RowTotals
 
 MOST_CONFUSION_CLASSES = 1000
@@ -69,10 +69,10 @@ def curves(model: str, samples: Samples, formula: RankFormula) -> Iterator[Curve
 
 def _curve(model: str, sample: Sample, formula: RankFormula, steps: int) -> Iterator[Curve]:
     totals, schema = sample.totals(ranking), sample.rows.schema
-    ladder = totals.ladders[0]
-    positives, negatives = ladder.class_totals
+    cuts = _fewer(totals.cuts(5 * steps), 2 * steps + 1)
+    positives, negatives = cuts.positives[-1], cuts.negatives[-1]
     if positives and negatives and schema.positive is not None:
-        cuts, worth = ladder.cuts(_rungs(ladder, steps)), _effective_sizes(totals, formula)
+        worth = _effective_sizes(totals, formula, positives, negatives)
         yield Curve(
             model,
             schema.classes[schema.positive],
@@ -87,12 +87,14 @@ def _curve(model: str, sample: Sample, formula: RankFormula, steps: int) -> Iter
         )
 
 
-def _effective_sizes(totals: RankTotals, formula: RankFormula) -> Sequence[float]:
+def _effective_sizes(
+    totals: OneRanking, formula: RankFormula, positives: float, negatives: float
+) -> Sequence[float]:
     """What the positives, the negatives and all the rows are worth.
 
     Groups are taken to cost each class what they cost the area under the curve, which is already known.
     """
-    layout, (positives, negatives) = totals.layout, totals.ladders[0].class_totals
+    layout = totals.layout
     if layout.groups is None and layout.weights is None:
         return positives, negatives, positives + negatives
     effect, critical = design_effect(totals, formula, TAIL)
@@ -103,11 +105,13 @@ def _effective_sizes(totals: RankTotals, formula: RankFormula) -> Sequence[float
     return at_normal_quantile(np.concatenate([classes, rows]), critical).tolist()
 
 
-def _rungs(ladder: Ladder, steps: int) -> Array:
-    """Rungs at even steps along both axes, and more at the top, where precision moves most."""
-    if ladder.rungs <= steps:
-        return np.arange(ladder.rungs)
-    even = np.linspace(0.0, 1.0, steps // 3)
-    along = [np.searchsorted(mass, even * mass[-1]) for mass in (ladder.found, ladder.passed)]
-    top = np.geomspace(1, ladder.rungs, steps // 6).astype(int) - 1
-    return np.unique(np.concatenate([*along, top, [ladder.rungs - 1]]))
+def _fewer(cuts: Cuts, most: int) -> Cuts:
+    """Corners at even steps along both axes, and more at the top, where precision moves most."""
+    size = cuts.threshold.size
+    if size <= most:
+        return cuts
+    even = np.linspace(0.0, 1.0, most // 3)
+    along = [np.searchsorted(mass, even * mass[-1]) for mass in (cuts.positives, cuts.negatives)]
+    top = np.geomspace(1, size, most // 6).astype(int) - 1
+    kept = np.unique(np.concatenate([*along, top, [size - 1]]).clip(max=size - 1))
+    return Cuts(*(line[kept] for line in cuts))
