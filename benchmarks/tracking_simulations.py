@@ -99,7 +99,7 @@ def metrics(scale: float, _: Path) -> None:
         ("RMSE up 40%, t(3) errors", numbers(3), "rmse", 200, TEST_ROWS),
         ("R² of the same, normal errors", numbers(1000), "r2", 30, TEST_ROWS),
     ]
-    runs = round(200 * scale)
+    runs = round(300 * scale)
     print(f"{runs:,} runs each\n{'':42}window  false alarms  caught within 3  within 10")
     for seed, (name, draw, metric, window, test_rows) in enumerate(cases):
         rng = np.random.default_rng(seed)
@@ -134,7 +134,7 @@ def shift(scale: float, _: Path) -> None:
 
 
 def ledger(scale: float, folder: Path) -> None:
-    rng, runs, rows, accuracy = np.random.default_rng(2), round(400 * scale), 500, 0.8
+    rng, runs, rows, accuracy = np.random.default_rng(2), round(300 * scale), 500, 0.8
     covered = np.zeros(2)
     for _ in range(runs):
         truth, path = rng.integers(2, size=rows), folder / f"{next(_files)}.db"
@@ -177,7 +177,7 @@ def climbing(rng: Generator, board: Board, rows: int, _: bool, entries: int = 50
 
 
 def contests(scale: float, folder: Path) -> None:
-    rng, runs, rows = np.random.default_rng(3), max(round(5 * scale), 1), 2000
+    rng, runs, rows = np.random.default_rng(3), max(round(4 * scale), 1), 2000
     ids, parts = np.arange(rows), np.repeat(["public", "hidden"], rows // 2)
     print(
         f"500 entries without skill (true accuracy 0.5), {rows // 2:,} public rows, mean (highest) of {runs} runs"

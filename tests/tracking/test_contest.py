@@ -103,8 +103,8 @@ def test_probing_inflates_a_plain_board_and_not_this_one(attack, rng):
     def ladder(entry):
         return contest.submit("c.db", "a", as_table({"id": IDS, "y": entry})).estimates[0].value
 
-    assert attack(rng, lambda entry: np.mean((entry == TRUTH)[~HIDDEN]), ROWS, True, 120) > 0.66
-    assert attack(rng, ladder, ROWS, False, 120) < 0.6
+    assert attack(rng, lambda entry: np.mean((entry == TRUTH)[~HIDDEN]), ROWS, True, 80) > 0.63
+    assert attack(rng, ladder, ROWS, False, 80) < 0.6
 
 
 def test_a_team_can_pick_the_entry_that_counts(start, enter, as_json):

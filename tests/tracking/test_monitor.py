@@ -152,6 +152,14 @@ def test_months_follow_the_calendar_and_a_pause_makes_no_window():
     assert (line.start, line.last_row) == (["2025-01-30", "2025-02-01", "2026-02-09"], [200, 1000, 1600])
 
 
+@pytest.mark.parametrize("unit", ["s", "ms", "ns"])
+def test_unix_time_is_a_time(unit):
+    time = DAYS.astype(f"datetime64[{unit}]").astype(np.int64)
+    assert te.monitor(*FALLING, against=TEST, time=time, window="2d").timeline.start[5] == "2025-02-09"
+    with pytest.raises(te.InputError, match="should hold dates"):
+        te.monitor(*FALLING, against=TEST, time=np.full(1600, 2025040314), window="2d")
+
+
 def test_plain_numbers_give_an_order():
     backwards = te.monitor(FALLING[0][::-1], FALLING[1][::-1], against=TEST, time=-np.arange(1600))
     assert backwards.drop_window == 6
@@ -273,6 +281,7 @@ def test_groups_that_would_spoil_the_guarantee_are_pointed_out():
         ({"horizon": 0}, "horizon"),
         ({"metrics": "mcc"}, "has no mcc, only 'accuracy' and 'f1'"),
         ({"metrics": "f1", "pos_label": 0}, "differ in the positive class"),
+        ({"against": te.evaluate([0, 1], [0, 1], metrics=lambda a, b: 1.0)}, "Pass its function"),
         ({"against": 0.9}, "evaluation on its test set"),
         ({"against": "absent.json"}, "Cannot read"),
         ({"against": te.interval(9, 10)}, "what was counted"),

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from dataclasses import replace
+from statistics import median_low
 
-from trueerror.report.method import score_phrases
 from trueerror.report.tables import MOST_LINES, MOST_MODEL_LINES, Table
 from trueerror.results.base import Result
-from trueerror.results.digits import counted, percent, with_interval
+from trueerror.results.digits import counted, decimals, number, percent, with_interval
 from trueerror.results.tracking import Board, History, Monitoring, Standing
 
 # Enough of a fingerprint to tell test sets apart, and to name one in a command.
@@ -30,7 +30,6 @@ def phrases(result: Result) -> list[str]:
         return ["times in UTC", "intervals as for a single look"] if result.looks else []
     if isinstance(result, Board):
         return [
-            *score_phrases(replace(result, differences=())),
             f"{result.public_rows:,} public and {counted(result.final_rows, 'hidden row')}",
             f"up to {_entries(result.limit)} for each team",
             "rank ranges after Holm's correction" if result.closed else "only clear improvements show",
@@ -40,7 +39,6 @@ def phrases(result: Result) -> list[str]:
     settings = result.settings
     size = counted(settings["window"], "row") if isinstance(settings["window"], int) else settings["window"]
     return [
-        *score_phrases(replace(result, differences=())),
         f"{counted(len(result.timeline.value), 'window')} of {size}",
         f"CUSUM with at most {percent(1 - settings['level'])} false alarms in "
         + counted(settings["horizon"], "window"),
@@ -73,15 +71,13 @@ def _history(history: History) -> Iterator[Table]:
             f"{counted(usage.looks, 'look')}{'' if usage.budget is None else f' of {usage.budget:,} allowed'}, "
             f"{counted(usage.models, 'model')}"
         )
-        earlier = len(lines) - MOST_LINES
-        note = f"{earlier:,} earlier scores are in the JSON." if earlier > 0 else ""
+        note = _left_out(len(lines) - MOST_LINES)
         yield Table(title, ["look", "when", "model", "metric", "score"], lines[-MOST_LINES:], 3, note)
 
 
 def _board(board: Board) -> Table:
     title, shown = board.metrics[0].title, board.standings[:MOST_MODEL_LINES]
-    rest = len(board.standings) - len(shown)
-    note = f"{rest:,} more are in the JSON." if rest else ""
+    note = _left_out(len(board.standings) - len(shown))
     if board.closed:
         lines = [[s.team, _places(s), str(s.final), str(s.public), _counted_entry(s)] for s in shown]
         return Table("", ["team", "rank", f"final {title}", "public", "entry"], lines, note=note)
@@ -98,37 +94,46 @@ def _counted_entry(standing: Standing) -> str:
 
 
 def _monitoring(result: Monitoring) -> Iterator[Table]:
-    timeline, shown = result.timeline, _windows_to_show(result)
-    lines = [_window(result, place) for place in shown]
-    header = [
-        "window",
-        "from" if timeline.start else "rows",
-        "labels",
-        result.metrics[0].title,
-        "minus test",
+    line, shown = result.timeline, _windows_to_show(result)
+    # The same digits all the way down, so that windows can be compared at a glance.
+    digits = [
+        decimals(line.value[i], line.low[i], line.high[i])
+        for i in shown
+        if math.isfinite(line.high[i] - line.low[i])
     ]
-    hidden = len(timeline.value) - len(shown)
-    note = (
-        f"{counted(hidden, 'other window')} {'is' if hidden == 1 else 'are'} in the JSON." if hidden else ""
-    )
-    yield Table("", header, lines, labels=2, note=note)
-    scores = {(e.metric, *e.slice.items()): e for e in result.estimates if e.slice is not None}
+    lines = [_window(result, place, median_low(digits or [2])) for place in shown]
+    header = ["window", "from" if line.start else "rows", "labels", result.metrics[0].title, "minus test"]
+    yield Table("", header, lines, labels=2, note=_left_out(len(line.value) - len(shown)))
     if others := result.metrics[1:]:
+        scores = {
+            (e.metric, e.slice["window"]): e for e in result.estimates if e.slice and _is_window(e.slice)
+        }
         numbers = [str(place + 1) for place in shown]
-        lines = [[number, *(str(scores[m.name, ("window", number)]) for m in others)] for number in numbers]
+        lines = [[window, *(str(scores[m.name, window]) for m in others)] for window in numbers]
         yield Table("Other metrics, which raise no alarm", ["window", *(m.title for m in others)], lines)
-    if slices := list(
-        dict.fromkeys(
-            tuple(e.slice.items()) for e in result.estimates if e.slice and list(e.slice) != ["window"]
-        )
-    ):
+    slices = [
+        e.slice
+        for e in result.estimates
+        if e.metric == result.metrics[0].name and e.slice and not _is_window(e.slice)
+    ]
+    if slices:
         lines = [
-            [", ".join(value for _, value in labels), *(str(scores[m.name, *labels]) for m in result.metrics)]
+            [
+                ", ".join(labels.values()),
+                *(str(result.estimate(m.name, slice=labels)) for m in result.metrics),
+            ]
             for labels in slices[:MOST_LINES]
         ]
-        title = f"By {', '.join(name for name, _ in slices[0])}, over the whole log"
-        note = f"{len(slices) - MOST_LINES:,} more are in the JSON." if len(slices) > MOST_LINES else ""
+        title, note = f"By {', '.join(slices[0])}, over the whole log", _left_out(len(slices) - MOST_LINES)
         yield Table(title, ["", *(m.title for m in result.metrics)], lines, note=note)
+
+
+def _is_window(labels: dict[str, str]) -> bool:
+    return len(labels) == 1 and "window" in labels
+
+
+def _left_out(count: int) -> str:
+    return f"The JSON has {count:,} more." if count > 0 else ""
 
 
 def _windows_to_show(result: Monitoring) -> list[int]:
@@ -142,18 +147,29 @@ def _windows_to_show(result: Monitoring) -> list[int]:
     return sorted(place for place in places if 0 <= place < count)
 
 
-def _window(result: Monitoring, place: int) -> list[str]:
+def _window(result: Monitoring, place: int, digits: int) -> list[str]:
+    def cell(value: float, low: float, high: float, signed: bool = False) -> str:
+        # Whether a gap's interval holds zero must not be lost to rounding.
+        if signed and 0 in (round(low, digits), round(high, digits)):
+            return with_interval(value, low, high, signed)
+        return "{} [{}, {}]".format(*(number(x, digits, signed) for x in (value, low, high)))
+
     line = result.timeline
     first, last, value = line.first_row[place], line.last_row[place], line.value[place]
     labelled = last - first + 1 - line.missing[place]
-    gap = with_interval(
-        value - result.reference.value, line.gap_low[place], line.gap_high[place], signed=True
-    )
     events = {"shift": result.shift_window, "drop": result.drop_window, "ALARM": result.alarm_window}
-    return [
+    start = [
         " ".join([str(place + 1), *(event for event, window in events.items() if window == place + 1)]),
         _minute(line.start[place]) if line.start else f"{first:,}-{last:,}",
         f"{labelled:,}",
-        with_interval(value, line.low[place], line.high[place]) if labelled else "no labels yet",
-        gap if value == value else "",
+    ]
+    if math.isnan(value):
+        return [*start, "undefined" if labelled else "no labels yet", ""]
+    # A saved timeline has NaN for a limit without end.
+    low, gap_low = (-math.inf if math.isnan(x[place]) else x[place] for x in (line.low, line.gap_low))
+    high, gap_high = (math.inf if math.isnan(x[place]) else x[place] for x in (line.high, line.gap_high))
+    return [
+        *start,
+        cell(value, low, high),
+        cell(value - result.reference.value, gap_low, gap_high, signed=True),
     ]

@@ -47,7 +47,10 @@ def record_look(ledger: Any, card: Scorecard, result: Scored) -> Scored:
             card, options=replace(card.options, level=level_for_best(card.options.level, usage.models))
         )
         plain, result = result, _again(wider, result, digests)
-        findings.insert(0, _reused(usage, is_new, plain, result))
+        # What the caller added to the scorecard's findings still holds. Holm's note went with the old level.
+        known = {"multiple-comparisons", *(finding.code for finding in result.findings)}
+        added: list[Finding] = [finding for finding in plain.findings if finding.code not in known]
+        findings = [_reused(usage, is_new, plain, result), *findings, *added]
     return replace(result, findings=(*findings, *result.findings), settings=result.settings | settings)
 
 
@@ -71,10 +74,7 @@ def _again(card: Scorecard, result: Scored, digests: dict[str, Digest]) -> Score
         alike.setdefault(own, []).append(name)
     parts: dict[str, Any] = card.parts()
     twins = [names for names in alike.values() if len(names) > 1]
-    parts["findings"] = (
-        *(f for f in result.findings if f.code == "identical-predictions"),
-        *parts["findings"],
-    )
+
     return comparison(parts, result.models, result.settings["baseline"], card.margin, twins)
 
 

@@ -216,6 +216,8 @@ def _final_board(
     return replace(
         result,
         summary=f"The contest {empty.name} is closed. {result.summary}",
+        # Each team was told of its blanks on entry, by their rows in its own file and not in the hidden part.
+        findings=tuple(finding for finding in result.findings if finding.code != "blank-predictions"),
         closed=True,
         standings=tuple(lines),
         estimates=tuple(scores[own.team] for own in lines),

@@ -50,6 +50,11 @@ def read_log(request: Request, time: Any, size: Size, labels: Any, known_classes
     else:
         roles.truth = _filled(roles.truth, pending) or _stand_in(request, model, rows, known_classes)
     dataset = from_roles(request, roles, request.data, findings)
+    if set(dataset.schema.classes) <= set(known_classes):
+        # A class of the test's whose first label has yet to come is no misspelling.
+        dataset = replace(
+            dataset, findings=tuple(f for f in dataset.findings if f.code != "class-only-predicted")
+        )
     windows = Windows.of(rows, size, None if clock is None else moments(clock, size))
 
     return Log(dataset, windows, None if pending is None or not pending.any() else ~pending)

@@ -81,7 +81,7 @@ def monitor(
     if isinstance(horizon, bool) or not isinstance(horizon, Integral) or not 1 <= horizon <= MOST_HORIZON:
         raise InputError(f"{option('horizon')} should be a number of windows from 1 up, not {horizon!r}.")
     reference = Reference.of(against, [y_pred, y_score, grades])
-    wanted, costs = catalog.parse(reference.metrics(metrics)), reference.costs(costs)
+    wanted, costs = reference.metrics(metrics), reference.costs(costs)
     request = Request(
         {None: Output(y_pred, y_score, grades)},
         y_true=y_true,

@@ -14,6 +14,7 @@ from scipy.special import ndtri
 from trueerror.data.labels import in_order
 from trueerror.data.request import Request
 from trueerror.errors import InputError, listed, option
+from trueerror.metrics import catalog
 from trueerror.metrics.metric import Measure, Setting
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
@@ -61,12 +62,20 @@ class Reference:
     def data(self) -> DataInfo | None:
         return None if self.result is None else self.result.data
 
-    def metrics(self, asked: Any) -> Any:
-        if asked is None and self.first.metric == _ANY_SHARE:
+    def metrics(self, asked: Any) -> list[catalog.Wanted]:
+        if asked is not None:
+            return catalog.parse(asked)
+        if self.first.metric == _ANY_SHARE:
             raise InputError(
                 f"An interval from counts does not say what was counted. Give {option('metrics')}."
             )
-        return self.first.metric if asked is None else asked
+        try:
+            return catalog.parse(self.first.metric)
+        except InputError:
+            raise InputError(
+                f"The test's main metric, {self.first.metric!r}, is not a built-in one. Pass its function, or name "
+                f"another of the test's metrics, with {option('metrics')}."
+            ) from None
 
     def costs(self, given: Any) -> Any:
         return self._setting("costs") if given is None else given

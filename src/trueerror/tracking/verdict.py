@@ -86,7 +86,7 @@ def _thin_windows(result: Monitoring, watch: Watch) -> Iterator[Finding]:
         message = (
             f"{result.metrics[0].title} has no score or no interval in {blank:,} of "
             f"{counted(int(filled.sum()), 'labelled window')}, where {why or 'there are too few rows'}. Such a "
-            f"window is no evidence for the alarm. {larger}"
+            f"window gives the alarm nothing to go on. {larger}"
         )
         yield Finding("windows-undefined", "warning" if blank > filled.sum() / 4 else "note", message)
     grouped = watch.dataset.groups is not None

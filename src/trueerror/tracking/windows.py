@@ -16,6 +16,9 @@ from trueerror.errors import InputError, option
 
 MOST_WINDOWS = 1_000_000
 
+# The years 2001 to 2096.
+_UNIX_SECONDS = (10**9, 4 * 10**9)
+_DATE_DIGITS = re.compile("(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])[0-3][0-9]")
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _MONTHS = {"mo": 1, "y": 12}
 _SPELLED = {"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "day": "d", "week": "w"}
@@ -58,9 +61,14 @@ def window_size(window: Any, has_time: bool) -> Size:
 
 def moments(time: Column, size: Size) -> Array:
     """Each row's time. Windows of rows need only an order, which plain numbers give too."""
-    if size.unit is None and time.kind != "words":
-        return time.numbers()
-    return time.times()
+    if time.kind == "words":
+        return time.times()
+    for scale in (1, 10**3, 10**6, 10**9):
+        # Unix time, in seconds or finer, unless the digits spell dates such as 2025040314.
+        in_range = _UNIX_SECONDS[0] * scale <= time.low <= time.high < _UNIX_SECONDS[1] * scale
+        if in_range and not all(_DATE_DIGITS.match(f"{end:.0f}") for end in (time.low, time.high)):
+            return np.rint(time.numbers() * (1e6 / scale)).astype(np.int64).view("datetime64[us]")
+    return time.numbers() if size.unit is None else time.times()
 
 
 @dataclass(frozen=True)
