@@ -47,6 +47,10 @@ class Design:
         return self.truth if self.classes else None
 
     @property
+    def group_codes(self) -> Array | None:
+        return None if self.groups is None else self.groups.codes
+
+    @property
     def units(self) -> int:
         return self.rows if self.groups is None else self.groups.count
 

@@ -19,9 +19,8 @@ from trueerror.models.plans import Plan, make_plan
 from trueerror.models.problem import Call, Problem
 from trueerror.models.sheet import TRIVIAL, Sheet
 from trueerror.models.symptoms import Rival, Symptoms
-from trueerror.results.digits import with_interval
 from trueerror.results.finding import Finding
-from trueerror.results.models import Diagnosis, LearningPoint, Reference
+from trueerror.results.models import Diagnosis, LearningPoint, Reference, beside
 
 _SHARES = (0.125, 0.25, 0.5, 0.75)
 _FEWEST_ROWS = 10
@@ -86,7 +85,7 @@ def examine(
     curve = tuple(_learning_curve(alone, name, model))
     training, validation = alone.estimate(name, alone.main, "training"), alone.estimate(name, alone.main)
     remedy = _remedy(verdict, evidence, symptoms) + _more_rows(verdict, curve, alone)
-    seen = with_interval(training.value, training.value, training.value)
+    seen = beside(training.value, validation)
     scores = f"{alone.main.title} {validation} on new rows, and {seen} on its training rows"
     openings = {"undecided": f"Cannot tell whether {name} fits well", "good": f"{name} fits well"}
     opening = openings.get(verdict, f"{name} is {verdict}")

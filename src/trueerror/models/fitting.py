@@ -78,14 +78,13 @@ class Asker:
             frozenset(needs or ["anything"]) | ({"labels"} if problem.costs is not None else set()),
         )
 
-    def rows(self, model: Any, X: Any, truth: Array, seen: Array) -> Rows:
-        """``seen`` is the target that the model was fitted on."""
-        pred = _matrix(model.predict(X), len(truth), "predict")
-        if pred.ndim != 1:
-            raise InputError(f"predict gave the shape {pred.shape}, where one value for each row is needed.")
+    def rows(self, model: Any, X: Any, truth: Array, seen: Array, *, in_full: bool = True) -> Rows:
+        """``seen`` is the target that the model was fitted on. ``in_full`` asks for classes that no metric needs."""
         if not self.schema.classes:
-            return Rows(self.schema, truth, _finite(pred, "predict"))
-        rows = Rows(self.schema, truth, self._codes(pred).astype(truth.dtype))
+            return Rows(self.schema, truth, _finite(_predicted(model, X, len(truth)), "predict"))
+        rows = Rows(self.schema, truth)
+        if in_full or not self.needs <= {"scores", "probabilities"}:
+            rows = replace(rows, pred=self._codes(_predicted(model, X, len(truth))).astype(truth.dtype))
         method = next((name for name in ("predict_proba", "decision_function") if hasattr(model, name)), None)
         if method is None and self.needs & {"scores", "probabilities"}:
             raise InputError(
@@ -134,6 +133,13 @@ def _matrix(output: Any, rows: int, method: str) -> Array:
     if len(array) != rows:
         raise InputError(f"{method} gave {len(array):,} values for {rows:,} rows.")
     return array[:, 0] if array.shape[1:] == (1,) else array
+
+
+def _predicted(model: Any, X: Any, rows: int) -> Array:
+    pred = _matrix(model.predict(X), rows, "predict")
+    if pred.ndim != 1:
+        raise InputError(f"predict gave the shape {pred.shape}, where one value for each row is needed.")
+    return pred
 
 
 def _finite(values: Array, method: str) -> Array:
@@ -186,8 +192,8 @@ def _fit_fold(
             seconds = time.perf_counter() - start
             # The rows are taken afresh, since a model may have changed those that it was fitted on.
             scored = [
-                asker.rows(model, take_rows(X, rows), truth[rows], seen)
-                for rows in (scored_training(sides), sides[1])
+                asker.rows(model, take_rows(X, rows), truth[rows], seen, in_full=in_full)
+                for rows, in_full in ((scored_training(sides), False), (sides[1], True))
             ]
     except Exception as error:
         return _reason(error)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -63,14 +62,19 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         time: Any = None,
         random_state: int = 0,
     ) -> None:
-        if not (k in ("auto", "groups") if isinstance(k, str) else isinstance(k, Integral) and k >= 2):
+        if not (
+            k in ("auto", "groups") if isinstance(k, str) else isinstance(k, int | np.integer) and k >= 2
+        ):
             raise InputError(
                 f"The number of folds should be a whole number from 2 up, 'auto' or 'groups', not {k!r}."
             )
-        if not isinstance(repeats, Integral) or repeats < 1:
+        if not isinstance(repeats, int | np.integer) or repeats < 1:
             raise InputError(f"repeats= should be a whole number from 1 up, not {repeats!r}.")
-        self.k, self.repeats, self.groups, self.time = k, repeats, groups, time
-        self.random_state = Options.checked(0.95, random_state=random_state).random_state
+        self.k: int | str = k
+        self.repeats: int = repeats
+        self.groups: Any = groups
+        self.time: Any = time
+        self.random_state: int = Options.checked(0.95, random_state=random_state).random_state
 
     def __repr__(self) -> str:
         roles = {"groups": self.groups, "time": self.time}

@@ -77,6 +77,7 @@ def check_split(
     """
     given = {"train": train, "validation": validation, "test": test}
     given = {name: part for name, part in given.items() if name != "validation" or not _is_empty(part)}
+    table: Table | None
     if data is None:
         table, parts, findings = _stacked(given, [n for n in (target, groups, time) if isinstance(n, str)])
         data = table

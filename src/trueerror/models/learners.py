@@ -73,7 +73,7 @@ def _svm(classes: bool, rows: int) -> Learner:
 def _mlp(classes: bool, rows: int) -> Learner:
     kind = neural_network.MLPClassifier if classes else neural_network.MLPRegressor
     learner = (
-        kind((64,), alpha=0.1, learning_rate_init=0.005, tol=1e-3, max_iter=300),
+        kind(hidden_layer_sizes=(64,), alpha=0.1, learning_rate_init=0.005, tol=1e-3, max_iter=300),
         {"alpha": _STRENGTHS[1:5]},
     )
     return learner if classes else _on_scaled_target(*learner)
@@ -103,7 +103,7 @@ def standard(written: str, problem: Problem) -> Learner:
     name, classes = _ALIASES.get(name, name), bool(problem.design.classes)
     if name not in LEARNERS:
         raise InputError(
-            f"There is no learner named {written!r}.{suggestion(name, [*LEARNERS, *_ALIASES])} {option('models')} "
+            f"There is no learner named {written!r}.{suggestion(name, list(LEARNERS))} {option('models')} "
             f"takes {', '.join(LEARNERS)}, or a model of your own (module:object in the command)."
         )
     if name in ("logistic", "naive_bayes") and not classes:

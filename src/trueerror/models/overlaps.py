@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
-from trueerror.data.column import Column
+from trueerror.data.column import Column, array_row
 from trueerror.data.repeats import is_id_name
 from trueerror.data.rows import Array
 from trueerror.data.table import Table, plain_name
@@ -59,20 +59,10 @@ def time_overlap(design: Design, parts: Parts) -> Iterator[Finding]:
 
 def shared_rows(features: Table, design: Design, parts: Parts, *, strict: bool = False) -> Iterator[Finding]:
     """Rows that agree in every column but their identifiers. Unless ``strict``, a handful is only noted."""
-    lines = [
-        codes
-        for codes in (design.truth, design.moments, design.groups and design.groups.codes)
-        if codes is not None
-    ]
-    columns = [column for column in columns_of(features) if not _is(column, "identifier")]
-    keys, by_chance = np.zeros(design.rows, np.uint64), 1.0
-    for values in (*lines, *(comparable(column)[0] for column in columns)):
-        keys = _mixed(keys, values)
-        if by_chance > 1e-18:
-            by_chance *= _chance_of_a_tie(values)
+    keys, by_chance = _row_keys(features, design)
     for (first, earlier), (second, later) in combinations(parts.items(), 2):
         copies, excuse = later[np.isin(later, earlier)], ""
-        if columns and not copies.size:
+        if keys is not None and not copies.size:
             copies = later[np.isin(keys[later], keys[earlier])]
             expected = len(later) * -np.expm1(-by_chance * len(earlier))
             if expected > 0.05 and len(copies) <= 1.5 * expected + 3 * expected**0.5:
@@ -80,12 +70,29 @@ def shared_rows(features: Table, design: Design, parts: Parts, *, strict: bool =
             elif not strict and len(copies) <= max(2, 0.01 * len(later)):
                 excuse = "So few barely move a score, but check that they are not copies."
         if copies.size:
-            where = columns[0].where(int(copies[0])) if columns else f"row {copies[0] + 1}"
+            where = next((column.where for column in columns_of(features)), array_row)(int(copies[0]))
             advice = (
                 excuse or "A model can score on those from memory. Remove the copies first, or group them."
             )
             message = f"{len(copies):,} of {len(later):,} {second} rows are also in {first}, such as {where}. {advice}"
             yield Finding("shared-rows", "note" if excuse else "warning", message)
+
+
+def _row_keys(features: Table, design: Design) -> tuple[Array | None, float]:
+    """Each row's hash, or None where all the rows differ; and the chance that two unrelated rows agree."""
+    lines = (comparable(column)[0] for column in columns_of(features) if not _is(column, "identifier"))
+    if (first := next(lines, None)) is None:
+        return None, 0.0
+    roles = (design.truth, design.moments, design.group_codes)
+    keys, by_chance = np.zeros(design.rows, np.uint64), 1.0
+    for count, values in enumerate(chain([first], (role for role in roles if role is not None), lines), 1):
+        keys = _mixed(keys, values)
+        # A column or two usually tell every row apart, which spares hashing the rest.
+        if count.bit_count() == 1 and np.diff(np.sort(keys)).all():
+            return None, 0.0
+        if by_chance > 1e-18:
+            by_chance *= _chance_of_a_tie(values)
+    return keys, by_chance
 
 
 def _mixed(keys: Array, values: Array) -> Array:

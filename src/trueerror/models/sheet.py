@@ -39,6 +39,7 @@ class Sheet:
         self.has_scores = all(len(fit.validation.score) for own in fits.values() for fit in own)
         self._samples: dict[tuple[str, Side, bool], Sample] = {}
         self._values: dict[tuple[str, str, Side], Array] = {}
+        self._estimates: dict[tuple[str, str, Side], Estimate] = {}
 
     @cached_property
     def card(self) -> Scorecard:
@@ -73,34 +74,55 @@ class Sheet:
         return self._values[key]
 
     def estimate(self, name: str, measure: Measure, side: Side = "validation") -> Estimate:
-        level, tail, plan = self.problem.options.level, self.problem.options.tail, self.plan
-        label = self.trivial_name(measure) if name == TRIVIAL else name
-        if plan.is_hold_out:
-            return next(self._score(measure, self._sample(name, measure, side)).estimates(label, level))
-        values, method = self.values(name, measure, side), METHOD
-        if side == "training":
-            (mean, margin), method = training_mean(values, plan.overlap, tail), "fold_jackknife"
-            limits = np.array([mean - margin, mean + margin])
-        else:
-            found = corrected_mean(values, plan.overlap, tail)
-            mean, limits = found.value, np.array([found.low, found.high])
-            if found.error == 0 and name != TRIVIAL:
-                limits, method = mean + self._pooled_margins(name, measure), "pooled_rows"
+        if (key := (name, measure.name, side)) not in self._estimates:
+            self._estimates[key] = self._estimate(name, measure, side)
+        return self._estimates[key]
+
+    def _estimate(self, name: str, measure: Measure, side: Side) -> Estimate:
+        label, level = self.trivial_name(measure) if name == TRIVIAL else name, self.problem.options.level
+        sample = self._sample(name, measure, side)
+        if self.plan.is_hold_out:
+            return next(self._score(measure, sample).estimates(label, level))
+        mean, limits, method = self._over_folds(name, measure, side)
         low, high = np.clip(limits, *measure.rule.bounds).tolist()
         reason = None
         if np.isnan(mean):
-            lacking = unavailable(measure, self._sample(name, measure, side))
-            reason = lacking or f"in the folds, {measure.metric.undefined_when}"
+            reason = unavailable(measure, sample) or f"in the folds, {measure.metric.undefined_when}"
         return Estimate(
             label, None, None, measure.name, float(mean), low, high, level, method, *self._size, reason
         )
+
+    def _over_folds(self, name: str, measure: Measure, side: Side) -> tuple[Array, Array, str]:
+        """The mean, its two limits and their method."""
+        values, overlap, tail = self.values(name, measure, side), self.plan.overlap, self.problem.options.tail
+        if side == "training":
+            mean, margin = training_mean(values, overlap, tail)
+            return mean, np.array([mean - margin, mean + margin]), "fold_jackknife"
+        found = corrected_mean(values, overlap, tail)
+        mean, limits, unbounded = (
+            found.value,
+            np.array([found.low, found.high]),
+            np.isinf(measure.rule.bounds),
+        )
+        if name == TRIVIAL or np.isnan(mean):
+            return mean, limits, METHOD
+        if found.error == 0:
+            return mean, mean + self._pooled_margins(name, measure), "pooled_rows"
+        if self.problem.design.groups is not None and unbounded.sum() == 1:
+            # Losses by group have a long tail, which a symmetric interval cuts short.
+            skewed = mean + self._widening * self._pooled_margins(name, measure)
+            limits = np.where(unbounded, [min(limits[0], skewed[0]), max(limits[1], skewed[1])], limits)
+        return mean, limits, METHOD
+
+    @property
+    def _widening(self) -> float:
+        return pooled_widening(self.plan.repeats.count(1), self.plan.overlap)
 
     def widened(self, pooled: Estimate, measure: Measure) -> Estimate:
         """The interval of pooled predictions, allowing for the training rows that their models share."""
         if self.plan.is_hold_out:
             return pooled
-        factor = pooled_widening(self.plan.repeats.count(1), self.plan.overlap)
-        limits = pooled.value + factor * (np.array([pooled.low, pooled.high]) - pooled.value)
+        limits = pooled.value + self._widening * (np.array([pooled.low, pooled.high]) - pooled.value)
         if self.problem.design.time is not None:
             # Rows near in time err together, which only the spread between the folds can show.
             mean = self.estimate(str(pooled.model), measure)

@@ -181,6 +181,6 @@ def _fingerprint(design: Design, marks: Array) -> str:
     """The same for the same rows in the same parts, whatever the data were stored in."""
     digest = hashlib.sha256(marks.tobytes())
     digest.update(fingerprint(design.target, None, as_classes=bool(design.classes)).encode())
-    for codes in (design.groups and design.groups.codes, design.moments):
+    for codes in (design.group_codes, design.moments):
         digest.update(b"|" if codes is None else codes.astype("<i8").tobytes())
     return digest.hexdigest()[:16]

@@ -62,8 +62,9 @@ class Symptoms:
         if found := next((rival for rival in ahead if self._shows_overfit(rival)), None):
             return "overfit", found
         if self.baseline.verdict != "worse":
-            learns_nothing = self.validation > (1 - 2 * _MATERIAL) * self.scale
-            return "overfit" if learns_nothing and self.has_wide_gap else "undecided", self.baseline
+            # Under a quarter of what it seems to learn on the training rows is left on new ones.
+            lost = self.scale - self.validation < (self.scale - self.training) / 4
+            return "overfit" if lost and self.has_wide_gap else "undecided", self.baseline
         doubts = [rival for rival in ahead if not (rival.name == SPLINES and self.memorises_harmlessly)]
         return ("undecided", doubts[0]) if doubts else ("good" if self.learners else "undecided", None)
 
@@ -96,15 +97,15 @@ class Symptoms:
         return shortfall > self.validation - self.training and (rival.verdict == "better" or plain)
 
     def _shows_overfit(self, rival: Rival) -> bool:
-        """It fits its training rows better than the reference can predict, and then predicts worse."""
-        if self.training >= rival.loss:
+        """Most of the shortfall opens between the training rows and new ones."""
+        if self.training - rival.loss >= self.validation - self.training:
             return False
-        if rival.verdict == "better" and not (rival.name == SPLINES and self.memorises_harmlessly):
-            return True
+        if self.memorises_harmlessly:
+            return rival.verdict == "better" and rival.name != SPLINES and self.training < rival.loss
         # A few wild predictions ruin an unbounded loss, and with it the power of any paired test.
-        unbounded = np.isinf(self.measure.rule.bounds[1])
-        wild = self.has_wide_gap and self.validation > _MATERIAL_RATIO * rival.loss
-        return bool(unbounded and wild and not self.memorises_harmlessly)
+        unbounded = bool(np.isinf(self.measure.rule.bounds[1]))
+        wild = unbounded and self.has_wide_gap and self.validation > _MATERIAL_RATIO * rival.loss
+        return rival.verdict == "better" or wild
 
     def _losses(self, name: str, side: Side = "validation") -> np.ndarray:
         values, (low, high) = self.sheet.values(name, self.measure, side), self.measure.rule.bounds
@@ -131,7 +132,8 @@ def _judged_on(sheet: Sheet) -> Measure:
     """The main metric, unless a useless model can do well on it or it is unsteady in small folds."""
     metric = sheet.main.metric
     if sheet.problem.schema.classes:
-        name = "balanced_accuracy" if metric.of_one_class or metric.needs == "anything" else None
+        steady = "roc_auc" if metric.needs == "scores" else "balanced_accuracy"
+        name = steady if metric.of_one_class or metric.needs == "anything" else None
     else:
         name = None if metric.name in ("mae", "mape", "median_ae") else "rmse"
     return sheet.main if name is None else catalog.settle(catalog.parse(name), sheet.card.setting)[0]

@@ -17,9 +17,9 @@ from trueerror.models.grids import Setting
 from trueerror.models.plans import Plan, make_plan, own_folds, usual_folds
 from trueerror.models.problem import Call, Problem
 from trueerror.models.sheet import Sheet
-from trueerror.results.digits import counted, with_interval
+from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
-from trueerror.results.models import Trial, Tuning
+from trueerror.results.models import Trial, Tuning, beside
 from trueerror.results.records import Estimate
 from trueerror.results.verdicts import sentence
 
@@ -166,12 +166,11 @@ class Search:
 
     def _summary(self, trials: Sequence[Trial], nested: Estimate | None) -> str:
         chosen, best, title = trials[self.chosen], trials[self.best], self.sheet.main.title
-        lines = [
-            f"Chose {grids.in_words(chosen.params)} from {counted(len(trials), 'setting')}: {title} {chosen.validation}."
-        ]
+        tried = counted(len(trials), "setting")
+        lines = [f"Chose {grids.in_words(chosen.params)} from {tried}: {title} {chosen.validation}."]
         if self.chosen != self.best:
             gaps = (_gap(str(place), self.sheet) for place in (self.chosen, self.best))
-            own, other = (with_interval(gap, gap, gap) for gap in gaps)
+            own, other = (beside(gap, self.sheet.estimate(str(self.best), self.sheet.main)) for gap in gaps)
             lines[0] += (
                 f" It is tied with the best, {grids.in_words(best.params)} ({best.validation}), and has the "
                 f"smallest gap between training and validation: {own} against {other}."

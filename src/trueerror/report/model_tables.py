@@ -8,10 +8,18 @@ from dataclasses import replace
 
 from trueerror.report.tables import FEW_MODELS, MARKS, MOST_LINES, MOST_MATRIX_CLASSES, Table, score_tables
 from trueerror.results.base import Result
-from trueerror.results.digits import decimals, number, percent
+from trueerror.results.digits import percent
 from trueerror.results.evaluation import Evaluation
-from trueerror.results.models import CrossValidation, Diagnosis, Selection, Split, SplitCheck, Trial, Tuning
-from trueerror.results.records import Estimate
+from trueerror.results.models import (
+    CrossValidation,
+    Diagnosis,
+    Selection,
+    Split,
+    SplitCheck,
+    Trial,
+    Tuning,
+    beside,
+)
 from trueerror.results.verdicts import sentence
 
 
@@ -41,13 +49,6 @@ def phrases(result: Result) -> list[str]:
     if settings.get("random_state") is not None:
         found.append(f"seed {settings['random_state']}")
     return [phrase for phrase in found if phrase]
-
-
-def _value(value: float, like: Estimate) -> str:
-    """A score alone, to the digits of the estimate that it belongs with."""
-    if math.isnan(value):
-        return "undefined"
-    return number(value, 2 if math.isnan(like.value) else decimals(like.value, like.low, like.high))
 
 
 def _parts(result: SplitCheck) -> Table:
@@ -83,7 +84,7 @@ def _beside_the_mean(result: CrossValidation) -> Iterator[Table]:
     def line(label: str, model: str, metric: str) -> list[str]:
         training = result.training_score(metric, model)
         pooled = [str(result.pooled_score(metric, model))] if several else []
-        return [label, *pooled, _value(training.value, result[model][metric])]
+        return [label, *pooled, beside(training.value, result[model][metric])]
 
     several, main = len(result.folds) > 1, result.metrics[0]
     header = ["", *(["pooled"] if several else []), "training"]
@@ -110,7 +111,7 @@ def _folds(result: CrossValidation) -> Iterator[Table]:
         [
             fold.label or str(fold.number),
             f"{fold.validation_rows:,}",
-            *(_value(line.validation[place], mean) for line, mean in zip(scores, means, strict=True)),
+            *(beside(line.validation[place], mean) for line, mean in zip(scores, means, strict=True)),
         ]
         for place, fold in shown
     ]
@@ -149,19 +150,19 @@ def _trial_scores(trial: Trial) -> list[str]:
         return ["", "failed", ""]
     gap = abs(trial.training.value - trial.validation.value)
     return [
-        _value(trial.training.value, trial.validation),
+        beside(trial.training.value, trial.validation),
         str(trial.validation),
-        _value(gap, trial.validation),
+        beside(gap, trial.validation),
     ]
 
 
 def _references(result: Diagnosis) -> Table:
-    lines = [[result.name, "", _value(result.training.value, result.validation), str(result.validation)]]
+    lines = [[result.name, "", beside(result.training.value, result.validation), str(result.validation)]]
     lines += [
         [
             other.name,
             other.role,
-            "" if other.training is None else _value(other.training.value, result.validation),
+            "" if other.training is None else beside(other.training.value, result.validation),
             f"{other.validation} {MARKS.get(other.verdict, '')}".strip(),
         ]
         for other in result.references
@@ -172,7 +173,7 @@ def _references(result: Diagnosis) -> Table:
 
 def _learning_curve(result: Diagnosis) -> Table:
     lines = [
-        [f"{point.rows:,}", _value(point.training.value, result.validation), str(point.validation)]
+        [f"{point.rows:,}", beside(point.training.value, result.validation), str(point.validation)]
         for point in result.learning_curve
     ]
     return Table(f"Learning curve: {result.metrics[0].title}", ["rows", "training", "validation"], lines)

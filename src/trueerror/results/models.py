@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
+from trueerror.results.digits import decimals, number
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.records import Difference, Estimate, Verdict
 
@@ -21,6 +23,13 @@ Fit = Literal["overfit", "underfit", "good", "undecided"]
 LEAKS = ("shared-rows", "shared-groups", "repeated-ids", "time-overlap", "target-leak", "split-changed")
 # Marks a field that is None in a result that was loaded.
 _UNSAVED = {"saved": False}
+
+
+def beside(value: float, like: Estimate) -> str:
+    """A score alone, to the digits of the estimate that it belongs with."""
+    if math.isnan(value):
+        return "undefined"
+    return number(value, 2 if math.isnan(like.value) else decimals(like.value, like.low, like.high))
 
 
 @dataclass(frozen=True, slots=True)
