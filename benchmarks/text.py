@@ -3,8 +3,8 @@
 python -m benchmarks.text WMT22_FOLDER [--segments 100000] [--peer-segments N]
 
 The folder holds ref.txt and wmt-best.txt, in English. The large corpus is made from their lines. Times are
-CPU seconds, so threads do not help. With --peer-segments, the slow peers are timed on that many segments
-and their time is scaled up, which the table then says.
+CPU seconds, so threads do not help, and on the files the median of three.
+With --peer-segments, the slow peers are timed on that many segments and their time is scaled up, which the table then says.
 """
 
 from __future__ import annotations
@@ -118,10 +118,12 @@ def measure(tool: str, work: str, folder: Path, segments: int | None) -> tuple[f
     with tempfile.TemporaryDirectory() as scratch:
         score = scorer(tool, work, Path(scratch))
         score(truth[:100], pred[:100])
-        start = time.process_time()
-        value = score(truth, pred)
-        seconds = time.process_time() - start
-    return value, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        times = []
+        for _ in range(1 if segments else 3):
+            start = time.process_time()
+            value = score(truth, pred)
+            times.append(time.process_time() - start)
+    return value, float(np.median(times)), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def measure_apart(*arguments: Any) -> tuple[float, float, float]:

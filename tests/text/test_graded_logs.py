@@ -8,6 +8,9 @@ import pytest
 
 import trueerror as te
 from trueerror.cli.main import run
+from trueerror.data.logs.arguments import with_logs_read
+from trueerror.data.prepare import prepare
+from trueerror.data.request import Output, Request
 
 TIME = "2030-01-02T03-04-05.000006"
 
@@ -192,6 +195,13 @@ def test_tasks_count_equally_unless_items_are_asked_for(tmp_path, command):
     assert command("compare", tmp_path, "--weight", "items").scores() == {"a": 0.25, "b": 0.75}
 
 
+def test_a_request_for_logs_can_hold_every_model(tmp_path):
+    harness_log(tmp_path, "a", "t", [1, 0])
+    harness_log(tmp_path, "b", "t", [1, 1])
+    dataset = prepare(with_logs_read(Request({None: Output(grades="acc")}, data=tmp_path), many=True))
+    assert {name: rows.pred.tolist() for name, rows in dataset.models.items()} == {"a": [1, 0], "b": [1, 1]}
+
+
 def test_nothing_vanishes(tmp_path, command):
     for model in "abc":
         harness_log(tmp_path, model, "one", [1, 0, 1, 1][: 3 if model == "b" else 4])
@@ -309,6 +319,13 @@ def test_a_log_that_cannot_give_a_right_answer_is_refused(tmp_path, command):
     assert "which filter" in command("evaluate", path, code=2)
     path.write_text(path.read_text().splitlines()[0] + '\n{"doc_id": 1, "do')
     assert "Line 2" in command("evaluate", path, code=2)
+
+
+def test_a_log_saved_on_another_system_reads_the_same(tmp_path, command):
+    for path in (harness_log(tmp_path, "a", "t", [1, 0]), inspect_log(tmp_path / "b.json", "b", "CI")):
+        copy = path.with_suffix(path.suffix.upper())
+        copy.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+        assert command("evaluate", copy).result["estimates"] == command("evaluate", path).result["estimates"]
 
 
 def test_a_log_in_the_folder_is_not_written_over(tmp_path, command):

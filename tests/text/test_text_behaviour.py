@@ -195,6 +195,24 @@ def test_sentences_stay_classes_without_a_task_but_the_user_is_told():
     assert result.data.task == "multiclass" and "looks-like-text" in {f.code for f in result.findings}
 
 
+def test_sentences_that_fail_as_classes_point_to_the_text_task():
+    truth, _ = translations(40)
+    with pytest.raises(te.InputError, match="--task to 'text'"):
+        te.evaluate(truth, [text + " more" for text in truth])
+
+
+def test_usual_names_need_no_arguments():
+    data = {"reference": ["a b c d"], "prediction": ["a b"]}
+    assert te.evaluate(data=data, metrics="ROUGE1_recall:stem=false").estimates[0].value == 0.5
+
+
+def test_a_table_large_enough_for_batches_is_still_scored_as_one_corpus(tmp_path, monkeypatch):
+    truth, predicted = translations()
+    pl.DataFrame({"ref": truth, "out": predicted}).write_csv(tmp_path / "texts.csv")
+    monkeypatch.setattr("trueerror.data.parts.LARGE_BYTES", 1)
+    assert value("ref", "out", "bleu", data=tmp_path / "texts.csv") == value(truth, predicted, "bleu")
+
+
 def test_order_slices_and_copies_within_groups_change_nothing():
     truth, predicted = (np.array(texts) for texts in translations())
     documents, half = np.arange(60) // 3, np.arange(60) < 30
@@ -340,6 +358,7 @@ def test_a_file_saved_another_way_scores_the_same(files, capsys, resave):
         (b"one\n\nthree\n", "evaluate x.txt --ref x.txt", "line 2 of x.txt"),
         (b"", "evaluate x.txt --ref ref.txt", "empty"),
         (b"", "evaluate all.parquet --ref ref.txt", "--pred COL"),
+        (b'one\n"two\n', "evaluate x.txt --metric bleu", "--ref FILE"),
         (b"", "evaluate a.txt b.txt --ref ref.txt", "use compare"),
         (b"", "evaluate a.txt --ref ref.txt --truth y", "--truth"),
         (b"", "evaluate a.txt --ref ref.txt --sheet 1", "--sheet"),

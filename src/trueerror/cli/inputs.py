@@ -12,6 +12,7 @@ import click
 from trueerror.errors import InputError
 
 if TYPE_CHECKING:
+    from trueerror.data.options import Options
     from trueerror.data.table import Table
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -201,6 +202,18 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
 
         _refuse(flags, ("truth_file", *options.given() - {"encoding"}), "files with one text on each line")
         return line_arguments(files, flags["ref"], _files_or_columns(flags), options.encoding, many=many)
+    try:
+        return _table_arguments(flags, options, many)
+    except InputError as error:
+        has_columns = any(flags[name] for name in ("truth", "pred", "score", "grade"))
+        if has_columns or not all(name.lower().endswith(".txt") for name in files):
+            raise
+        raise InputError(
+            f"{error} If each line is a text to score, give the references with --ref FILE."
+        ) from error
+
+
+def _table_arguments(flags: dict[str, Any], options: Options, many: bool) -> dict[str, Any]:
     from trueerror.data.layouts import Names, gather
 
     names = Names(
@@ -213,7 +226,7 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
         references=flags["ref"],
     )
     return gather(
-        files, flags["truth_file"], names, options, many=many, in_parts=bool(flags.get("scheduler"))
+        flags["files"], flags["truth_file"], names, options, many=many, in_parts=bool(flags.get("scheduler"))
     )
 
 

@@ -16,7 +16,7 @@ from trueerror.data.roles import Roles, as_table, find_roles
 from trueerror.data.rows import Dataset, Rows, Schema
 from trueerror.data.table import Table
 from trueerror.data.task import decide_family
-from trueerror.data.texts import digests, sentences_as_classes, text_rows
+from trueerror.data.texts import digests, noticing_sentences, text_rows
 from trueerror.data.units import check_weights, make_groups, make_slices
 from trueerror.errors import InputError, listed, option
 from trueerror.results.finding import Finding
@@ -40,8 +40,8 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
     family = decide_family(request, roles)
     truth, weights, threshold = roles.truth, roles.weights, None
     if truth is not None and family == "classes":
-        models, threshold = class_rows(request, roles, truth, findings)
-        findings += [] if request.task or request.implied else sentences_as_classes(truth)
+        with noticing_sentences(request, truth, findings):
+            models, threshold = class_rows(request, roles, truth, findings)
     elif truth is not None and family == "text":
         models, truth = text_rows(roles, findings), digests(truth)
     else:

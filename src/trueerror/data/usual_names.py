@@ -12,6 +12,7 @@ from trueerror.results.finding import Finding
 _USUAL = {
     "y_true": "y_true true truth label labels target actual ground_truth gold true_label true_class "
     "observed obs y y_test",
+    "references": "reference references ref refs",
     "y_pred": "y_pred pred preds prediction predictions predicted predicted_label predicted_class "
     "pred_label pred_class y_hat",
     "y_score": "y_score score y_prob y_proba y_pred_proba prob proba probability",
@@ -71,7 +72,9 @@ def with_usual_columns(request: Request, table: Table, findings: list[Finding]) 
     graded = request.task == "graded" or any(output.grades is not None for output in outputs)
     found = {}
     if request.y_true is None and not graded:
-        if (truth := usual_column(table, "y_true", taken)) is not None:
+        references = usual_columns(table, "references") if request.is_text else []
+        truth = references[0] if len(references) == 1 else usual_column(table, "y_true", taken)
+        if truth is not None:
             found["y_true"] = truth
             request = replace(request, y_true=truth)
         elif given:

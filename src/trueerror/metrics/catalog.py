@@ -57,7 +57,11 @@ METRICS: tuple[Metric, ...] = (
 )
 
 # Names in common use for a metric with an option set.
-SHORTHANDS = {"roc_auc_ovo": "roc_auc:multi_class=ovo", "f2": "fbeta:beta=2"}
+SHORTHANDS = {"roc_auc_ovo": "roc_auc:multi_class=ovo", "f2": "fbeta:beta=2"} | {
+    f"{metric.name.lower()}_{measure}": f"{metric.name}:measure={measure}"
+    for metric in rouge.ROUGES
+    for measure in rouge.MEASURES
+}
 
 _BY_NAME = {name.lower(): metric for metric in METRICS for name in (metric.name, *metric.aliases)}
 
@@ -108,8 +112,8 @@ def _named(text: Any) -> Named:
         raise InputError(f"A metric is a name or a function, but {option('metrics')} holds {text!r}.")
     written, _, options = text.partition(":")
     name = re.sub(r"[\s-]+", "_", written.strip().lower())
-    if name in SHORTHANDS and not options:
-        return _named(SHORTHANDS[name])
+    if name in SHORTHANDS:
+        return _named(f"{SHORTHANDS[name]},{options}")
     metric = _BY_NAME.get(name) or _BY_NAME.get(name.removesuffix("_score"))
     if metric is None:
         hint = suggestion(name, [*_BY_NAME, *SHORTHANDS])

@@ -23,17 +23,18 @@ from trueerror.results.finding import Finding
 _TASK, _BY_ITEMS = "task", "items"
 
 
-def with_logs_read(request: Request) -> Request:
-    """Where ``data`` is one model's logs, the request for what they hold. Naming columns reads them as a table."""
+def with_logs_read(request: Request, *, many: bool = False) -> Request:
+    """Where ``data`` is logs, the request for what they hold. Naming columns reads them as a table."""
     output = request.outputs.get(None)
     if output is None or request.y_true is not None or not holds_logs(request.data):
         return request
     if output.y_pred is not None or output.y_score is not None:
         return request
     names = {name: getattr(request, name) for name in ("groups", "by", "sample_weight", "ids")}
-    found = log_arguments(request.data, many=False, grades=output.grades, **names)
-    output = Output(found.pop("y_pred", None), None, found.pop("grades"))
-    return replace(request, outputs={None: output}, **found)
+    found = log_arguments(request.data, many=many, grades=output.grades, **names)
+    role = "y_pred" if "y_pred" in found else "grades"
+    columns = found.pop(role) if many else {None: found.pop(role)}
+    return replace(request, outputs={name: Output(**{role: c}) for name, c in columns.items()}, **found)
 
 
 def log_arguments(
@@ -113,7 +114,7 @@ class _Items:
         if metric not in OF_PAIRS:
             return {"grades": output}
         truth = self.column("target", [row.marks[models[0]].truth for row in self._rows], is_text=is_text)
-        return {"grades": None, "y_true": truth, "y_pred": output, **({"task": "text"} if is_text else {})}
+        return {"y_true": truth, "y_pred": output, **({"task": "text"} if is_text else {})}
 
     def field(self, name: str, *, grouping: bool = False) -> Column:
         cells = [row.task if name == _TASK else row.item.fields.get(name) for row in self._rows]

@@ -94,7 +94,7 @@ def _read(path: Path, fields: Sequence[str]) -> Run:
     try:
         return (
             harness.read_samples(path, fields)
-            if path.suffix == ".jsonl"
+            if path.suffix.lower() == ".jsonl"
             else inspect_ai.read_log(path, fields)
         )
     except InputError:

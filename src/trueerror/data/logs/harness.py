@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from trueerror.data.files import decoded, load
+from trueerror.data.files import as_utf8, load
 from trueerror.data.logs.run import Grade, Item, Run, is_number
 from trueerror.errors import InputError
 from trueerror.results.finding import Finding
 
 _TIME = r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?"
-_SAMPLES_NAME = re.compile(rf"(?:samples_)?(.+?)(?:_({_TIME}))?\.jsonl")
+_SAMPLES_NAME = re.compile(rf"(?i)(?:samples_)?(.+?)(?:_({_TIME}))?\.jsonl")
 # A line's other keys are its metrics. Newer versions list those as well.
 _NOT_METRICS = {
     *("doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"),
@@ -34,7 +34,7 @@ _OF_PAIRS = {
 
 
 def is_samples(path: Path) -> bool:
-    if path.suffix != ".jsonl":
+    if path.suffix.lower() != ".jsonl":
         return False
     with path.open("rb") as file:
         line = file.readline(1 << 24)
@@ -43,19 +43,19 @@ def is_samples(path: Path) -> bool:
 
 def is_results(path: Path) -> bool:
     return (
-        path.suffix == ".json"
+        path.suffix.lower() == ".json"
         and _time(path) is not None
         and bool(path.name.startswith("results_") or samples_beside(path))
     )
 
 
 def _time(path: Path) -> str | None:
-    match = re.search(rf"_({_TIME})\.jsonl?$", path.name)
+    match = re.search(rf"(?i)_({_TIME})\.jsonl?$", path.name)
     return match[1] if match else None
 
 
 def samples_beside(results: Path) -> list[Path]:
-    time = _time(results) if results.suffix == ".json" else None
+    time = _time(results) if results.suffix.lower() == ".json" else None
     return sorted(results.parent.glob(f"samples_*_{time}.jsonl")) if time else []
 
 
@@ -79,7 +79,7 @@ def read_samples(path: Path, fields: Sequence[str]) -> Run:
     if not path.name.startswith("samples_"):
         model, task = path.stem, "samples"
     run = Run(path, str(model), task, time, label, batch=time, questions_are_whole=True)
-    for number, line in enumerate(decoded(load(str(path)), "utf-8", str(path)).split("\n"), 1):
+    for number, line in enumerate(as_utf8(load(str(path)), "utf-8", str(path)).split(b"\n"), 1):
         if line.strip():
             try:
                 _add(run, json.loads(line), fields)

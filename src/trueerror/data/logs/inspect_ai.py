@@ -27,8 +27,8 @@ Record = dict[str, Any]
 
 
 def is_log(path: Path) -> bool:
-    if path.suffix != ".json":
-        return path.suffix == ".eval"
+    if path.suffix.lower() != ".json":
+        return path.suffix.lower() == ".eval"
     with path.open("rb") as file:
         start = file.read(1 << 16)
     opens_object = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
@@ -36,7 +36,7 @@ def is_log(path: Path) -> bool:
 
 
 def read_log(path: Path, fields: Sequence[str]) -> Run:
-    if path.suffix == ".json":
+    if path.suffix.lower() == ".json":
         log = json.loads(path.read_bytes())
         return _run(path, log, log.get("samples") or [], fields)
     with path.open("rb") as file:

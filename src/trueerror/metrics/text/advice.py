@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import filterfalse
 
 import numpy as np
 
@@ -137,7 +139,9 @@ def _mixed_forms(scorer: Scorer) -> Finding | None:
 def _affected(corpus: Corpus, test: Callable[[str], object]) -> tuple[int, str]:
     """How many texts pass a test that no ASCII passes, and where those are."""
     columns = [("the references", corpus.references), *corpus.predictions.items()]
-    counts = [(name, sum(1 for t in texts if not t.isascii() and test(t))) for name, texts in columns]
+    counts = [
+        (name, sum(1 for _ in filter(test, filterfalse(str.isascii, texts)))) for name, texts in columns
+    ]
     places = [f"{count:,} in {name}" for name, count in counts if count]
     return sum(count for _, count in counts), ", ".join(places[:4] + ["..."] * (len(places) > 4))
 
@@ -159,7 +163,7 @@ def _invisible(scorer: Scorer) -> Finding | None:
     found = [character for census in _censuses(scorer.corpus) for character in census.matching(source)]
     if not found:
         return None
-    count, where = _affected(scorer.corpus, lambda text: any(mark in text for mark in set(found)))
+    count, where = _affected(scorer.corpus, re.compile(f"[{''.join(set(found))}]").search)
     message = (
         f"invisible characters such as U+{ord(found[0]):04X} are in {counted(count, 'text')} ({where}). "
         f"{scorer.title} takes text as it is, so the words that hold them do not match. Remove them first."

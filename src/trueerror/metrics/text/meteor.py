@@ -43,17 +43,16 @@ _FEW_WORDS = 10
 
 
 def _is_english(corpus: Corpus) -> bool:
-    """Whether most words of the references are English. A few words in ASCII are taken to be."""
+    """Whether most words of the references are English. Of a few words in ASCII, some may be names."""
     texts = corpus.references[:: 1 + len(corpus.references) // 200]
     sample = [word for text in texts for word in text.split(maxsplit=_WORDS_SAMPLED)[:_WORDS_SAMPLED]]
     cut = TOKENISERS["unicode"].cut(sample)
     words = Counter(token for tokens in cut for token in tokens if not token.isdigit())
     in_ascii = {word: count for word, count in words.items() if word.isascii()}
-    if words.total() < _FEW_WORDS and len(in_ascii) == len(words):
-        return True
     function_words = set(_FUNCTION_WORDS.split())
     known = sum(count for word, count in in_ascii.items() if word in function_words or wordnet.synonyms(word))
-    return known > 2 / 3 * words.total()
+    few = words.total() < _FEW_WORDS and len(in_ascii) == len(words)
+    return known >= (1 / 3 if few else 2 / 3) * words.total()
 
 
 def _lexicon(words: list[str], match: str) -> Lexicon | None:

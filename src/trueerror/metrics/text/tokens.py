@@ -18,6 +18,8 @@ from trueerror.metrics.text.unicode import batches, code_points, urdu_folded
 
 # Tokens handled at once: few enough to stay in the processor's cache, and for n-grams to fit in 64 bits.
 _BLOCK_TOKENS = 24_000
+# Texts split into words at once, so that the words are still in the cache when they are looked up.
+_TEXTS_SPLIT = 128
 
 
 class Reading(NamedTuple):
@@ -114,10 +116,11 @@ def encode(columns: Sequence[Sequence[str]], reading: Reading) -> tuple[list[Tok
     if reading.tokenize in CHARACTERS:
         return _encode_characters(columns, reading)
     tokeniser, whole_words = TOKENISERS[reading.tokenize], Vocabulary()
-    split = [
-        _joined([whole_words.tokens(list(map(tokeniser.words, reading.prepared(b)))) for b in batches(texts)])
-        for texts in columns
-    ]
+
+    def words_of(batch: Sequence[str]) -> Tokens:
+        return whole_words.tokens(list(map(tokeniser.words, reading.prepared(batch))))
+
+    split = [_joined(list(map(words_of, batches(texts, _TEXTS_SPLIT)))) for texts in columns]
     pieces, words = _pieces(whole_words.words, tokeniser, reading.stem)
     return [tokens.spelled_out(pieces) for tokens in split], words
 

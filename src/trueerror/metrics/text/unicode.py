@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,6 @@ _URDU_FOLDING = str.maketrans(
     | {chr(zero + digit): str(digit) for zero in (0x0660, 0x06F0) for digit in range(10)}
     | dict.fromkeys(map(chr, [*range(0x064B, 0x0653), 0x0670]), "")
 )
-_TEXTS_AT_ONCE = 1024
 
 
 @cache
@@ -47,8 +47,8 @@ def urdu_folded(text: str) -> str:
     return unicodedata.normalize("NFC", cleaned(text).translate(_URDU_FOLDING))
 
 
-def batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE))
+def batches(texts: Sequence[str], size: int = 1024) -> Iterator[Sequence[str]]:
+    return (texts[start : start + size] for start in range(0, len(texts), size))
 
 
 def code_points(texts: Sequence[str]) -> Array:
@@ -62,7 +62,7 @@ class Census:
         self._counts: dict[str, int] = {}
         self.ascii_characters = 0
         for batch in batches(texts):
-            points = code_points([text for text in batch if not text.isascii()])
+            points = code_points(list(filterfalse(str.isascii, batch)))
             beyond = points[points > 127]
             self.ascii_characters += sum(map(len, batch)) - beyond.size
             distinct, counts = np.unique(beyond, return_counts=True)
