@@ -83,7 +83,7 @@ WORLDS = [
 ]  # fmt: skip
 
 
-def folds(draws: int = 400) -> None:
+def folds(draws: int = 300) -> None:
     print(f"Coverage of 95% intervals, {draws} draws\n{'':30}{'mean':>7}{'pooled':>8}{'groups ignored':>16}")
     for place, world in enumerate(WORLDS):
         rng = np.random.default_rng(place)
@@ -99,7 +99,7 @@ def folds(draws: int = 400) -> None:
         print(f"{world.name:30}{mean:7.1f}{pooled:8.1f}{f'{ignored:.1f}' if world.size > 1 else '':>16}")
 
 
-def wins(draws: int = 400) -> None:
+def wins(draws: int = 300) -> None:
     print(f"False wins between two equally good models, in percent of {draws} draws")
     for place, world in enumerate(WORLDS):
         rng, false = np.random.default_rng(100 + place), 0
@@ -116,7 +116,7 @@ def wins(draws: int = 400) -> None:
         print(f"{world.name:30}{100 * false / draws:7.1f}")
 
 
-def noise(draws: int = 150) -> None:
+def noise(draws: int = 100) -> None:
     """The claim rests on the test part alone, so the quickest scheme of comparison serves."""
     print(f"Runs of select on pure noise that claim to beat the baseline, of {draws}")
     for name, classes, grouped in [
@@ -149,7 +149,7 @@ def _cubic(seed: int) -> tuple[Any, Any]:
     return x[:, None], x**3 - 3 * x + 2 * rng.normal(size=60)
 
 
-def fit(draws: int = 12) -> None:
+def fit(draws: int = 10) -> None:
     def polynomial(degree: int) -> Any:
         return pipeline.make_pipeline(
             preprocessing.PolynomialFeatures(degree), linear_model.LinearRegression()

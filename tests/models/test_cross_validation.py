@@ -136,6 +136,13 @@ def test_the_final_model(race):
     assert result["f1"] == result["GaussianNB"]["f1"]
 
 
+def test_identical_models_are_undecided_and_named():
+    result = te.cross_validate([GaussianNB(), GaussianNB()], X, Y, cv=3)
+    gap = result.difference("GaussianNB-1", "GaussianNB-2")
+    assert (gap.value, gap.p_value, gap.verdict) == (0, 1, "undecided")
+    assert "identical-predictions" in codes(result)
+
+
 def test_a_perfect_score_keeps_an_interval():
     result = te.cross_validate(DecisionTreeClassifier(), Y[:, None], Y, cv=5, metrics="accuracy")
     assert result["accuracy"].low == pytest.approx(te.evaluate(Y, Y)["accuracy"].low)
@@ -146,6 +153,7 @@ def test_the_positive_class_turns_the_scores_round():
     words = np.array(["ill", "well"])[Y]
     for model in (GaussianNB(), RidgeClassifier()):
         ill, well = (te.cross_validate(model, X, words, cv=3, pos_label=label) for label in ("ill", "well"))
+        # Probabilities that round to 1 tie, where their complements do not.
         assert ill["roc_auc"].value == pytest.approx(well["roc_auc"].value, abs=0.002)
         assert ill["roc_auc"].value > 0.8
         assert ill["recall"].value == pytest.approx(well["specificity"].value)

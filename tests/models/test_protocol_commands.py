@@ -85,7 +85,7 @@ def test_parquet_keeps_its_types():
 
 
 def test_select_takes_a_raw_table_and_saves_a_model_that_reads_one(capsys):
-    flags = ["--model", "logistic,naive-bayes", "--cv", "holdout", "--out", "chosen", "--out", "copy.json"]
+    flags = ["--model", "logistic,decision-tree", "--cv", "holdout", "--out", "chosen", "--out", "copy.json"]
     assert run(["select", *SPLIT[1:], *flags]) == 0
     printed = capsys.readouterr()
     result = te.load("chosen/result.json")

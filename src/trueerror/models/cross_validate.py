@@ -109,7 +109,9 @@ def report(sheet: Sheet, runs: Runs, findings: Sequence[Finding]) -> CrossValida
     parts, pooled = scored_parts(sheet)
     parts["findings"] = tuple(dict.fromkeys((*runs.findings(), *findings, *parts["findings"])))
     if len(names) > 1:
-        race = comparison(parts, names, twins=_twins(sheet))
+        twins = _twins(sheet)
+        parts["findings"] += tuple(fold_findings.identical(twins))
+        race = comparison(parts, names, twins=twins)
         parts = {field.name: getattr(race, field.name) for field in fields(race)}
     else:
         lines = (parts[key] for key in ("estimates", "baselines", "versus_baseline"))
