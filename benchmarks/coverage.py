@@ -19,17 +19,7 @@ import numpy as np
 from benchmarks import decisions, peer_intervals, simulate
 from benchmarks.more_scenarios import MORE, MORE_HARD
 from benchmarks.scenarios import HARD, NULL_PAIRS, SCENARIOS, Design, Scenario, regression_pair
-
-
-def header(*names: str) -> None:
-    print(f"\n| {' | '.join(names)} |\n|{'---|' * len(names)}")
-
-
-def line(*cells: Any) -> None:
-    shown = (
-        ("–" if np.isnan(cell) else f"{cell:.1f}") if isinstance(cell, float) else str(cell) for cell in cells
-    )
-    print(f"| {' | '.join(shown)} |", flush=True)
+from benchmarks.timing import header, line
 
 
 def slack(share: float, count: int) -> float:

@@ -1,9 +1,11 @@
-"""Timing that the benchmarks share."""
+"""The timing and the tables that the benchmarks share."""
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
+from typing import Any
 
 
 def best_time(work: Callable[[], object], repeats: int = 3) -> float:
@@ -14,3 +16,15 @@ def best_time(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def header(*names: str) -> None:
+    print(f"\n| {' | '.join(names)} |\n|{'---|' * len(names)}")
+
+
+def line(*cells: Any) -> None:
+    shown = (
+        ("–" if math.isnan(cell) else f"{cell:.1f}") if isinstance(cell, float) else str(cell)
+        for cell in cells
+    )
+    print(f"| {' | '.join(shown)} |", flush=True)

@@ -118,15 +118,15 @@ def test_parts_give_what_memory_gives(call, design, path, monkeypatch):
 
 
 def test_sorted_csv_with_a_title_and_decimal_commas(tmp_path):
-    rows = TABLE.sort("y", "a")
+    rows = TABLE.with_columns(id=pl.format("visit {}", pl.int_range(ROWS))).sort("y", "a")
     (tmp_path / "rows.csv").write_text("Export\n\n" + rows.write_csv(separator=";", decimal_comma=True))
     assert len(te.read(tmp_path / "rows.csv").parts) > 2
-    arguments = {"y_true": "y", "y_score": "a", "groups": "patient", "ids": "guess"}
+    arguments = {"y_true": "y", "y_score": "a", "groups": "patient", "ids": "id"}
     found, expected = (
         te.evaluate(data=tmp_path / "rows.csv", **arguments),
         te.evaluate(data=rows, **arguments),
     )
-    check_same(found, type(expected)(**{**vars(expected), "findings": found.findings}))
+    check_same(found, expected)
     assert found.confusions == expected.confusions
     assert np.trapezoid(found.curves[0].tpr, found.curves[0].fpr) == pytest.approx(
         found["roc_auc"].value, abs=1e-3

@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from trueerror.data.rows import Array, Rows
-from trueerror.metrics.metric import Mean, Metric, Rule, Setting, mean_of, summed
+from trueerror.metrics.losses import averaged
+from trueerror.metrics.metric import Metric, Rule, Setting
 from trueerror.stats.intervals import Loss
+from trueerror.stats.means import mean_of
 
 # The least probability that log loss counts, as in scikit-learn. A sure mistake costs 36, not infinity.
 _FLOOR = float(np.finfo(float).eps)
@@ -14,22 +16,24 @@ _FLOOR = float(np.finfo(float).eps)
 
 def _given_to_truth(rows: Rows) -> Array:
     if rows.score.ndim == 2:
-        return np.take_along_axis(rows.score, rows.truth[:, None], 1)[:, 0].clip(0.0, 1.0)
-    return np.abs((rows.truth != rows.schema.positive) - rows.score.clip(0.0, 1.0))
+        return np.take_along_axis(rows.score, rows.truth[:, None], 1)[:, 0]
+    # Arithmetic is several times faster than choosing between the two by class.
+    negative = rows.truth != rows.schema.positive
+    return negative + rows.score * (1 - 2 * negative.view(np.int8))
 
 
-@summed
-def _surprise(rows: Rows) -> Mean:
-    return Mean(-np.log(np.maximum(_given_to_truth(rows), _FLOOR)))
+@averaged
+def _surprise(rows: Rows) -> Array:
+    return -np.log(_given_to_truth(rows).clip(_FLOOR, 1.0))
 
 
-@summed
-def _squared_distance(rows: Rows) -> Mean:
+@averaged
+def _squared_distance(rows: Rows) -> Array:
     if rows.score.ndim == 1:
-        return Mean((rows.score.clip(0.0, 1.0) - (rows.truth == rows.schema.positive)) ** 2)
+        return (rows.score.clip(0.0, 1.0) - (rows.truth == rows.schema.positive)) ** 2
     distance = rows.score.clip(0.0, 1.0)
     distance[np.arange(len(rows)), rows.truth] -= 1
-    return Mean(np.einsum("ij,ij->i", distance, distance))
+    return np.einsum("ij,ij->i", distance, distance)
 
 
 def _brier(setting: Setting) -> Rule:

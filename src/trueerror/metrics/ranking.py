@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
@@ -21,10 +21,10 @@ from trueerror.metrics.metric import (
     summed,
     whole_number,
 )
-from trueerror.stats.ladder import Ladder
-from trueerror.stats.rank_intervals import RankInterval, newcombe_auc, share_of_positives
 from trueerror.stats.averaged_ranks import AveragedRanks
+from trueerror.stats.ladder import Ladder
 from trueerror.stats.plain_ranks import PlainRanks
+from trueerror.stats.rank_intervals import RankInterval, newcombe_auc, share_of_positives
 from trueerror.stats.ranks import Gains, RankFormula, Ranking, RowRanks
 
 # One-against-one sorts every pair of classes.
@@ -52,6 +52,9 @@ class Contests:
         if self.is_single(rows):
             plain = not sample.aligned and layout.groups is None and layout.mass is None
             return (PlainRanks if plain else RowRanks)(*contest(rows, *contests[0])[1:], layout)
+
+        # The classes' shifts are added row by row.
+        layout = replace(layout, alike=None)
 
         def parts() -> Iterator[tuple[slice | Array, RowRanks]]:
             for chosen, score, positive in (contest(rows, *pair) for pair in contests):

@@ -8,8 +8,10 @@ import numpy as np
 
 from trueerror.data.rows import Array, Rows
 from trueerror.errors import InputError
-from trueerror.metrics.metric import Mean, Metric, Rule, Sample, Setting, mean_of, summed, whole_number
+from trueerror.metrics.losses import averaged
+from trueerror.metrics.metric import Metric, Rule, Sample, Setting, whole_number
 from trueerror.stats.intervals import Loss
+from trueerror.stats.means import mean_of
 from trueerror.stats.quantiles import MedianTotals
 from trueerror.stats.totals import Formula, RowTotals
 
@@ -23,19 +25,19 @@ class Fit(NamedTuple):
     rows: Array | float = 1.0
 
 
-@summed
-def _absolute_error(rows: Rows) -> Mean:
-    return Mean(np.abs(rows.truth - rows.pred))
+@averaged
+def _absolute_error(rows: Rows) -> Array:
+    return np.abs(rows.truth - rows.pred)
 
 
-@summed
-def _squared_error(rows: Rows) -> Mean:
-    return Mean((rows.truth - rows.pred) ** 2)
+@averaged
+def _squared_error(rows: Rows) -> Array:
+    return (rows.truth - rows.pred) ** 2
 
 
-@summed
-def _relative_error(rows: Rows) -> Mean:
-    return Mean(np.abs((rows.truth - rows.pred) / rows.truth))
+@averaged
+def _relative_error(rows: Rows) -> Array:
+    return np.abs((rows.truth - rows.pred) / rows.truth)
 
 
 def _median_error(sample: Sample) -> MedianTotals:
@@ -58,7 +60,8 @@ def _fit(sample: Sample) -> RowTotals:
 def _unexplained(n: Fit) -> Array:
     variation = n.squared_truth - n.truth * n.truth / n.rows
     # What is left when the only differing row is taken out is rounding, not variation.
-    return np.where(variation > 1e-12 * n.squared_truth, n.squared_error / variation, np.nan)
+    variation[variation <= 1e-12 * n.squared_truth] = np.nan
+    return n.squared_error / variation
 
 
 def _explained(unexplained: Formula) -> Rule:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from trueerror.results.digits import with_interval
+from trueerror.results.digits import decimals, number
 from trueerror.results.records import Difference, Estimate, MetricInfo
 
 CHANCE = "chance"
@@ -33,9 +33,12 @@ def overall(lines: Sequence[Estimate]) -> list[Estimate]:
     return [line for line in lines if line.slice is None and line.class_ is None]
 
 
-def baseline_phrase(baseline: Estimate) -> str:
-    score = with_interval(baseline.value, baseline.value, baseline.value)
-    return f"chance ({score})" if baseline.model == CHANCE else f"the baseline, {baseline.model} ({score})"
+def baseline_phrase(baseline: Estimate, gap: Difference) -> str:
+    if baseline.model == CHANCE:
+        return f"chance ({baseline.value:g})"
+    return (
+        f"the baseline, {baseline.model} ({number(baseline.value, decimals(gap.value, gap.low, gap.high))})"
+    )
 
 
 def evaluation_summary(
@@ -61,9 +64,9 @@ def against_baseline(main: MetricInfo, gap: Difference, baseline: Estimate) -> s
         has = "no" if math.isnan(baseline.value) else "a perfect"
         return f"The baseline, {baseline.model}, has {has} {main.title}, so judge the model by other metrics too."
     if gap.verdict == "better":
-        return f"The model beats {baseline_phrase(baseline)}."
+        return f"The model beats {baseline_phrase(baseline, gap)}."
     if gap.verdict == "worse":
-        return f"The model does not beat {baseline_phrase(baseline)}: it is worse."
+        return f"The model does not beat {baseline_phrase(baseline, gap)}: it is worse."
     if main.merit(gap.value) > 0:
-        return f"Cannot tell whether the model beats {baseline_phrase(baseline)}."
-    return f"The model does not beat {baseline_phrase(baseline)}."
+        return f"Cannot tell whether the model beats {baseline_phrase(baseline, gap)}."
+    return f"The model does not beat {baseline_phrase(baseline, gap)}."

@@ -14,10 +14,12 @@ from trueerror.results.records import Difference
 from trueerror.results.verdicts import CHANCE
 from trueerror.scoring.gaps import differences, gaps, side
 from trueerror.scoring.options import Options
-from trueerror.scoring.samples import Samples
+from trueerror.scoring.samples import Samples, by_truth
 from trueerror.scoring.score import Score, score
 from trueerror.stats import paired
 from trueerror.stats.intervals import Limits
+
+_SETTLED = 1e-6
 
 
 class Baselines:
@@ -53,9 +55,12 @@ class Baselines:
         ):
             baseline = baseline._replace(value=np.array([np.nan]))
         for model, own in models.items():
-            if baseline.limits.method == "exact" or np.isnan(own.value + baseline.value).all():
-                gap = paired.combined(side([own], first), side([baseline], first), 0.0, options.tail)
-                gap = gap._replace(method=own.limits.method)
+            gap = paired.combined(side([own], first), side([baseline], first), -1.0, options.tail)
+            # Intervals that lie far apart settle it whatever their correlation, without a pass over the rows.
+            if baseline.limits.method == "exact" or np.isnan(gap.value[0, 0]) or gap.p_value[0, 0] < _SETTLED:
+                gap = gap._replace(
+                    method=own.limits.method if baseline.limits.method == "exact" else "unpaired"
+                )
             else:
                 like = own.sample if own.sample.layout.groups is None else baseline.sample
                 aligned = baseline._replace(sample=self._constant(like, baseline.sample.rows.pred[0]))
@@ -72,7 +77,11 @@ class Baselines:
 
     @cached_property
     def _smallest(self) -> Sample:
-        return self._any(self._samples.collapsed if self._schema.classes else self._samples.whole)
+        return (
+            by_truth(self._any(self._samples.collapsed))
+            if self._schema.classes
+            else self._any(self._samples.whole)
+        )
 
     @cached_property
     def _mean(self) -> float:

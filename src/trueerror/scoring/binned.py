@@ -87,13 +87,13 @@ def _edges(ordered: Array) -> Array:
 class _Axis(NamedTuple):
     start: float
     step: float
-    count: int
+    steps: int
     whole: bool
 
     def cells(self, values: Array) -> Array:
         """Each value's step, counted from 1. The values that lie outside are at 0 and past the last."""
         places = (values - self.start) / self.step + 1
-        return (places if self.whole else places.clip(0, self.count + 1)).astype(np.intp)
+        return (places if self.whole else places.clip(0, self.steps + 1)).astype(np.intp)
 
 
 def _axis(values: Array) -> _Axis | None:
@@ -126,7 +126,7 @@ def densities(model: str, sample: Sample) -> Iterator[Density]:
         ("residual", errors, residuals),
     ]
     for of, axis, values in sides:
-        shape, mass = (both.count + 2, axis.count + 2), sample.layout.mass
+        shape, mass = (both.steps + 2, axis.steps + 2), sample.layout.mass
         cells = across * shape[1] + axis.cells(values)
         plain = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)[1:-1, 1:-1]
         grid = (

@@ -80,7 +80,7 @@ def _curve(model: str, sample: Sample, formula: RankFormula, steps: int) -> Iter
             fpr=[0.0, *np.clip(cuts.negatives / negatives, 0.0, 1.0).tolist()],
             tpr=[0.0, *np.clip(cuts.positives / positives, 0.0, 1.0).tolist()],
             precision=[None, *(cuts.positives / (cuts.positives + cuts.negatives)).tolist()],
-            rows=len(sample.rows),
+            rows=int(totals.layout.rows[0]),
             effective_positives=float(worth[0]),
             effective_negatives=float(worth[1]),
             effective_rows=float(worth[2]),

@@ -27,7 +27,7 @@ def execute(
     client: Any = None,
     ledger: Any = None,
 ) -> Made:
-    notes = []
+    notes: list[Finding] = []
     if _may_be_large(request.data):
         from trueerror.data.parts import NeedsWholeError, in_parts
 
@@ -52,7 +52,7 @@ def execute(
         message = "the data are not one table in files or a Dask frame, so they were scored here and not on the cluster."
         notes.append(Finding("cluster-unused", "note", message))
     card = card_of(prepare(request))
-    result = finish(card)
+    result: Made = finish(card)
     result = replace(result, findings=(*result.findings, *notes)) if notes else result
     if ledger is None:
         return result

@@ -178,7 +178,7 @@ def _size(noise: Noise, margin: float | None, gap: float | None, power: float, l
         aims.append(f"measure {noise.title} to within ±{margin:g}")
     if gap is not None:
         needs.append(growth_for_gap(noise.of_gap(gap), max(gap, 1e-100), level, power))
-        aims.append(f"show a gap of {gap:.3g} in {noise.title} {percent(power)} of the time")
+        aims.append(f"show, {percent(power)} of the time, a gap of {gap:.3g} in {noise.title}")
     if max(needs) > _MOST_ROWS:
         raise InputError(f"That would take over {_MOST_ROWS:,} rows. Ask for a larger margin or gap.")
     rows = math.ceil(max(needs))
@@ -202,7 +202,7 @@ def _reach(noise: Noise, rows: int, gap: float | None, power: float, level: floa
     shows = (
         "are too few to show any gain"
         if gap is None
-        else f"show a gap of {gap:.2g} {percent(power)} of the time"
+        else f"{percent(power)} of the time show a gap of {gap:.2g}"
     )
     return _plan(
         noise, rows, f"measure {noise.title} to within ±{margin:.2g}, and {shows}", margin, gap, power, level

@@ -14,6 +14,9 @@ from trueerror.metrics.metric import Measure, Sample
 from trueerror.stats.keys import Key, Runs
 from trueerror.stats.layout import Layout
 
+# Fewer rows than this are not worth reducing a second time.
+_MANY_KINDS = 1000
+
 
 class Samples:
     """Every model's rows in one layout: the whole test set, or its slices."""
@@ -83,30 +86,62 @@ def twins(models: Mapping[str, Rows]) -> list[list[str]]:
     return [names for alike in sets.values() for names in alike if len(names) > 1]
 
 
+def by_truth(sample: Sample) -> Sample:
+    """The fewest rows that have the same truth, where that saves work."""
+    rows = sample.rows
+    return (
+        sample
+        if len(rows) <= _MANY_KINDS
+        else _collapse([Sample(Rows(rows.schema, rows.truth), sample.layout)])[0]
+    )
+
+
 def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
     layout, schema = samples[0].layout, samples[0].rows.schema
     columns = [samples[0].rows.truth, *(sample.rows.pred for sample in samples if len(sample.rows.pred))]
     bins, classes = layout.slices if layout.groups is None else layout.groups, len(schema.classes)
-    space = bins.count * classes ** len(columns)
-    if layout.mass is not None or space > 2 * bins.size:
+    if layout.weights is not None or bins.count * classes ** len(columns) > 2 * bins.size:
         return samples
-    keys = np.zeros(bins.size, np.min_scalar_type(-space - 1))
-    for column in columns if bins.codes is None else [bins.codes, *columns]:
-        keys *= classes
-        np.add(keys, column, out=keys, casting="unsafe")
-    counts = sum(
-        np.bincount(part, minlength=space) for part in np.array_split(keys, 1 + keys.size // (space + 2**16))
-    )
+    counts = _counts(bins, columns, classes, layout.counts)
     kinds = np.flatnonzero(counts)
     codes, *kept = digits(kinds, classes, len(columns))
     bins = Key(kinds.size) if bins.codes is None else Runs(kinds.size, codes, bins.count)
     slices, groups = (bins, None) if layout.groups is None else (layout.group_slices[codes], bins)
-    layout = replace(layout, slices=slices, groups=groups, counts=np.take(counts, kinds).astype(float))
+    layout = replace(layout, slices=slices, groups=groups, counts=counts[kinds].astype(float), alike=None)
+    if groups is not None and kinds.size > _MANY_KINDS:
+        layout = replace(layout, alike=_alike(layout, kept, classes))
     preds = iter(kept[1:])
     return [
         Sample(Rows(schema, kept[0], next(preds) if len(s.rows.pred) else s.rows.pred), layout)
         for s in samples
     ]
+
+
+def _keys(bins: Key, columns: Sequence[Array], classes: int) -> tuple[Array, int]:
+    """Each row's bin and classes as one number, and how many such numbers there can be."""
+    space = bins.count * classes ** len(columns)
+    keys = np.zeros(bins.size, np.min_scalar_type(-space - 1))
+    for column in columns if bins.codes is None else [bins.codes, *columns]:
+        keys *= classes
+        np.add(keys, column, out=keys, casting="unsafe")
+    return keys, space
+
+
+def _counts(bins: Key, columns: Sequence[Array], classes: int, counts: Array | None) -> Array:
+    keys, space = _keys(bins, columns, classes)
+    # Counting widens the keys to eight bytes, so it takes them a stretch at a time.
+    stretches = (slice(start, start + space + 2**16) for start in range(0, keys.size, space + 2**16))
+    return np.asarray(
+        sum(np.bincount(keys[own], None if counts is None else counts[own], space) for own in stretches)
+    )
+
+
+def _alike(layout: Layout, columns: Sequence[Array], classes: int) -> tuple[Array, Layout]:
+    keys, space = _keys(layout.slices, columns, classes)
+    counts, examples = np.bincount(keys, layout.counts, space), np.zeros(space, dtype=np.intp)
+    examples[keys] = np.arange(keys.size)
+    examples = examples[counts > 0]
+    return examples, Layout(layout.slices[examples], counts=counts[counts > 0])
 
 
 def digits(keys: Array, base: int, count: int) -> list[Array]:

@@ -35,7 +35,7 @@ class AveragedRanks(Ranking):
         yield Block(self._mean(formula)[2], self.layout.group_slices)
 
     def has_rare_class(self) -> Array:
-        return (self._sizes(by_group=False) < _RARE_CLASS).any(0)
+        return self._sizes(by_group=False).min(0) < _RARE_CLASS
 
     def class_sizes(self, by_group: bool) -> tuple[Array, Array]:
         # The size of each of two equal classes whose score would be as uncertain as this mean.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,11 +47,11 @@ class Jackknife:
     @property
     def spread(self) -> Spread:
         if not self.known:
-            unit = _common_unit(self.scale)
+            unit = common_unit(self.scale)
             sums = self.fold(
-                [self], lambda block: _power_sums(block.shifts / unit, block.slices, block.counts)
+                [self], lambda block: power_sums(in_units(block.shifts, unit), block.slices, block.counts)
             )
-            self.known.append(_spread(sums, self.scale, unit))
+            self.known.append(spread_of(sums, self.scale, unit))
         return self.known[0]
 
     def fold(self, jackknives: Sequence[Any], sums_of: Callable[..., Array]) -> Array:
@@ -66,42 +66,69 @@ def summed(streams: Sequence[Iterable[Block]], sums_of: Callable[..., Array]) ->
 def paired_spread(jackknives: Sequence[Jackknife], first: Array, second: Array) -> Spread:
     """Spread of ``first - second`` for each pair of scores whose blocks hold the same units."""
     scales = np.stack([jackknife.scale for jackknife in jackknives])
-    unit = _common_unit(scales)
+    unit = common_unit(scales)
 
     def pair_sums(*blocks: Block) -> Array:
-        shifts, (_, slices, counts) = np.stack([block.shifts for block in blocks]) / unit, blocks[0]
-        step = max(2 * BLOCK_ROWS // max(shifts.shape[1], 1), 1)
-        gaps = (
-            shifts[first[i : i + step]] - shifts[second[i : i + step]] for i in range(0, first.size, step)
-        )
-        return np.concatenate([_power_sums(gap, slices, counts) for gap in gaps], axis=1)
+        shifts, (_, slices, counts) = np.stack([block.shifts for block in blocks]), blocks[0]
+        shifts = in_units(shifts, unit)
+        sums, direct = np.zeros((6, first.size, slices.count)), np.arange(first.size)
+        if first.size > len(blocks) and slices.codes is None and counts is None:
+            sums[1:, :, 0], sound = _gap_sums_by_products(shifts, first, second)
+            direct = direct[~sound]
+        step = max(BLOCK_ROWS // max(shifts.shape[1], 1), 1)
+        for some in (direct[i : i + step] for i in range(0, direct.size, step)):
+            sums[:, some] = power_sums(shifts[first[some]] - shifts[second[some]], slices, counts)
+        return sums
 
-    return _spread(jackknives[0].fold(jackknives, pair_sums), np.maximum(scales[first], scales[second]), unit)
+    return spread_of(
+        jackknives[0].fold(jackknives, pair_sums), np.maximum(scales[first], scales[second]), unit
+    )
 
 
-def _common_unit(scale: Array) -> float:
-    """A divisor that keeps fourth powers from overflowing or vanishing."""
-    return float(scale.max(initial=0.0, where=np.isfinite(scale))) or 1.0
+def _gap_sums_by_products(shifts: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    """The power sums of every gap from four matrix products, and the pairs for which they keep their digits."""
+    squares = shifts * shifts
+    s1, s11, s21 = shifts.sum(1), shifts @ shifts.T, squares @ shifts.T
+    s22, s31 = squares @ squares.T, (squares * shifts) @ shifts.T
+    second = s11[a, a] - 2 * s11[a, b] + s11[b, b]
+    third = s21[a, a] - 3 * s21[a, b] + 3 * s21[b, a] - s21[b, b]
+    fourth = s22[a, a] - 4 * s31[a, b] + 6 * s22[a, b] - 4 * s31[b, a] + s22[b, b]
+    sound = (second > 1e-4 * (s11[a, a] + s11[b, b])) & (fourth > 1e-7 * (s22[a, a] + s22[b, b]))
+    return np.array([np.full(a.size, shifts.shape[1]), s1[a] - s1[b], second, third, fourth]), sound
 
 
-def _power_sums(shifts: Array, slices: Key, counts: Array | None) -> Array:
+def common_unit(scale: Array) -> float:
+    """A divisor that keeps fourth powers from overflowing or vanishing. Usual sizes need none."""
+    largest = float(scale.max(initial=0.0, where=np.isfinite(scale)))
+    return 1.0 if largest == 0 or 1e-30 < largest < 1e30 else largest
+
+
+def in_units(shifts: Array, unit: float) -> Array:
+    return shifts if unit == 1 else shifts / unit
+
+
+def power_sums(shifts: Array, slices: Key, counts: Array | None) -> Array:
     """Undefined shifts, units, and the sums of the first four powers. Blocks merge by addition."""
     weighted = shifts if counts is None else shifts * counts
     first = slices.sum(weighted)
     if not np.isfinite(first).all():
         defined, each = np.isfinite(shifts), 1.0 if counts is None else counts
-        sums = _power_sums(np.where(defined, shifts, 0.0), slices, defined * each)
+        sums = power_sums(np.where(defined, shifts, 0.0), slices, defined * each)
         sums[0] = slices.sum(~defined * each)
         return sums
     squares = weighted * shifts
     sums = np.zeros((6, *first.shape))
     sums[1] = slices.sizes if counts is None else slices.sum(counts)
-    sums[2], sums[3], sums[4] = first, slices.sum(squares), slices.dot(squares, shifts)
+    sums[2], sums[3], sums[4] = (
+        first,
+        slices.dot(weighted, shifts) if slices.codes is None else slices.sum(squares),
+        slices.dot(squares, shifts),
+    )
     sums[5] = slices.dot(squares, squares if counts is None else shifts * shifts)
     return sums
 
 
-def _spread(sums: Array, scale: Array, unit: float) -> Spread:
+def spread_of(sums: Array, scale: Array, unit: float | Array) -> Spread:
     undefined, n, s1, s2, s3, s4 = sums
     mean = s1 / n
     m2 = s2 - mean * s1

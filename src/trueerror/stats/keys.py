@@ -10,6 +10,11 @@ import numpy as np
 
 from trueerror.data.rows import Array
 
+# BLAS starts threads for a dot product past 10,000 numbers, which costs more than it saves.
+_ONE_THREAD = 8192
+# Summing run by run pays only where the runs are at least this long.
+_LONG_RUN = 16
+
 
 def compact(keys: Array, space: int) -> tuple[Array, Array]:
     """The distinct values among whole numbers below ``space``, and each key's place among them."""
@@ -51,9 +56,13 @@ class Key:
         return np.stack([self.sum(line) for line in values])
 
     def dot(self, a: Array, b: Array) -> Array:
-        if self.codes is None:
-            return np.einsum("...i,...i->...", a, b)[..., None]
-        return self.sum(a * b)
+        if self.codes is not None:
+            return self.sum(a * b)
+        if self.size <= _ONE_THREAD:
+            return np.vecdot(a, b)[..., None]
+        whole, shape = self.size - self.size % _ONE_THREAD, (*a.shape[:-1], -1, _ONE_THREAD)
+        most = np.vecdot(a[..., :whole].reshape(shape), b[..., :whole].reshape(shape)).sum(-1, keepdims=True)
+        return most if whole == self.size else most + np.vecdot(a[..., whole:], b[..., whole:])[..., None]
 
     def at(self, per_bin: Array) -> Array:
         """Each item's value of its bin, in a shape that broadcasts over the items."""
@@ -116,13 +125,15 @@ class Runs(Key):
         return np.bincount(self._runs[0], self._runs[2], self.count)
 
     def sum(self, values: Array | float) -> Array:
-        if not isinstance(values, np.ndarray):
-            return values * self.sizes
+        if not isinstance(values, np.ndarray) or self._runs[0].size * _LONG_RUN > self.size:
+            return super().sum(values)
         sums = np.zeros((*values.shape[:-1], self.count))
         sums[..., self._runs[0]] = np.add.reduceat(values, self._runs[1], axis=-1, dtype=float)
         return sums
 
     def at(self, per_bin: Array) -> Array:
+        if self._runs[0].size * _LONG_RUN > self.size:
+            return super().at(per_bin)
         return np.repeat(per_bin.take(self._runs[0], axis=-1), self._runs[2], axis=-1)
 
     def order(self) -> slice | Array:

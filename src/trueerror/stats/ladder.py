@@ -171,18 +171,21 @@ class Ladder:
         positives, between, tied = self.shape.split(self.shape.sizes)
         rungs = np.arange(self.slices.size)
         if stride > 1:
-            # Precision moves most at the very top.
-            top = np.geomspace(1, min(stride * 20, rungs.size), 40).astype(int) - 1
-            is_top = self.above is None or not self.above.any()
-            rungs = np.unique(np.concatenate([top[: top.size * is_top], rungs[::stride], rungs[-1:]]))
-        tied_rows, tied_mass = np.zeros((2, self.slices.size))
-        tied_rows[self.shape.tied_at], tied_mass[self.shape.tied_at] = tied, self.tied
-        ends = np.cumsum(tied_rows + positives + between)[rungs]
-        on = np.array([ends, self.found[rungs], self.passed[rungs]])
-        over = on - [tied_rows[rungs] + positives[rungs], self.positives[rungs], tied_mass[rungs]]
+            # Precision moves most at the very top, so that is kept whole.
+            top = stride if self.above is None or not self.above.any() else 0
+            rungs = np.concatenate([rungs[:-1][: min(top, 200)], rungs[:-1][top::stride], rungs[-1:]])
+        # Each tied kind is counted with the first chosen rung that is not above it.
+        chosen = np.searchsorted(rungs, self.shape.tied_at)
+        firsts, on_rung = np.concatenate([[0], rungs[:-1] + 1]), rungs[chosen] == self.shape.tied_at
+        rows = sum(np.add.reduceat(sizes, firsts, dtype=float) for sizes in (positives, between))
+        on = np.array(
+            [np.cumsum(rows + np.bincount(chosen, tied, rungs.size)), self.found[rungs], self.passed[rungs]]
+        )
+        tied_rows, tied_mass = (np.bincount(chosen, on_rung * own, rungs.size) for own in (tied, self.tied))
+        over = on - [tied_rows + positives[rungs], self.positives[rungs], tied_mass]
         corners = np.stack([over, on], axis=-1).reshape(3, -1)
-        rows, found, passed = corners[:, np.diff(corners[0], prepend=0) > 0]
-        threshold, under = ordered.decode(ordered.keys.take(rows.astype(np.intp) - [[1], [0]], mode="clip"))
+        ends, found, passed = corners[:, np.diff(corners[0], prepend=0) > 0]
+        threshold, under = ordered.decode(ordered.keys.take(ends.astype(np.intp) - [[1], [0]], mode="clip"))
         return Cuts(threshold, under, found, passed)
 
     def _negatives(self, per_kind: Array) -> Array:

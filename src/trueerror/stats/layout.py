@@ -5,8 +5,10 @@ Every result in this package has one value per slice, along its last axis. The w
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +18,9 @@ from trueerror.stats.keys import Runs
 from trueerror.stats.keys import compact as compact
 
 # Rows handled at once, so that a chain of array operations stays in the processor's cache.
-BLOCK_ROWS = 16_384
+BLOCK_ROWS = 32_768
+
+_NO_GROUPS = Key(0)
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,14 @@ class Layout:
 
     slices: Key
     groups: Key | None = None
-    group_slices: Key = Key(0)
+    group_slices: Key = _NO_GROUPS
     weights: Array | None = None
     # How many equal rows each row stands for.
     counts: Array | None = None
     # A true value of each slice to measure the others from, where the rows come in parts that must agree.
     origins: Array | None = None
+    # One row of each kind, whatever its group, and their layout: all that leaving out single rows takes.
+    alike: tuple[Array, Layout] | None = None
 
     @classmethod
     def of(cls, slices: Key, groups: Key | None = None, weights: Array | None = None) -> Layout:
@@ -55,6 +61,7 @@ class Layout:
             groups=None if self.groups is None else self.groups[index],
             weights=None if self.weights is None else self.weights[index],
             counts=None if self.counts is None else self.counts[index],
+            alike=None,
         )
 
     @cached_property
@@ -65,6 +72,10 @@ class Layout:
             return [(slice(None), replace(self))]
         parts = (slice(start, start + step) for start in range(0, self.slices.size, step))
         return [(part, self[part]) for part in parts]
+
+    @property
+    def distinct_blocks(self) -> Sequence[tuple[Any, Layout]]:
+        return self.blocks if self.alike is None else [self.alike]
 
     @cached_property
     def mass(self) -> Array | None:

@@ -98,24 +98,6 @@ class OneRanking(Ranking):
             sizes = [layout.effective_rows(rows) for rows in classes]
         return sizes[0], sizes[1]
 
-    @cached_property
-    def ladders(self) -> list[_Outline]:
-        return [_Outline(self.cuts(2000))]
-
-
-class _Outline:
-    def __init__(self, cuts: Cuts) -> None:
-        self._cuts, self.found, self.passed, self.rungs = (
-            cuts,
-            cuts.positives,
-            cuts.negatives,
-            cuts.positives.size,
-        )
-        self.class_totals = (cuts.positives[-1], cuts.negatives[-1])
-
-    def cuts(self, chosen: Array) -> Cuts:
-        return Cuts(*(line[chosen] for line in self._cuts))
-
 
 class GainsByRow(OneRanking):
     """A ranking in which every row's gain is known, so that rows can be grouped, weighted and paired."""
@@ -206,7 +188,7 @@ class RowRanks(GainsByRow):
         factors = [np.sqrt((1 - 1 / size) / pooled) for size in (positives, negatives)]
 
         def blocks() -> Iterator[Block]:
-            for (rows, _), block in zip(self.layout.blocks, self.without_rows(formula), strict=True):
+            for (rows, _), block in zip(self.layout.distinct_blocks, self.without_rows(formula), strict=True):
                 yield block._replace(
                     shifts=block.shifts * np.where(self.positive[rows], *map(block.slices.at, factors))
                 )
@@ -222,6 +204,3 @@ def masses_by_round(
     for members in Key(rows.size, turns[rows], rounds).members():
         own = rows[members]
         yield np.bincount(kinds[own], None if mass is None else mass[own], ladder.mass.size)
-
-
-RankTotals = OneRanking

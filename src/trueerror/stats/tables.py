@@ -87,7 +87,7 @@ class TableTotals(Totals):
     def without_rows(self, formula: TableFormula) -> Iterator[Block]:
         terms, sums = self._term_sums(formula)
         value = formula.combine(*sums)
-        for rows, block in self.layout.blocks:
+        for rows, block in self.layout.distinct_blocks:
             truth, pred = self._truth[rows], self._pred[rows]
             first = block.slices.at(np.arange(0, self._size, self.classes))
             # A row takes from two cells: its true class and, when it is wrong, the class it was called.

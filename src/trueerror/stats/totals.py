@@ -74,7 +74,7 @@ class RowTotals(Totals):
 
     def without_rows(self, formula: Formula) -> Iterator[Block]:
         value = self.value(formula)
-        for rows, block in self.layout.blocks:
+        for rows, block in self.layout.distinct_blocks:
             own = self.statistics(rows)
             if block.weights is not None:
                 own = [statistic * block.weights for statistic in own]

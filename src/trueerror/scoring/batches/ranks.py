@@ -64,7 +64,7 @@ class PartRanks(GainsByRow):
                 source.engine, Recipe(_row_totals, inputs), self.layout
             )
             totals.total = RankSums(
-                sum(own.totals[place] for own in self._shuffled.ranges), *self._class_totals
+                np.sum([own.totals[place] for own in self._shuffled.ranges], axis=0), *self._class_totals
             )
         return self._totals[formula]
 

@@ -164,21 +164,14 @@ def _drawn(stride: int, sample: Sample) -> Sample:
 
 
 def _joined(samples: Sequence[Sample]) -> Sample:
-    def column(of: Callable[[Sample], Array | None]) -> Any:
-        return (
-            None if of(samples[0]) is None else np.concatenate([np.asarray(of(sample)) for sample in samples])
-        )
+    def joined(columns: Sequence[Array | None]) -> Any:
+        return None if columns[0] is None else np.concatenate([own for own in columns if own is not None])
 
-    columns = {
-        name: column(partial(lambda name, s: getattr(s.rows, name), name))
-        for name in ("truth", "pred", "score")
-    }
-    rows, codes = (
-        replace(samples[0].rows, **columns),
-        column(lambda s: s.layout.groups and s.layout.groups.codes),
-    )
-    groups = None
-    if codes is not None:
+    columns = {name: joined([getattr(s.rows, name) for s in samples]) for name in ("truth", "pred", "score")}
+    rows, groups = replace(samples[0].rows, **columns), None
+    if (
+        codes := joined([None if s.layout.groups is None else s.layout.groups.codes for s in samples])
+    ) is not None:
         used, codes = compact(codes, int(codes.max()) + 1)
         groups = Key(codes.size, codes, used.size)
-    return Sample(rows, Layout.of(Key(len(rows)), groups, column(lambda sample: sample.layout.weights)))
+    return Sample(rows, Layout.of(Key(len(rows)), groups, joined([s.layout.weights for s in samples])))

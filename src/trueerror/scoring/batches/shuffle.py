@@ -119,9 +119,9 @@ def _entries(
     entry_of_row[order] = np.cumsum(fresh, dtype=np.int32) - 1
     counts, keys = np.diff(starts, append=keys.size), keys[starts]
     slices_, turns_ = (None if column is None else column[starts] for column in others)
-    counts = None if starts.size == order.size else counts.astype(np.min_scalar_type(counts.max()))
+    repeats = None if starts.size == order.size else counts.astype(np.min_scalar_type(counts.max()))
     mass = None if weights is None else np.bincount(entry_of_row, weights, starts.size)
-    return Entries(decode(keys), (keys & 1).astype(bool), slices_, turns_, counts, mass), entry_of_row
+    return Entries(decode(keys), (keys & 1).astype(bool), slices_, turns_, repeats, mass), entry_of_row
 
 
 def _class_sums(entries: Entries, lines: int) -> Array:

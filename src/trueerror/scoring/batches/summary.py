@@ -142,9 +142,9 @@ class Summary:
 
     def units_of(self, design: Design) -> Array:
         units = np.zeros(design.size, np.int64)
-        if self.slices:
+        if self.slices and design.slices is not None:
             units += design.slices
-        return units * self.groups + design.groups if self.groups else units
+        return units if design.groups is None else units * self.groups + design.groups
 
 
 class Frame(NamedTuple):

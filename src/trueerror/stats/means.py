@@ -1,0 +1,57 @@
+"""The mean of one amount per row, whose leave-one-out values need no second pass over the rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trueerror.data.rows import Array
+from trueerror.stats.jackknife import Jackknife, common_unit, in_units, power_sums, spread_of
+from trueerror.stats.layout import Layout
+from trueerror.stats.totals import RowTotals, Sums
+
+
+class Mean(NamedTuple):
+    amount: Array
+    rows: Array | float = 1.0
+
+
+def mean_of(sums: Mean) -> Array:
+    return sums.amount / sums.rows
+
+
+class MeanTotals(RowTotals):
+    """Leaving a row out moves a plain mean in proportion to its amount, so the amounts' own powers will do."""
+
+    def __init__(self, amounts: Callable[[slice], Array], layout: Layout) -> None:
+        super().__init__(lambda rows: Mean(amounts(rows)), layout)
+        self._is_plain = layout.mass is None and layout.groups is None and layout.slices.codes is None
+
+    def sums(self, grouped: bool) -> Sums:
+        return self._powers[0] if self._is_plain else super().sums(grouped)
+
+    def _jackknife(self, formula: Any, grouped: bool) -> Jackknife:
+        jackknife = super()._jackknife(formula, grouped)
+        if self._is_plain and formula is mean_of and not jackknife.known:
+            total, sums, unit = self._powers
+            spread = spread_of(sums, jackknife.scale, unit / np.maximum(total.rows - 1, 1.0))
+            jackknife.known.append(spread._replace(skew=-spread.skew))
+        return jackknife
+
+    @cached_property
+    def _powers(self) -> tuple[Mean, Array, float]:
+        """The total, and the power sums of the amounts measured from a first guess of their mean, with their unit."""
+        sums: Any = 0.0
+        guess, unit = None, 1.0
+        for rows, block in self.layout.blocks:
+            amounts = self.statistics(rows).amount
+            if guess is None:
+                guess = mean if math.isfinite(mean := float(amounts.mean())) else 0.0
+                unit = common_unit(np.abs(np.array([guess])))
+            sums = sums + power_sums(in_units(amounts - guess, unit), block.slices, None)
+        amount = np.where(sums[0] > 0, np.nan, guess * sums[1] + unit * sums[2])
+        return Mean(amount, self.layout.rows), sums, unit
