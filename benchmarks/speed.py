@@ -182,7 +182,8 @@ def run(command: Sequence[Any], repeats: int = 1) -> tuple[float, float, bytes]:
     """The least seconds by the clock, the peak memory in MB, and what was printed."""
     # A child's peak starts from its parent's, so a small process stands between.
     watcher = (
-        "import resource, subprocess, sys, time; start = time.perf_counter(); subprocess.run(sys.argv[1:], check=True); "
+        "import resource, subprocess, sys, time; start = time.perf_counter(); "
+        "subprocess.run(sys.argv[1:], check=True); "
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
     )
     runs = [
@@ -198,7 +199,8 @@ def commands() -> None:
     flags = ["--truth", "y", "--score", "p", "--metric", ",".join(NINE)]
     peer = (
         "import json, sys, polars; from benchmarks.speed_data import NINE, scikit_learn; "
-        "y, p = (c.to_numpy() for c in polars.read_parquet(sys.argv[1])); print(json.dumps(scikit_learn(NINE, y, p >= 0.5, p)))"
+        "y, p = (c.to_numpy() for c in polars.read_parquet(sys.argv[1])); "
+        "print(json.dumps(scikit_learn(NINE, y, p >= 0.5, p)))"
     )
     with tempfile.TemporaryDirectory() as name:
         folder, (truth, _, score) = Path(name), data.binary(10_000)

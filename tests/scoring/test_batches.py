@@ -19,19 +19,28 @@ ROWS = 6000
 BINARY = ["roc_auc", "average_precision", "log_loss", "brier", "accuracy", "precision", "f1", "mcc"]
 
 
-def table(seed=0):
-    rng = np.random.default_rng(seed)
+def table():
+    rng = np.random.default_rng(0)
     y, kind, amount = rng.random(ROWS) < 0.3, rng.integers(0, 3, ROWS), rng.normal(1e6, 3, ROWS)
-    chances = softmax(rng.standard_normal((ROWS, 3)) + np.eye(3)[kind], axis=1)
-    return pl.DataFrame({
-        "y": y.astype(int), "a": 0.3 * y + 0.7 * rng.random(ROWS), "b": (0.2 * y + 0.8 * rng.random(ROWS)).round(2),
-        "tied": np.full(ROWS, 0.5), "logit": 2.0 * y + rng.standard_normal(ROWS),
-        "kind": np.array(["ant", "bee", "cat"])[kind], **{f"p_{c}": chances[:, i] for i, c in enumerate(["ant", "bee", "cat"])},
-        "amount": amount, "guess": amount + rng.standard_normal(ROWS), "other": amount + 1.1 * rng.standard_normal(ROWS),
-        "grade": rng.integers(1, 6, ROWS), "patient": [f"P{i}" for i in rng.integers(0, 700, ROWS)],
+    chances, names = softmax(rng.standard_normal((ROWS, 3)) + np.eye(3)[kind], axis=1), ["ant", "bee", "cat"]
+    columns = {
+        "y": y.astype(int),
+        "a": 0.3 * y + 0.7 * rng.random(ROWS),
+        "b": (0.2 * y + 0.8 * rng.random(ROWS)).round(2),
+        "tied": np.full(ROWS, 0.5),
+        "logit": 2.0 * y + rng.standard_normal(ROWS),
+        "kind": np.array(names)[kind],
+        **{f"p_{name}": column for name, column in zip(names, chances.T, strict=True)},
+        "amount": amount,
+        "guess": amount + rng.standard_normal(ROWS),
+        "other": amount + 1.1 * rng.standard_normal(ROWS),
+        "grade": rng.integers(1, 6, ROWS),
+        "patient": [f"P{i}" for i in rng.integers(0, 700, ROWS)],
         "clinic": rng.choice(8, ROWS, p=[0.5, 0.3, 0.1, 0.05, 0.02, 0.01, 0.01, 0.01]),
-        "site": rng.choice(["n", "s", "w", "tiny"], ROWS, p=[0.6, 0.3, 0.098, 0.002]), "w": rng.lognormal(0, 1, ROWS),
-    })  # fmt: skip
+        "site": rng.choice(["n", "s", "w", "tiny"], ROWS, p=[0.6, 0.3, 0.098, 0.002]),
+        "w": rng.lognormal(0, 1, ROWS),
+    }
+    return pl.DataFrame(columns)
 
 
 TABLE = table()
@@ -115,6 +124,13 @@ def test_parts_give_what_memory_gives(call, design, path, monkeypatch):
     function, arguments = CALLS[call]
     monkeypatch.setattr(parts, "read_each", None)
     check_same(function(data=path, **arguments, **design), function(data=TABLE, **arguments, **design))
+
+
+@pytest.mark.parametrize("score", ["a", "b", "tied", "logit", "some ties"])
+def test_one_plain_model(score, tmp_path):
+    rows = TABLE.with_columns(pl.col("a").round(4).alias("some ties")).sort(score)
+    rows.write_parquet(tmp_path / "rows.parquet")
+    check_same(*(te.evaluate("y", y_score=score, data=data) for data in (tmp_path / "rows.parquet", rows)))
 
 
 def test_sorted_csv_with_a_title_and_decimal_commas(tmp_path):

@@ -49,7 +49,7 @@ def execute(
                     Finding("read-whole", "note", f"the data were read into memory, because {reason}.")
                 )
     if client is not None:
-        message = "the data are not one table in files or a Dask frame, so they were scored here and not on the cluster."
+        message = "the data are not one table in files or a Dask frame, so the cluster was not used."
         notes.append(Finding("cluster-unused", "note", message))
     card = card_of(prepare(request))
     result: Made = finish(card)

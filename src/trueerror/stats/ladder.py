@@ -106,6 +106,14 @@ class Ladder:
     rows: Array | None = None
 
     @classmethod
+    def of_scores(cls, score: Array, positive: Array) -> tuple[Ladder, Sorted]:
+        """The ladder of one slice's unweighted rows, and their sorted keys."""
+        keys, decode = rank_keys(score, positive)
+        keys.sort()
+        shape = Shape.of(keys, Key(keys.size))
+        return cls(shape, shape.sizes.astype(float), shape.class_sums(shape.sizes)), Sorted(keys, decode)
+
+    @classmethod
     def of_rows(
         cls, score: Array, positive: Array, slices: Key, mass: Array | None, counts: Array | None
     ) -> tuple[Ladder, Array, Sorted]:

@@ -16,7 +16,7 @@ from trueerror.stats.jackknife import Block, Jackknife
 from trueerror.stats.keys import Key, Runs
 from trueerror.stats.ladder import Cuts, Ladder, Shape, Sorted
 from trueerror.stats.layout import Layout
-from trueerror.stats.ranks import OneRanking, RankFormula, RankSums, RowRanks
+from trueerror.stats.ranks import Gains, OneRanking, RankFormula, RankSums, RowRanks
 from trueerror.stats.sorting import rank_keys
 
 STRETCH_ROWS = 49_152
@@ -46,19 +46,11 @@ class PlainRanks(OneRanking):
         return self._totals[formula]
 
     def without_rows(self, formula: RankFormula) -> Iterator[Block]:
-        total, positives, negatives = self.total(formula)
-        value, below = self.value(formula), np.zeros_like(self._class_totals)
-        divisors = formula.divisor(positives - 1, negatives), formula.divisor(positives, negatives - 1)
+        below = np.zeros_like(self._class_totals)
         for place in reversed(range(len(self._shapes))):
             ladder = self._ladder(place)
-            gains, shape = formula.gains(ladder), ladder.shape
-            keys = shape.slices, shape.slices, shape.slices[shape.tied_at]
-            for gain, counts, slices, side in zip(
-                gains[:3], shape.split(ladder.mass), keys, (0, 1, 1), strict=True
-            ):
-                if counts.size:
-                    rest = (slices.at(total - below[side]) - gain) / slices.at(divisors[side])
-                    yield Block(rest - slices.at(value), slices, counts)
+            gains = formula.gains(ladder)
+            yield from kind_blocks(formula, self.total(formula), below, gains, ladder.shape, ladder.mass)
             below += gains.upward
 
     without_groups = without_rows
@@ -82,6 +74,19 @@ class PlainRanks(OneRanking):
         if self.positive.size <= _MOST_KEPT_ROWS:
             self._kept[place] = ladder
         return ladder
+
+
+def kind_blocks(
+    formula: RankFormula, whole: RankSums, below: Array, gains: Gains, shape: Shape, counts: Array
+) -> Iterator[Block]:
+    """The shifts of one stretch's kinds of row. ``below`` is what lower stretches add to each class's gains."""
+    total, positives, negatives = whole
+    divisors = formula.divisor(positives - 1, negatives), formula.divisor(positives, negatives - 1)
+    keys = shape.slices, shape.slices, shape.slices[shape.tied_at]
+    for gain, own, slices, side in zip(gains[:3], shape.split(counts), keys, (0, 1, 1), strict=True):
+        if own.size:
+            rest = (slices.at(total - below[side]) - gain) / slices.at(divisors[side])
+            yield Block(rest - slices.at(formula(whole)), slices, own)
 
 
 def _borders(keys: Array, slices: Key) -> list[int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from trueerror.stats.averaged_ranks import AveragedRanks
 from trueerror.stats.jackknife import Block, Jackknife
 from trueerror.stats.ladder import Cuts
 from trueerror.stats.layout import Layout
+from trueerror.stats.plain_ranks import kind_blocks
 from trueerror.stats.ranks import GainsByRow, RankFormula, RankSums
 from trueerror.stats.totals import RowTotals
 
@@ -25,8 +26,10 @@ _CURVE_RUNGS = 2000
 
 class Shuffled(NamedTuple):
     ranges: Sequence[shuffle.Ranked]
-    # For each part and formula, the statistics of its rows.
+    # For each part and formula, the statistics of its rows. For anonymous rows, those of each range's kinds.
     gains: Sequence[Sequence[Handle]]
+    # For each range but the last, and each formula: what the later ranges add to the gains of its last slice.
+    below: Array
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,13 @@ class Source:
 class PartRanks(GainsByRow):
     """``truth`` and ``layout`` are those of the summary rows. One shuffle serves all the source's formulas."""
 
-    def __init__(self, source: Source, pair: shuffle.Pair, truth: Array, layout: Layout) -> None:
+    def __init__(
+        self, source: Source, pair: shuffle.Pair, truth: Array, layout: Layout, aligned: bool
+    ) -> None:
         super().__init__(truth == pair[0], layout)
+        self._anonymous = not aligned and all(
+            x is None for x in (layout.groups, layout.weights, layout.slices.codes)
+        )
         self._source, self._pair = source, pair
         self._negative = ~self.positive if pair[1] is None else truth == pair[1]
         self._class_totals = np.array([layout.slices.sum(layout.weigh(rows)) for rows in self.classes])
@@ -53,6 +61,12 @@ class PartRanks(GainsByRow):
     def classes(self) -> tuple[Array, Array]:
         return self.positive, self._negative
 
+    def total(self, formula: RankFormula) -> RankSums:
+        place = self._source.formulas.index(formula)
+        return RankSums(
+            np.sum([own.totals[place] for own in self._shuffled.ranges], axis=0), *self._class_totals
+        )
+
     def row_totals(self, formula: RankFormula) -> PartTotals:
         if formula not in self._totals:
             source, place = self._source, self._source.formulas.index(formula)
@@ -60,12 +74,8 @@ class PartRanks(GainsByRow):
                 (gains[place], layout)
                 for gains, layout in zip(self._shuffled.gains, source.layouts, strict=True)
             ]
-            totals = self._totals[formula] = PartTotals(
-                source.engine, Recipe(_row_totals, inputs), self.layout
-            )
-            totals.total = RankSums(
-                np.sum([own.totals[place] for own in self._shuffled.ranges], axis=0), *self._class_totals
-            )
+            self._totals[formula] = PartTotals(source.engine, Recipe(_row_totals, inputs), self.layout)
+            self._totals[formula].total = self.total(formula)
         return self._totals[formula]
 
     def totals_without_large(self, formula: RankFormula) -> Array:
@@ -79,6 +89,12 @@ class PartRanks(GainsByRow):
         )
 
     def blocks(self, formula: RankFormula) -> Recipe:
+        if self._anonymous:
+            place, (_, gains, below) = self._source.formulas.index(formula), self._shuffled
+            step = partial(
+                _kind_blocks, formula, self.total(formula), [*(own[place] for own in below), np.zeros(2)]
+            )
+            return Recipe(step, [[own[place]] for own in gains])
         return self.row_totals(formula).blocks(
             formula if self.layout.weights is None else partial(_unless_empty, formula)
         )
@@ -94,7 +110,7 @@ class PartRanks(GainsByRow):
         engine, samples, formulas = self._source.engine, self._source.samples, self._source.formulas
         cuts, parts = self._cut_points(), len(samples.inputs)
         rounds = self.rounds if self.layout.groups is not None and self.rounds.max() >= 0 else None
-        cutting = samples.then(partial(shuffle.cut_runs, self._pair, cuts, rounds)).tasks()
+        cutting = samples.then(partial(shuffle.cut_runs, self._pair, cuts, rounds, self._anonymous)).tasks()
         tails, runs = zip(*engine.keep("Sorting", cutting, cuts.shape[1] + 2), strict=True)
         ways_back, first_slices = [own.pop(0) for own in runs], cuts[0].astype(int).tolist()
         ranking = [
@@ -103,13 +119,19 @@ class PartRanks(GainsByRow):
                 self._stretches(first_slices, np.sum(tails, axis=0)), zip(*runs, strict=True), strict=True
             )
         ]
-        ranges, gains = zip(*engine.keep("Ranking", ranking, parts), strict=True)
+        ranges, gains = zip(
+            *engine.keep("Ranking", ranking, len(formulas) if self._anonymous else parts), strict=True
+        )
         del runs, ranking
         # What the later ranges add to the entries whose slice goes on into them, from the bottom up.
         below = _carried([own.upward for own in ranges[:0:-1]], first_slices[::-1])[::-1]
+        if self._anonymous:
+            return Shuffled(ranges, gains, np.array(below))
         step = partial(shuffle.gains_of_rows, np.array(below))
         returning = [Task(step, inputs) for inputs in zip(ways_back, *gains, strict=True)]
-        return Shuffled(ranges, [own for _, own in engine.keep("Ranking", returning, len(formulas))])
+        return Shuffled(
+            ranges, [own for _, own in engine.keep("Ranking", returning, len(formulas))], np.array(below)
+        )
 
     def _cut_points(self) -> Array:
         """The slice and negated score at which each range but the first starts, for ranges as large as parts."""
@@ -125,8 +147,8 @@ class PartRanks(GainsByRow):
         )
         stride = 1 + int(rows.sum()) // _CURVE_RUNGS
         aboves = [np.zeros((len(taken) + 1, 3)), *_carried(list(tails), first_slices)]
-        for first, above in zip([0, *first_slices], aboves, strict=True):
-            yield shuffle.Stretch(first, above, self._class_totals, taken, stride)
+        for place, (first, above) in enumerate(zip([0, *first_slices], aboves, strict=True)):
+            yield shuffle.Stretch(place, first, above, self._class_totals, taken, stride, self._anonymous)
 
 
 def _carried(amounts: list[Array], slices: list[int]) -> list[Array]:
@@ -135,6 +157,11 @@ def _carried(amounts: list[Array], slices: list[int]) -> list[Array]:
         if slices[place] == slices[place - 1]:
             amounts[place] = amounts[place] + amounts[place - 1]
     return amounts
+
+
+def _kind_blocks(formula: RankFormula, whole: RankSums, below: Sequence[Array], kept: Any) -> Iterator[Block]:
+    place, gains, shape, counts = kept
+    return kind_blocks(formula, whole, below[place], gains, shape, counts.astype(float))
 
 
 def _row_totals(statistics: RankSums, layout: Layout) -> RowTotals:

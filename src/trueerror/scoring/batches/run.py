@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
 from typing import Any, TypeVar
 
 from trueerror.data import limits
@@ -55,13 +54,14 @@ def in_batches(
         # A check on a poor model may ask for the AUC.
         formulas += [] if AUC in formulas else [AUC]
 
-        @cache
-        def samples(sliced: bool) -> Samples:
-            return PartSamples(kept, formulas, sliced)
+        made: dict[bool, Samples] = {}
 
-        card = replace(
-            card_of(kept.dataset), samples=lambda _, *, sliced=False, aligned=False: samples(sliced)
-        )
+        def samples(_: Dataset, *, sliced: bool = False, aligned: bool = False) -> Samples:
+            if sliced not in made:
+                made[sliced] = PartSamples(kept, formulas, sliced, aligned)
+            return made[sliced]
+
+        card = replace(card_of(kept.dataset), samples=samples)
         return finish(card)
 
 

@@ -95,12 +95,14 @@ class PartSample(Sample):
 
     def _ranking(self, pair: Pair) -> PartRanks:
         if pair not in self.rankings:
-            self.rankings[pair] = PartRanks(self.source, pair, self.rows.truth, self.layout)
+            # With many classes, their rankings are averaged row by row.
+            aligned = self.aligned or self.rows.schema.task != "binary"
+            self.rankings[pair] = PartRanks(self.source, pair, self.rows.truth, self.layout, aligned)
         return self.rankings[pair]
 
 
 class PartSamples(Samples):
-    def __init__(self, kept: Kept, formulas: Sequence[RankFormula], sliced: bool) -> None:
+    def __init__(self, kept: Kept, formulas: Sequence[RankFormula], sliced: bool, aligned: bool) -> None:
         self._kept, summary, names = kept, Summary.of(kept.dataset, sliced), list(kept.models)
         self.collapsed = {}
         # Without groups the models are counted together, so that their rows still pair up.
@@ -116,7 +118,7 @@ class PartSamples(Samples):
         for name, sample in self.collapsed.items():
             samples = Recipe(Sample, list(zip(kept.models[name], layouts, strict=True)))
             source = Source(kept.engine, samples, layouts, formulas)
-            self.whole[name] = PartSample(sample.rows, sample.layout, source=source)
+            self.whole[name] = PartSample(sample.rows, sample.layout, aligned, source=source)
 
     def derived(self, sample: Sample, change: Callable[[Rows], Rows], *, same_scores: bool = False) -> Sample:
         if not isinstance(sample, PartSample):

@@ -1,7 +1,8 @@
 """The steps of an exact ranking over parts. They run wherever the data are.
 
 Each part sorts its rows, joins equal ones, and cuts the run into ranges of slice and score. Each range is
-ranked as a stretch of the whole ladder, and sends every part the gains of its entries.
+ranked as a stretch of the whole ladder, and sends every part the gains of its entries. Rows with no
+groups, weights, slices or other model to pair with are anonymous: their gains can stay with the range.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Array
+from trueerror.data.rows import ABSENT, Array
 from trueerror.metrics.metric import Sample
 from trueerror.metrics.ranking import contest
 from trueerror.stats.keys import Key
@@ -55,12 +56,14 @@ class Return(NamedTuple):
 class Stretch(NamedTuple):
     """Where a range lies in the whole ranking."""
 
+    place: int
     first_slice: int
     # The positive mass, negative mass and rows of the first slice in earlier ranges: in no round, then by round.
     above: Array
     class_totals: Array
     round_masses: Sequence[Array]
     stride: int
+    anonymous: bool
 
 
 class Ranked(NamedTuple):
@@ -80,12 +83,17 @@ def sampled(pair: Pair, sample: Sample) -> Array:
     return np.array([slices.at(np.arange(slices.count)) + np.zeros(some.size), -score[some]])
 
 
-def cut_runs(pair: Pair, cuts: Array, rounds: Array | None, sample: Sample) -> tuple[Any, ...]:
+def cut_runs(
+    pair: Pair, cuts: Array, rounds: Array | None, anonymous: bool, sample: Sample
+) -> tuple[Any, ...]:
     """The sums of each range's tail, the way back, and the entries of each range."""
     chosen, score, positive = contest(sample.rows, *pair)
     layout = sample.layout[chosen]
     turns = None if rounds is None or layout.groups is None else layout.groups.at(rounds)
-    entries, entry_of_row = _entries(score, positive, layout.slices, turns, layout.weights)
+    if anonymous:
+        entries, entry_of_row = _anonymous_entries(score, positive), ABSENT
+    else:
+        entries, entry_of_row = _entries(score, positive, layout.slices, turns, layout.weights)
     borders, tails, falling = [0], [], -entries.score
     for slice_, value in cuts.T:
         low, high = (
@@ -97,8 +105,19 @@ def cut_runs(pair: Pair, cuts: Array, rounds: Array | None, sample: Sample) -> t
         tails.append(slice(max(low, borders[-2]), borders[-1]))
     lines = 1 if rounds is None else int(rounds.max()) + 2
     sums = np.array([_class_sums(entries.between(tail.start, tail.stop), lines) for tail in tails])
-    way_back = Return(len(sample.rows), chosen, entry_of_row, entries.positive, tails)
+    way_back = None if anonymous else Return(len(sample.rows), chosen, entry_of_row, entries.positive, tails)
     return sums, way_back, *(entries.between(a, b) for a, b in pairwise([*borders, falling.size]))
+
+
+def _anonymous_entries(score: Array, positive: Array) -> Entries:
+    keys, decode = rank_keys(score, positive)
+    keys.sort()
+    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    # Counts make a range slower to sort, so only a tie that could swell one is joined.
+    runs = np.diff(starts, append=keys.size)
+    counts = runs if runs.max() > max(keys.size // 1000, 1) else None
+    keys = keys if counts is None else keys[starts]
+    return Entries(decode(keys), (keys.astype(np.uint8) & 1).view(bool), None, None, counts, None)
 
 
 def _entries(
@@ -132,12 +151,15 @@ def _class_sums(entries: Entries, lines: int) -> Array:
 
 
 def rank_range(formulas: Sequence[RankFormula], stretch: Stretch, *runs: Entries) -> tuple[Any, ...]:
-    """What the range adds to each formula, and then the gains of each part's entries."""
+    """What the range adds to each formula, and then the gains: of each part's entries, or of its own kinds."""
     sizes, count = [run.score.size for run in runs], stretch.class_totals.shape[1]
     entries = Entries._make(_joined(field, sizes) for field in zip(*runs, strict=True))
     mass = entries.counts if entries.weights is None else entries.weights
     slices = Key(sum(sizes), entries.slices, count)
-    ladder, kinds, ordered = Ladder.of_rows(entries.score, entries.positive, slices, mass, entries.counts)
+    if stretch.anonymous and mass is None:
+        (ladder, ordered), kinds = Ladder.of_scores(entries.score, entries.positive), ABSENT
+    else:
+        ladder, kinds, ordered = Ladder.of_rows(entries.score, entries.positive, slices, mass, entries.counts)
     above = stretch.above[..., None] * (np.arange(count) == stretch.first_slice)
     ladder = replace(ladder, class_totals=stretch.class_totals, above=above.sum(0))
     without = []
@@ -153,6 +175,9 @@ def rank_range(formulas: Sequence[RankFormula], stretch: Stretch, *runs: Entries
         np.array([np.broadcast_to(own.upward, (2, count))[:, stretch.first_slice] for own in gains]),
         ladder.cuts(ordered, stretch.stride) if entries.slices is None else None,
     )
+    if stretch.anonymous:
+        counts = ladder.mass.astype(np.min_scalar_type(int(ladder.mass.max())))
+        return ranked, *((stretch.place, own, ladder.shape, counts) for own in gains)
     of_entries = np.array([own.of_kinds().take(kinds) for own in gains])
     return ranked, *(part.copy() for part in np.split(of_entries, np.cumsum(sizes)[:-1], axis=1))
 
@@ -172,9 +197,13 @@ def gains_of_rows(below: Array, way_back: Return, *pieces: Array) -> tuple[Any, 
     for tail, upward in zip(way_back.tails, below, strict=True):
         gains[:, tail] += upward[:, 1:] + (upward[:, :1] - upward[:, 1:]) * way_back.positive[tail]
 
+    entry_of_row = way_back.entry_of_row.astype(np.intp)
+
     def of_rows(per_entry: Array) -> Array:
+        if isinstance(way_back.chosen, slice):
+            return per_entry.take(entry_of_row)
         column = np.zeros(way_back.rows, per_entry.dtype)
-        column[way_back.chosen] = per_entry.take(way_back.entry_of_row)
+        column[way_back.chosen] = per_entry.take(entry_of_row)
         return column
 
     classes = of_rows(way_back.positive), of_rows(~way_back.positive)
