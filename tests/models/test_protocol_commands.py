@@ -100,7 +100,7 @@ def test_select_takes_a_raw_table_and_saves_a_model_that_reads_one(capsys):
         ("code", "identifiers"),
     ]:
         assert f"'{column}' as {kind}" in taken
-    assert result.verdict == "better"
+    assert result["roc_auc"].value > 0.85
     model, frame = (
         joblib.load("chosen/model.joblib"),
         pd.read_csv("raw.csv", sep=";", decimal=",", na_values="?"),

@@ -148,6 +148,7 @@ def test_rows_that_agree_by_chance_are_no_leak():
         ({"g": np.arange(400) % 50}, {"groups": "g"}, {"shared-groups"}),
         ({"g": np.arange(400) // 10}, {"groups": "g"}, set()),
         ({"patient_id": np.arange(400) % 50}, {}, {"repeated-ids"}),
+        ({"patient_id": np.arange(400) % 50}, {"drop": "patient_id"}, {"repeated-ids"}),
         ({"patient_id": np.arange(400) // 10}, {}, set()),
         ({"t": np.arange(400) // 7}, {"time": "t"}, {"time-overlap"}),
         ({"t": np.arange(400) // 10}, {"time": "t"}, set()),

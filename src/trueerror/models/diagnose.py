@@ -142,7 +142,7 @@ def _because(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
         harmless = " Its gap to the training score does no harm." if symptoms.has_wide_gap else ""
         rivals = (
             "a forest does no better"
-            if any(r.verdict == "better" for r in symptoms.learners)
+            if symptoms.memorises_harmlessly and any(r.verdict == "better" for r in symptoms.learners)
             else "no reference learner does much better"
         )
         return f"It beats the baseline, and {rivals}.{harmless}"

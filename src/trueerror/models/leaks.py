@@ -88,7 +88,8 @@ def check_split(
     roles = find_roles(data, table, target, groups, time)
     complete_rows(roles, None)
     design = make_design(roles, task=task)
-    findings += inspect(features_of(data, table, roles.taken, drop), design, parts, strict=True)
+    features, others = (features_of(data, table, roles.taken, names) for names in (drop, None))
+    findings += inspect(features, others, design, parts, strict=True)
     return SplitCheck(
         summary=leak_sentence(findings, design),
         parts=describe_parts(design, parts),
@@ -97,25 +98,32 @@ def check_split(
     )
 
 
-def features_of(data: Any, table: Table | None, taken: frozenset[str], drop: Any) -> Table | None:
-    if table is not None:
-        return narrowed(table, feature_positions(table, taken, as_names(drop)))
-    if as_names(drop):
+def features_of(
+    data: Any, table: Table | None, taken: frozenset[str], drop: Any, kept: Array | None = None
+) -> Table | None:
+    if table is None and as_names(drop):
         raise InputError("drop= names columns, but the data have no named columns. Pass a frame.")
-    return feature_table(data)
+    found = (
+        feature_table(data)
+        if table is None
+        else narrowed(table, feature_positions(table, taken, as_names(drop)))
+    )
+    return found if found is None or kept is None else found.take(kept)
 
 
 def inspect(
-    features: Table | None, design: Design, parts: Parts, *, strict: bool = False
+    features: Table | None, others: Table | None, design: Design, parts: Parts, *, strict: bool = False
 ) -> Iterator[Finding]:
-    features = Table((), design.rows, lambda _: Column("", None)) if features is None else features
+    """``others`` has the dropped columns too: rows of one patient are alike whether or not a model sees the id."""
+    nothing = Table((), design.rows, lambda _: Column("", None))
+    features, others = (nothing if table is None else table for table in (features, others))
     yield from features.findings
     # No score is computed here, so the positive class does not matter.
     yield from (finding for finding in design.findings if finding.code != "positive-assumed")
     yield from overlaps.shared_rows(features, design, parts, strict=strict)
     yield from overlaps.shared_groups(design, parts)
     yield from overlaps.time_overlap(design, parts)
-    yield from overlaps.unused_roles(features, design, parts)
+    yield from overlaps.unused_roles(others, design, parts)
     yield from giveaways(features, design)
     yield from overlaps.uneven_classes(design, parts)
 

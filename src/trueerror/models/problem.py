@@ -69,6 +69,8 @@ class Problem:
     kept: Array | None = None
     rows_given: int = 0
     left_out: tuple[Finding, ...] = ()
+    # The features with the columns that were dropped, for the leak check of the whole data.
+    others: Table | None = None
 
     @classmethod
     def of(cls, models: Iterable[Any], X: Any, y: Any, call: Call) -> Problem:
@@ -80,7 +82,7 @@ class Problem:
         if y is None:
             raise InputError("y is missing. Pass the target's values, or its name in X.")
         X = X.collect() if is_a(X, "polars", "LazyFrame") else X
-        table = table_of(X)
+        given, table = X, table_of(X)
         roles = find_roles(X, table, y, *with_roles_of(call.cv, call.groups, call.time))
         kept, left_out = complete_rows(roles, call.missing)
         family = catalog.family(wanted, call.costs) or _family_of(models)
@@ -110,6 +112,7 @@ class Problem:
             kept,
             roles.rows,
             tuple(left_out),
+            features_of(given, table, roles.taken, None, kept) if as_names(call.drop) else features,
         )
         problem._check()
         return problem

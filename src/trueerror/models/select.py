@@ -90,7 +90,7 @@ def select(
         for name, one in candidates.items()
         if one.grid is not None
     }
-    parts = make_split(whole.design, whole.features, shares, whole.options.random_state)
+    parts = make_split(whole.design, whole.features, whole.others, shares, whole.options.random_state)
     # From here until the last step, the test rows are out of reach.
     seen = np.union1d(parts.train, parts.validation)
     problem = whole.take(seen)

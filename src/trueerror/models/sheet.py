@@ -82,7 +82,9 @@ class Sheet:
         label, level = self.trivial_name(measure) if name == TRIVIAL else name, self.problem.options.level
         sample = self._sample(name, measure, side)
         if self.plan.is_hold_out:
-            return next(self._score(measure, sample).estimates(label, level))
+            found = next(self._score(measure, sample).estimates(label, level))
+            is_chance = name == TRIVIAL and found.value == measure.metric.chance
+            return replace(found, low=found.value, high=found.value, method="exact") if is_chance else found
         mean, limits, method = self._over_folds(name, measure, side)
         low, high = np.clip(limits, *measure.rule.bounds).tolist()
         reason = None

@@ -63,10 +63,10 @@ def split(
     table = table_of(data)
     roles = find_roles(data, table, target, groups, time)
     kept, findings = complete_rows(roles, missing)
-    features = features_of(data, table, roles.taken, drop)
-    if kept is not None and features is not None:
-        features = features.take(kept)
-    result = make_split(make_design(roles, kept, task=task), features, shares, seed, stratify=stratify)
+    features, others = (features_of(data, table, roles.taken, names, kept) for names in (drop, None))
+    result = make_split(
+        make_design(roles, kept, task=task), features, others, shares, seed, stratify=stratify
+    )
     return over_all_rows(result, kept, roles.rows, findings)
 
 
@@ -88,12 +88,18 @@ def checked_shares(sizes: Any) -> Array:
 
 
 def make_split(
-    design: Design, features: Table | None, shares: Array, seed: int, *, stratify: bool = True
+    design: Design,
+    features: Table | None,
+    others: Table | None,
+    shares: Array,
+    seed: int,
+    *,
+    stratify: bool = True,
 ) -> Split:
     used = np.flatnonzero(shares)
     marks = used[deal(design, shares[used], seed, stratify=stratify)].astype(np.uint8)
     parts = {_NAMES[mark]: np.flatnonzero(marks == mark) for mark in used}
-    findings = [*inspect(features, design, parts), *_uneven_sizes(design, parts, shares[used])]
+    findings = [*inspect(features, others, design, parts), *_uneven_sizes(design, parts, shares[used])]
     how = _how(design, stratify)
     held = ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items())
     columns = {"target": design.target, "time": design.time}

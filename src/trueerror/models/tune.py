@@ -62,8 +62,8 @@ def tune(
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> X, y = load_iris(return_X_y=True)
-    >>> tune(DecisionTreeClassifier(), {"max_depth": [1, 2, 20]}, X, y, metrics="accuracy").best_params
-    {'max_depth': 2}
+    >>> tune(DecisionTreeClassifier(), {"max_depth": [1, 3]}, X, y, cv=5).best_params
+    {'max_depth': 3}
     """
     name, given = the_only(by_name(model), "tune")
     call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
