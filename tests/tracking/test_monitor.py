@@ -281,7 +281,7 @@ def test_groups_that_would_spoil_the_guarantee_are_pointed_out():
         ({"horizon": 0}, "horizon"),
         ({"metrics": "mcc"}, "has no mcc, only 'accuracy' and 'f1'"),
         ({"metrics": "f1", "pos_label": 0}, "differ in the positive class"),
-        ({"against": te.evaluate([0, 1], [0, 1], metrics=lambda a, b: np.mean(a == b))}, "Pass its function"),
+        ({"against": te.evaluate([0, 1], [0, 0], metrics=lambda a, b: np.mean(a == b))}, "Pass its function"),
         ({"against": 0.9}, "evaluation on its test set"),
         ({"against": "absent.json"}, "Cannot read"),
         ({"against": te.interval(9, 10)}, "what was counted"),
