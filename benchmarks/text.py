@@ -3,8 +3,8 @@
 python -m benchmarks.text WMT22_FOLDER [--segments 100000] [--peer-segments N]
 
 The folder holds ref.txt and wmt-best.txt, in English. The large corpus is made from their lines. Times are
-CPU seconds, so threads do not help, and on the files the median of three.
-With --peer-segments, the slow peers are timed on that many segments and their time is scaled up, which the table then says.
+CPU seconds, so threads do not help, and the median of three where a run is short. With --peer-segments, the
+slow peers are timed on that many segments and their time is scaled up, which the table then says.
 """
 
 from __future__ import annotations
@@ -118,8 +118,8 @@ def measure(tool: str, work: str, folder: Path, segments: int | None) -> tuple[f
     with tempfile.TemporaryDirectory() as scratch:
         score = scorer(tool, work, Path(scratch))
         score(truth[:100], pred[:100])
-        times = []
-        for _ in range(1 if segments else 3):
+        times: list[float] = []
+        while len(times) < 3 and sum(times) < 5:
             start = time.process_time()
             value = score(truth, pred)
             times.append(time.process_time() - start)
