@@ -71,8 +71,8 @@ def _clipped(keys: Array, shifts: list[int], most: int, item_ends: Array) -> lis
     """Each item's matches for each prefix of the sorted keys: what is left after one of the shifts."""
     sources = keys & ((1 << most.bit_length()) - 1)
     changes = np.append(keys[1:] ^ keys[:-1], np.iinfo(np.int64).max)
-    # With one reference, its count is what the prediction leaves of a run.
-    running = [np.cumsum(sources == source) for source in range(1 if most == 1 else most + 1)]
+    # With one reference, one side's count is what the other leaves of a run.
+    running = [np.cumsum(sources)] if most == 1 else [np.cumsum(sources == s) for s in range(most + 1)]
     matches = []
     for shift in shifts:
         ends = np.flatnonzero(changes >= 1 << shift)

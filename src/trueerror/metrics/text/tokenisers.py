@@ -29,11 +29,15 @@ _UNICODE_TOKEN = (
 )
 
 
+def _at_spaces(texts: Sequence[str]) -> list[list[str]]:
+    return list(map(str.split, texts))
+
+
 class Tokeniser(NamedTuple):
     # The tokens of each of some words.
     cut: Callable[[list[str]], list[list[str]]]
-    # The words of a text.
-    words: Callable[[str], list[str]] = str.split
+    # The words of each of some texts.
+    words: Callable[[Sequence[str]], list[list[str]]] = _at_spaces
 
 
 def _together(rewrite: Callable[[str], str]) -> Callable[[list[str]], list[list[str]]]:
@@ -68,10 +72,11 @@ def _mteval_13a(text: str) -> str:
     return _ascii_punctuation(text)
 
 
-def _words_13a(text: str) -> list[str]:
-    if "\n" in text or "<" in text:
-        text = text.rstrip().replace("<skipped>", "").replace("-\n", "")
-    return text.split()
+def _words_13a(texts: Sequence[str]) -> list[list[str]]:
+    together = "".join(texts)
+    if "\n" in together or "<" in together:
+        texts = [text.rstrip().replace("<skipped>", "").replace("-\n", "") for text in texts]
+    return _at_spaces(texts)
 
 
 def _international(text: str) -> str:
@@ -115,8 +120,8 @@ def _one_mark_off(word: str) -> list[str]:
 
 TOKENISERS = {
     "13a": Tokeniser(_together(_mteval_13a), _words_13a),
-    "intl": Tokeniser(_together(_international), _words_with_edges),
-    "zh": Tokeniser(_together(_chinese), lambda text: _words_with_edges(text.strip())),
+    "intl": Tokeniser(_together(_international), lambda texts: list(map(_words_with_edges, texts))),
+    "zh": Tokeniser(_together(_chinese), lambda texts: [_words_with_edges(t.strip()) for t in texts]),
     "none": Tokeniser(lambda words: [[word] for word in words]),
     "unicode": Tokeniser(_any_script),
     "ascii": Tokeniser(_ascii_only),

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -58,10 +59,10 @@ class Tokens:
         return Tokens(self.ids[self.bounds[start] : self.bounds[stop]], self.lengths[start:stop])
 
     def take(self, texts: Array) -> Tokens:
-        lengths = self.lengths[texts]
+        lengths = self.lengths.take(texts)
         ends = np.cumsum(lengths)
-        shifts = np.repeat(self.bounds[texts] - (ends - lengths), lengths)
-        return Tokens(self.ids[shifts + np.arange(shifts.size)], lengths)
+        shifts = np.repeat(self.bounds.take(texts) - (ends - lengths), lengths)
+        return Tokens(self.ids.take(shifts + np.arange(shifts.size)), lengths)
 
     def lists(self) -> list[list[int]]:
         ids = self.ids.tolist()
@@ -72,7 +73,7 @@ class Tokens:
         parts = []
         for start, stop in _spans(self.lengths):
             block = self.between(start, stop)
-            long = pieces.take(block.ids)
+            long = pieces.take(block.ids.astype(np.intp))
             parts.append(Tokens(long.ids, np.diff(long.bounds[block.bounds])))
         return _joined(parts)
 
@@ -88,7 +89,9 @@ class Vocabulary:
         return list(self._numbers)
 
     def number(self, words: Iterable[str], size: int) -> Array:
-        return np.fromiter(map(self._numbers.__getitem__, words), np.int32, size)
+        # itemgetter is quicker, but gives a tuple only for two words or more.
+        numbers = itemgetter(*words)(self._numbers) if size > 1 else map(self._numbers.__getitem__, words)
+        return np.fromiter(numbers, np.int32, size)
 
     def tokens(self, texts: Sequence[Sequence[str]]) -> Tokens:
         lengths = _lengths(texts)
@@ -118,7 +121,7 @@ def encode(columns: Sequence[Sequence[str]], reading: Reading) -> tuple[list[Tok
     tokeniser, whole_words = TOKENISERS[reading.tokenize], Vocabulary()
 
     def words_of(batch: Sequence[str]) -> Tokens:
-        return whole_words.tokens(list(map(tokeniser.words, reading.prepared(batch))))
+        return whole_words.tokens(tokeniser.words(reading.prepared(batch)))
 
     split = [_joined(list(map(words_of, batches(texts, _TEXTS_SPLIT)))) for texts in columns]
     pieces, words = _pieces(whole_words.words, tokeniser, reading.stem)
