@@ -15,7 +15,9 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.tree import DecisionTreeClassifier
 
 import trueerror as te
+from trueerror.data.arrays import as_column
 from trueerror.models.design import Design
+from trueerror.models.features import kind_of
 from trueerror.models.learners import LEARNERS
 from trueerror.models.scheme import choose_scheme
 
@@ -189,3 +191,18 @@ def test_every_standard_learner_learns(classes):
     names = [name for name in LEARNERS if classes or name not in ("logistic", "naive_bayes")]
     race = te.cross_validate(names, X, Y if classes else 1000 * X[:, 0], cv="holdout", final=None)
     assert [gap.verdict for gap in race.versus_baseline] == ["better"] * len(names)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "kind"),
+    [
+        ("2025-01-{}", "dates"),
+        ("{}/01/2025 09:30", "dates"),
+        ("{} January 2025", "dates"),
+        ("Jan {}, 2025", "dates"),
+        ("{},5 €", "numbers"),
+        ("case-{}", "identifier"),
+    ],
+)
+def test_a_columns_kind_does_not_depend_on_its_spelling(spelling, kind):
+    assert kind_of(as_column(["?", *map(spelling.format, range(1, 29))], "x")) == kind

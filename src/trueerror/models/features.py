@@ -24,10 +24,15 @@ Kind = Literal["numbers", "dates", "categories", "text", "identifier"]
 
 MOST_CATEGORIES = 30
 _FEWEST_IDS = 20
-_DATE = (
-    r"^\s*(?:[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|"
-    r"[0-9]{1,2}[-/.](?:[0-9]{1,2}|[A-Za-z]{3})[-/.][0-9]{2,4})(?:$|[T ])"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_DATE_FORMS = (
+    "[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}",
+    "[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}",
+    f"[0-9]{{1,2}}[-/. ]+{_MONTH}[-/., ]+[0-9]{{2,4}}",
+    f"{_MONTH}[. ]+[0-9]{{1,2}},? [0-9]{{4}}",
 )
+# A date may be followed by a time, but not by a remark.
+_DATE = rf"(?i)^\s*(?:{'|'.join(_DATE_FORMS)})(?:\s*$|,?[T ]+[0-9]{{1,2}}:)"
 
 
 def feature_table(data: Any) -> Table | None:
