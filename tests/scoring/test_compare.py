@@ -158,3 +158,13 @@ def test_ranking_follows_the_direction_and_refuses_gaps():
     assert te.rank(table, higher_is_better=False).difference("high", "low").verdict == "worse"
     with pytest.raises(te.InputError, match="no score in row 1"):
         te.rank({**table, "low": [np.nan, *range(11)]})
+
+
+def test_logs_name_their_own_models(shared):
+    result = te.compare(data=shared / "data/text/llm/inspect-toy")
+    assert [result[name].estimate().value for name in result.models] == pytest.approx([0.65, 0.725, 0.625])
+
+
+def test_each_slice_shows_its_ranks():
+    lines = str(race(old=OLD, close=CLOSE, new=NEW, by={"part": np.arange(1000) < 100})).splitlines()
+    assert next(line for line in lines if line.startswith("True")).split()[:3] == ["True", "new", "1"]

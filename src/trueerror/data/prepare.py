@@ -58,6 +58,7 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
         weights_name=None if weights is None else weights.name,
         score_names={name: model.score_name for name, model in roles.models.items() if model.scores},
         fingerprint=fingerprint(truth, roles.ids, as_classes=family == "classes"),
+        id_ranks=None if roles.ids is None else roles.ids.ids.codes,
         findings=(*findings, *repeated_ids(roles, table)),
         metrics=() if table is None else table.metrics,
     )

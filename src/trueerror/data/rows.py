@@ -129,6 +129,8 @@ class Dataset:
     score_names: Mapping[str, str] = field(default_factory=dict)
     # Identifies the test set by content: its pairs of id and truth in any order, or else its truth in order.
     fingerprint: str = ""
+    # Each row's rank among the ids, where there are any.
+    id_ranks: Array | None = None
     # What reading the data turned up: rows dropped, a positive class assumed, ids that repeat.
     findings: tuple[Finding, ...] = ()
     # The metrics that the data themselves call for, as a log of perplexities does, where none are named.

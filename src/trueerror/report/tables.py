@@ -189,7 +189,8 @@ class Race:
             for g in race.differences
             if g.class_ is None
         }
-        self.order = sorted(race.models, key=lambda name: -self.main.merit(self.score(name, self.main).value))
+        self.order = self.best_first(race.models)
+        self.places = {(rank.model, slice_name(rank.slice)): str(rank) for rank in race.ranks}
         self.slices = list(dict.fromkeys(slice_name(e.slice) for e in race.estimates if e.slice is not None))
         self.by = next((", ".join(e.slice) for e in race.estimates if e.slice is not None), "")
         # Differences are shown against the reference. The challenger is the best of the others.
@@ -197,6 +198,9 @@ class Race:
         if len(race.models) == 2 and race.differences:
             self.reference = race.differences[0].versus
         self.challenger = next((name for name in self.order if name != self.reference), self.reference)
+
+    def best_first(self, models: Sequence[str], part: str = "") -> list[str]:
+        return sorted(models, key=lambda name: -self.main.merit(self.score(name, self.main, part).value))
 
     def score(self, model: str, info: MetricInfo, part: str = "") -> Estimate:
         return self._scores[model, info.name, part]
@@ -223,9 +227,8 @@ def _comparison(result: Comparison) -> Iterator[Table]:
             "", header, lines, note=" ".join(filter(None, [_trivial(result), undefined_note(result)]))
         )
     else:
-        places = {rank.model: str(rank) for rank in result.ranks if rank.slice is None}
         lines = [
-            [name, places[name], str(race.score(name, main)), race.gap(name, reference, main)]
+            [name, race.places[name, ""], str(race.score(name, main)), race.gap(name, reference, main)]
             for name in race.order
         ]
         board = _capped("", ["", "rank", main.title, f"minus {reference}"], lines, MOST_MODEL_LINES)
@@ -254,16 +257,17 @@ def _sliced(race: Race, reference: str) -> Table:
         return _capped(title, header, lines)
     lines = [
         [
-            part if name == reference else "",
+            "" if place else part,
             name,
+            race.places[name, part],
             str(race.score(name, main, part)),
             race.gap(name, reference, main, part),
         ]
         for part in race.slices
-        for name in (reference, *others)
+        for place, name in enumerate(race.best_first([reference, *others], part))
     ]
     most = 2 * MOST_LINES // (len(others) + 1) * (len(others) + 1)
-    return _capped(title, ["", "", main.title, f"minus {reference}"], lines, most, labels=2)
+    return _capped(title, ["", "", "rank", main.title, f"minus {reference}"], lines, most, labels=2)
 
 
 def _trivial(result: Comparison) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from trueerror.data.logs.arguments import with_logs_read
+from trueerror.data.logs.find import holds_logs
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import Dataset
 from trueerror.errors import InputError, listed, option
@@ -67,8 +69,10 @@ def compare(
         stray = [name for name, default in defaults.items() if not _is_default(given[name], default)]
         return side_by_side(y_true, metrics, baseline, margin, stray)
     options, wanted = Options.checked(level, method, random_state, paired=True), catalog.parse(metrics)
+    # Logs name their own models.
+    logs = y_true is None and y_pred is None and y_score is None and holds_logs(data)
     request = Request(
-        _outputs(y_pred=y_pred, y_score=y_score, grades=grades),
+        {None: Output(grades=grades)} if logs else _outputs(y_pred=y_pred, y_score=y_score, grades=grades),
         y_true=y_true,
         data=data,
         ids=ids,
@@ -82,6 +86,7 @@ def compare(
         sample_weight=sample_weight,
         missing=missing,
     )
+    request = with_logs_read(request, many=True) if logs else request
     baseline = None if baseline is None else str(baseline)
 
     def card_of(dataset: Dataset) -> Scorecard:

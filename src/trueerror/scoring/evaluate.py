@@ -43,15 +43,16 @@ def evaluate(
     A column is a list, an array, a series or a tensor, or the name of a column in ``data``.
 
     Args:
-        y_true: The true classes or numbers.
-        y_pred: The predicted classes or numbers.
+        y_true: The true classes or numbers. For text, a string or a list of strings for each item.
+        y_pred: The predicted classes, numbers or text.
         y_score: The positive class's score, or one column per class.
-        grades: Instead of the three above, items that are already marked.
-        data: A frame, a path or a glob of paths.
+        grades: Instead of the three above, items that are already marked. With logs, the scorer's name.
+        data: A frame, a path or a glob of paths, or logs of lm-evaluation-harness or Inspect.
         ids: What identifies each row. It makes the fingerprint independent of the rows' order.
         metrics: Names such as ``"f1"`` or ``"fbeta:beta=2"``, or functions ``f(y_true, y_pred)``. The first
             is the main one. By default, a short panel for the task.
-        task: ``"binary"``, ``"multiclass"``, ``"regression"`` or ``"graded"``, where the data leave a doubt.
+        task: ``"binary"``, ``"multiclass"``, ``"regression"``, ``"text"`` or ``"graded"``. Strings are
+            classes unless this or a text metric says otherwise.
         pos_label: The positive class.
         classes: The classes, in the order of the score columns.
         threshold: Rows that score at least this are predicted positive. By default 0.5.

@@ -29,8 +29,10 @@ def execute(
 ) -> Made:
     notes: list[Finding] = []
     if _may_be_large(request.data):
+        from trueerror.data.logs.arguments import with_logs_read
         from trueerror.data.parts import NeedsWholeError, in_parts
 
+        request = with_logs_read(request)
         if (table := in_parts(request.data, always=client is not None)) is not None:
             from trueerror.scoring.batches.run import in_batches
 

@@ -38,7 +38,8 @@ def record_look(ledger: Any, card: Scorecard, result: Scored) -> Scored:
             "A ledger knows a test set by its labels and ids, but grades come with no labels. Name the column "
             f"that identifies each item with {option('ids')}."
         )
-    digests = {name: digest(rows) for name, rows in dataset.models.items()}
+    order = slice(None) if dataset.id_ranks is None else np.argsort(dataset.id_ranks, kind="stable")
+    digests = {name: digest(rows[order]) for name, rows in dataset.models.items()}
     usage, is_new = record(ledger, result.data, list(digests.values()), _main_scores(result))
     settings = {"looks": usage.looks, "models_tried": usage.models}
     findings: list[Finding] = list(_budget_spent(usage))

@@ -21,7 +21,17 @@ from trueerror.stats.layout import Key, Layout
 
 MOST_BOOTSTRAP_ROWS = 2_000_000
 # Shares whose trials depend on the truth alone, so that two models meet on the same ones.
-_PAIRED_SHARES = ("accuracy", "error_rate", "recall", "specificity", "fpr", "fnr", "mean", "top_k_accuracy")
+_PAIRED_SHARES = (
+    "accuracy",
+    "error_rate",
+    "recall",
+    "specificity",
+    "fpr",
+    "fnr",
+    "mean",
+    "top_k_accuracy",
+    "exact_match",
+)
 
 SliceLabels = Sequence[dict[str, str] | None]
 

@@ -55,7 +55,7 @@ def _monitor(result: Monitoring) -> Iterator[Plot]:
     yield Plot(
         kind="timeline",
         title=f"{sentence(main.title)} in each window",
-        caption=f"{scores.explained(main)} Each window has its {level_name(result.reference.level)} interval. "
+        caption=f"{scores.explained(main)} Each window has its {level_name(result.settings['level'])} interval. "
         f"A few stray by chance, so the alarm waits for the evidence to build up.{thinned}",
         x_label=x_label,
         y_label=sentence(main.title),

@@ -38,6 +38,9 @@ def in_batches(
         raise NeedsWholeError("some columns were given as values, not by name")
     if request.task == "text" or request.implied == "text":
         raise NeedsWholeError("text is scored as a whole corpus")
+    graded = any(output.grades is not None for output in request.outputs.values())
+    if graded and request.ids is not None and request.groups is None:
+        raise NeedsWholeError("grades that share an id are one item, wherever they stand")
     with ExitStack() as stack:
         engine = stack.enter_context(
             Threads() if client is None else Cluster(stack.enter_context(connected(client)))
