@@ -16,6 +16,13 @@ MISS_COSTS_20 = np.array([[0.0, 1.0], [20.0, 0.0]])
 THREE_COSTS = np.array([[0.0, 1.0, 4.0], [5.0, 0.0, 1.0], [20.0, 5.0, 0.0]])
 
 
+class Crowd(Design):
+    """So many classes that some have no rows."""
+
+    def classes(self, rng: np.random.Generator, shares: Sequence[float]) -> Array:
+        return rng.choice(len(shares), self.rows, p=shares)
+
+
 def _with(scenario: Scenario, **arguments: object) -> Scenario:
     return replace(scenario, draw=lambda rng: {**scenario.draw(rng), **arguments})
 
@@ -146,6 +153,8 @@ MORE: list[Scenario] = [
                lambda t: (np.diag(t) / t.sum(0)).mean()),
     from_table("weighted f1, 100 rows", "weighted_f1", Design(100), THREE, (0.85, 0.75, 0.6),
                lambda t: t.sum(1) @ (2 * np.diag(t) / (t.sum(0) + t.sum(1)))),
+    labels("macro f1, 100 classes, 500 rows", "macro_f1", Crowd(500), [0.01] * 100, [0.7] * 100),
+    labels("macro f1, 300 classes, 3000 rows", "macro_f1", Crowd(3000), [1 / 300] * 300, [0.7] * 300),
     cost("cost, 100 rows", MISS_COSTS_20, Design(100), BINARY, (0.85, 0.75)),
     cost("cost, 25 positives in 1000", MISS_COSTS_20, Design(1000), RARE, (0.985, 0.9)),
     cost("cost, 5 positives in 1000", MISS_COSTS_20, Design(1000), (0.995, 0.005), (0.997, 0.6)),

@@ -25,7 +25,8 @@ from trueerror.metrics.metric import Measure, Sample, Setting
 from trueerror.scoring.gaps import gaps
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import score
-from trueerror.stats.layout import Key, Layout
+from trueerror.stats.keys import Key
+from trueerror.stats.layout import Layout
 
 METRICS = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "meteor", "wer")
 SIZES = (15, 30, 100)

@@ -64,3 +64,14 @@ def test_a_function_that_fails_or_ignores_weights_is_refused():
         te.evaluate(TRUTH, PRED, metrics=sk.f1_score)
     with pytest.raises(te.InputError, match="sample_weight"):
         te.evaluate(TRUTH, PRED, metrics=lambda y, p: 0.0, sample_weight=1 + (TRUTH > 0))
+
+
+@pytest.mark.parametrize(
+    ("function", "name"), [(sk.roc_auc_score, "roc_auc"), (sk.brier_score_loss, "brier"), (sk.f1_score, "f1")]
+)
+def test_a_function_follows_the_positive_class_and_the_threshold(function, name, monkeypatch):
+    monkeypatch.setattr("trueerror.stats.bootstrap.resample_count", lambda _: 20)
+    truth, score = np.where(TRUTH > 0, "ill", "well"), 1 / (1 + np.exp(-PRED))
+    result = te.evaluate(truth, y_score=score, pos_label="ill", threshold=0.4, metrics=[function, name])
+    assert result.estimates[0].value == pytest.approx(result.estimates[1].value)
+    assert result.metrics[0].higher_is_better == result.metrics[1].higher_is_better

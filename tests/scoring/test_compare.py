@@ -168,3 +168,34 @@ def test_logs_name_their_own_models(shared):
 def test_each_slice_shows_its_ranks():
     lines = str(race(old=OLD, close=CLOSE, new=NEW, by={"part": np.arange(1000) < 100})).splitlines()
     assert next(line for line in lines if line.startswith("True")).split()[:3] == ["True", "new", "1"]
+
+
+def test_agreeing_on_a_few_rows_does_not_pass_the_gate():
+    result = te.compare([0, 1] * 5, {"a": [0] * 10, "b": [0] * 10}, metrics="accuracy", margin=0.02)
+    assert result.differences[0].high == pytest.approx(te.interval(0, 10, method="clopper_pearson").high)
+    with pytest.raises(AssertionError, match="undecided"):
+        result.require("not-worse")
+    race(a=OLD, b=OLD.copy()).require("not-worse", margin=0.02)
+
+
+def test_a_row_or_three_win_nothing():
+    assert (
+        te.compare([0], {"a": [0], "b": [1]}, metrics="macro_f1", classes=[0, 1, 2]).differences[0].verdict
+        == "undecided"
+    )
+    assert te.evaluate([0, 1, 2], y_score=np.eye(3) * 0.7 + 0.1, metrics="log_loss").verdict == "undecided"
+
+
+def test_one_threshold_for_logits_and_probabilities_is_pointed_out():
+    score = 0.3 * TRUTH + 0.7 * RNG.random(1000)
+    result = te.compare(TRUTH, y_score={"a": score, "b": 8 * score - 4}, threshold=0.5)
+    assert "mixed-scales" in [finding.code for finding in result.findings]
+
+
+def test_two_models_are_ranked_by_the_sign_test_and_a_count_is_no_model():
+    few, more = (
+        te.rank({"n": range(1, tasks + 1), "a": [0.9] * tasks, "b": [0.8] * tasks}) for tasks in (4, 6)
+    )
+    assert few.models == ("a", "b")
+    assert (few.difference("a", "b").p_value, few.difference("a", "b").verdict) == (0.125, "undecided")
+    assert (more.friedman.p_value, more.difference("a", "b").verdict) == (pytest.approx(1 / 32), "better")

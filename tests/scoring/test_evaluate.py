@@ -173,3 +173,9 @@ def test_twelve_errors_in_forty():
 def test_counts_that_are_no_share(counts):
     with pytest.raises(te.InputError):
         te.interval(*counts)
+
+
+def test_a_constant_that_beats_the_mean_is_not_passed_off_as_skill():
+    result = te.evaluate(np.random.default_rng(0).lognormal(size=1000), np.ones(1000), metrics="mae")
+    assert "no-better-than-guessing" in codes(result)
+    assert "without skill" in result.summary

@@ -86,3 +86,21 @@ def test_other_rows_are_reported_on_as_they_are():
     assert chosen.findings == ()
     with pytest.raises(te.InputError, match="are the validation rows"):
         te.choose_threshold(*validation, test=validation)
+
+
+def test_a_plan_for_a_high_score_allows_for_the_few_mistakes_there_will_be():
+    rows = te.plan(score=0.99, margin=0.02).rows
+    line = te.interval(round(0.99 * rows), rows)
+    assert (line.high - line.low) / 2 == pytest.approx(0.02, abs=0.003)
+    perfect = te.evaluate([0, 1] * 200, [0, 1] * 200, metrics="accuracy")
+    rows = te.plan(perfect, margin=0.02).rows
+    assert te.interval(rows, rows).low >= 0.975
+
+
+def test_test_rows_that_contradict_the_constraint_or_repeat_the_validation_rows():
+    truth, score = scored()
+    shifted = te.choose_threshold(truth, score, constraint="recall>=0.9", test=(truth, score - 1))
+    assert shifted.findings[0].code == "constraint-missed"
+    score = score + np.random.default_rng(0).random(1500) / 100
+    reused = te.choose_threshold(truth, score, test=(truth[:300], score[:300]))
+    assert [finding.code for finding in reused.findings] == ["test-overlaps"]

@@ -39,6 +39,12 @@ def class_rows(
             f"Give {option('threshold')} on the scores' scale, such as 0.5."
         )
         findings.append(Finding("threshold-out-of-range", "warning", message))
+    if threshold is not None and len({proper for _, proper in scores.values()}) > 1:
+        message = (
+            f"The scores of {listed(name for name, (_, proper) in scores.items() if not proper)} are not probabilities "
+            f"as the others' are, but all were cut at {threshold:g}. Put them on one scale, or give {option('y_pred')}."
+        )
+        findings.append(Finding("mixed-scales", "warning", message))
     code_of = {name: code for code, name in enumerate(schema.classes)}
     true_codes = classes.encode(truth, code_of)
     models = {}

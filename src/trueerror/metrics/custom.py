@@ -15,10 +15,12 @@ from trueerror.errors import InputError, option
 from trueerror.metrics.metric import Metric, Rule, Setting
 from trueerror.stats.intervals import Limits
 from trueerror.stats.jackknife import Block
-from trueerror.stats.layout import Key, Layout
+from trueerror.stats.keys import Key
+from trueerror.stats.layout import Layout
 from trueerror.stats.totals import Totals
 
 Function = Callable[..., Any]
+Call = Callable[[Rows, Array | None], float]
 
 # Second parameters by which scikit-learn's metrics, and functions like them, ask for scores.
 _SCORE_PARAMETERS = ("y_score", "y_prob", "y_proba", "y_scores", "score", "scores", "proba", "probas_pred")
@@ -27,7 +29,7 @@ _SCORE_PARAMETERS = ("y_score", "y_prob", "y_proba", "y_scores", "score", "score
 class OpaqueTotals(Totals):
     """A score that is known only by calling a function. It has no sums, so it takes a bootstrap."""
 
-    def __init__(self, call: Callable[[Rows, Array | None], float], rows: Rows, layout: Layout) -> None:
+    def __init__(self, call: Call, rows: Rows, layout: Layout) -> None:
         super().__init__(layout)
         self._call, self._rows = call, rows
 
@@ -63,7 +65,7 @@ def from_function(function: Function, setting: Setting) -> Metric:
         raise InputError(
             f"The function {name!r} needs a truth and predictions, but the items are already graded."
         )
-    call = _caller(function, name, setting)
+    call, given = _caller(function, name, setting)
     rows = next(iter(dataset.models.values()))
     try:
         value = call(rows, dataset.weights)
@@ -71,20 +73,26 @@ def from_function(function: Function, setting: Setting) -> Metric:
         raise InputError(
             f"The function {name!r} failed: {type(error).__name__}: {error}. It must take (y_true, y_pred) as "
             "arrays and return one number."
+            + (
+                f" It was {given}; {option('threshold')} turns those into classes."
+                if "scores" in given
+                else ""
+            )
         ) from error
     return Metric(
         name=name,
         title=name,
         meaning="A function of your own.",
         needs="anything",
-        rule=Rule(lambda s: OpaqueTotals(call, s.rows, s.layout), None, _no_limits, (-np.inf, np.inf)),
+        rule=Rule(lambda s: OpaqueTotals(call, s.rows, s.layout), None, _no_limits, (-np.inf, np.inf), given),
         higher_is_better=_rises_with_quality(function, name, call, rows, value),
         undefined_when="the function gives no number for these rows",
         unit=name,
     )
 
 
-def _caller(function: Function, name: str, setting: Setting) -> Callable[[Rows, Array | None], float]:
+def _caller(function: Function, name: str, setting: Setting) -> tuple[Call, str]:
+    """The function of rows and weights, and what it is given where there is a choice."""
     dataset = setting.dataset
     try:
         parameters = inspect.signature(function).parameters
@@ -98,22 +106,34 @@ def _caller(function: Function, name: str, setting: Setting) -> Callable[[Rows, 
     schema, first = dataset.schema, next(iter(dataset.models.values()))
     asks_for_scores = any(second in _SCORE_PARAMETERS for second in list(parameters)[1:2])
     scores = len(first.score) > 0 and (asks_for_scores or setting.scores_only)
-    labels = np.array(schema.labels)
+    labels, fixed, given = np.array(schema.labels), {}, "scores" if scores else "predicted classes"
+    if schema.task == "binary" and schema.positive is not None:
+        if "pos_label" in parameters and "pos_label" not in getattr(function, "keywords", ()):
+            fixed["pos_label"] = labels[schema.positive].item()
+        elif scores and labels.argmax() != schema.positive:
+            # By custom a score is that of the greater label, and here the positive class is the lesser.
+            labels, given = (
+                (np.arange(2) == schema.positive).astype(int),
+                "scores, and 1 for the positive class",
+            )
+    # scikit-learn's metrics, which take `labels`, expect the columns in sorted order.
+    columns = labels.argsort() if first.score.ndim == 2 and "labels" in parameters else slice(None)
 
     def call(rows: Rows, weights: Array | None) -> float:
         truth = labels[rows.truth] if schema.classes else rows.truth.copy()
-        output = rows.score.copy() if scores else labels[rows.pred] if schema.classes else rows.pred.copy()
+        predicted = labels[rows.pred] if schema.classes and not scores else rows.pred
+        output = np.array(rows.score[..., columns] if scores else predicted)
         with warnings.catch_warnings():
             # A thousand resamples would repeat each warning a thousand times.
             warnings.simplefilter("ignore")
-            return float(function(truth, output, **({} if weights is None else {"sample_weight": weights})))
+            return float(
+                function(truth, output, **fixed, **({} if weights is None else {"sample_weight": weights}))
+            )
 
-    return call
+    return call, f"given {given}" if len(first.score) else ""
 
 
-def _rises_with_quality(
-    function: Function, name: str, call: Callable[[Rows, Array | None], float], rows: Rows, value: float
-) -> bool:
+def _rises_with_quality(function: Function, name: str, call: Call, rows: Rows, value: float) -> bool:
     """The function's ``higher_is_better`` attribute, or else how it rates perfect predictions."""
     if hasattr(function, "higher_is_better"):
         return bool(function.higher_is_better)

@@ -87,7 +87,7 @@ class Setting(NamedTuple):
     dataset: Dataset
     # Costs with true classes along the rows and predicted classes along the columns.
     costs: Array | None = None
-    # Whether the user gave scores alone, so that any predicted classes were cut from them.
+    # Whether the user gave scores alone, with neither predicted classes nor a threshold.
     scores_only: bool = False
 
 

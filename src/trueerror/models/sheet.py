@@ -21,7 +21,8 @@ from trueerror.scoring.gaps import differences, gaps
 from trueerror.scoring.score import Score, score, unavailable
 from trueerror.scoring.scorecard import Scorecard
 from trueerror.stats.folds import METHOD, corrected_mean, pooled_widening, training_mean
-from trueerror.stats.layout import Key, Layout
+from trueerror.stats.keys import Key
+from trueerror.stats.layout import Layout
 from trueerror.stats.paired import Gap
 
 Side = Literal["training", "validation"]

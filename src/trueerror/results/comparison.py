@@ -85,7 +85,7 @@ def judge(race: Comparison, requirement: str, margin: float | None) -> Gate:
     if requirement == "better" and margin is not None:
         raise InputError("A margin belongs to the requirement 'not-worse'. Leave it out, or require that.")
     margin = race.settings.get("margin") if margin is None else margin
-    if requirement == "not-worse" and not (margin is not None and 0 < margin < math.inf):
+    if requirement == "not-worse" and not (isinstance(margin, int | float) and 0 < margin < math.inf):
         raise InputError(
             f"'not-worse' needs {option('margin')}: a positive loss in the main metric to tolerate."
         )
@@ -100,11 +100,11 @@ def judge(race: Comparison, requirement: str, margin: float | None) -> Gate:
     order: tuple[Outcome, ...] = ("failed", "undecided", "passed")
     outcome = min(outcomes, key=order.index)
     verb = {"passed": "is", "failed": "is not", "undecided": "may or may not be"}[outcome]
-    reasons = (
-        f"{gap.model} {verb} {claim} {reference} ({info.title} {gap})"
-        for gap, own in zip(gaps, outcomes, strict=True)
-        if own == outcome
-    )
+    reasons = []
+    for gap in (gap for gap, own in zip(gaps, outcomes, strict=True) if own == outcome):
+        only_equivalent = outcome == "failed" and gap.verdict == "equivalent"
+        relation = "is, within the margin, no different from" if only_equivalent else f"{verb} {claim}"
+        reasons.append(f"{gap.model} {relation} {reference} ({info.title} {gap})")
     return Gate(requirement, outcome, f"Gate {outcome}: {'; '.join(reasons)}.")
 
 

@@ -31,10 +31,10 @@ def number(value: float, places: int, signed: bool = False) -> str:
     sign = "+" if signed else ""
     if math.isinf(value):
         return f"{value:{sign}}"
-    if value != 0 and (abs(value) >= 1e12 or places > 7):
+    if value != 0 and (abs(value) >= 1e12 or (places > 7 and abs(value) < 1e-3)):
         figures = min(max(math.floor(math.log10(abs(value))) + places, 0), 15)
         return f"{value:{sign}.{figures}e}"
-    return f"{round(value, places):{sign}z,.{min(max(places, 0), 7)}f}"
+    return f"{round(value, places):{sign}z,.{min(max(places, 0), 15 if value else 7)}f}"
 
 
 def with_interval(

@@ -30,6 +30,8 @@ def load(path: str | PathLike[str]) -> Any:
     >>> load("result.json")["accuracy"]  # doctest: +SKIP
     """
     remedy = "Save one with --out result.json, or result.save('result.json')."
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"Give the path of a saved result, not {type(path).__name__}. {remedy}")
     try:
         saved = json.loads(Path(path).read_bytes())
     except OSError as error:

@@ -21,6 +21,8 @@ def auc_word(auc: float) -> str:
 
 def auc_rating(estimate: Estimate) -> str:
     """The customary word, or a range of them where the interval spans several."""
+    if estimate.high < 0.5:
+        return "worse than chance"
     low, high = auc_word(estimate.low), auc_word(estimate.high)
     return low if low == high else f"{low} to {high}"
 

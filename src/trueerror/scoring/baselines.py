@@ -20,6 +20,7 @@ from trueerror.stats import paired
 from trueerror.stats.intervals import Limits
 
 _SETTLED = 1e-6
+_ENOUGH_UNITS = 30
 
 
 class Baselines:
@@ -57,7 +58,11 @@ class Baselines:
         for model, own in models.items():
             gap = paired.combined(side([own], first), side([baseline], first), -1.0, options.tail)
             # Intervals that lie far apart settle it whatever their correlation, without a pass over the rows.
-            if baseline.limits.method == "exact" or np.isnan(gap.value[0, 0]) or gap.p_value[0, 0] < _SETTLED:
+            if (
+                baseline.limits.method == "exact"
+                or np.isnan(gap.value[0, 0])
+                or (gap.p_value[0, 0] < _SETTLED and own.limits.support[0] >= _ENOUGH_UNITS)
+            ):
                 gap = gap._replace(
                     method=own.limits.method if baseline.limits.method == "exact" else "unpaired"
                 )

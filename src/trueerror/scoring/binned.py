@@ -13,7 +13,8 @@ from trueerror.data.rows import Array
 from trueerror.metrics.metric import Mean, Sample, mean_of
 from trueerror.results.records import Density, Reliability
 from trueerror.stats.intervals import effective_size
-from trueerror.stats.layout import Key, Layout, compact
+from trueerror.stats.keys import Key, compact
+from trueerror.stats.layout import Layout
 from trueerror.stats.totals import RowTotals
 
 MOST_ROWS = 50_000

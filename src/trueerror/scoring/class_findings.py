@@ -33,7 +33,7 @@ def _few_in_a_class(evidence: Evidence) -> Iterator[Finding]:
     units = _class_units(evidence)
     if schema.task == "binary":
         code = int(units.argmin())
-        if units[code] < FEW_IN_CLASS or units[code] < min(FEW_UNITS, total / 4):
+        if units[code] < min(FEW_IN_CLASS, total) or units[code] < min(FEW_UNITS, total / 4):
             kind = "positive" if code == schema.positive else "negative"
             message = (
                 f"only {units[code]} of {counted(total, unit)} {'are' if unit == 'row' else 'have a row that is'} "
@@ -41,7 +41,7 @@ def _few_in_a_class(evidence: Evidence) -> Iterator[Finding]:
                 "barely help."
             )
             yield Finding(f"few-{kind}s", "warning", message)
-    elif (rare := np.flatnonzero((units > 0) & (units < FEW_IN_CLASS))).size:
+    elif (rare := np.flatnonzero((units > 0) & (units < min(FEW_IN_CLASS, total)))).size:
         message = (
             f"{rare.size:,} of {len(units):,} classes have fewer than {FEW_IN_CLASS} {unit}s "
             f"({listed(schema.classes[code] for code in rare)}), so their scores, and averages over the classes, "

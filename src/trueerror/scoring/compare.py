@@ -92,7 +92,13 @@ def compare(
     def card_of(dataset: Dataset) -> Scorecard:
         pairs = pairs_of(tuple(dataset.models), baseline)
         return Scorecard.of(
-            dataset, wanted, options, costs=costs, scores_only=y_pred is None, pairs=pairs, margin=margin
+            dataset,
+            wanted,
+            options,
+            costs=costs,
+            scores_only=y_pred is None and threshold is None,
+            pairs=pairs,
+            margin=margin,
         )
 
     def finish(card: Scorecard) -> Comparison:
@@ -113,7 +119,8 @@ def _outputs(**kinds: Any) -> dict[str | None, Output]:
     if len(models) < 2:
         raise InputError(
             f"A comparison needs at least two models, but there {'is one' if models else 'are none'}. Give "
-            f"{option('y_pred')} or {option('y_score')} for each, as in y_pred={{'old': a, 'new': b}}."
+            f"{option('y_pred')} or {option('y_score')} once for each, as in --pred old --pred new, or "
+            "y_pred={'old': a, 'new': b}. One of each, or a pattern such as 'p_*', describes a single model."
         )
     for kind, columns in given.items():
         if set(columns) != set(models):

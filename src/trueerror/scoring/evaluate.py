@@ -91,7 +91,7 @@ def evaluate(
         sample_weight=sample_weight,
         missing=missing,
     )
-    scores_only = y_pred is None and y_score is not None
+    scores_only = y_pred is None and y_score is not None and threshold is None
     card_of = partial(Scorecard.of, wanted=wanted, options=options, costs=costs, scores_only=scores_only)
     return execute(request, card_of, evaluation, client=client, ledger=ledger)
 
@@ -101,4 +101,6 @@ def evaluation(card: Scorecard) -> Evaluation:
     summary = evaluation_summary(
         parts["metrics"][0], parts["estimates"], parts["baselines"], parts["versus_baseline"]
     )
+    if any(finding.code == "no-better-than-guessing" for finding in parts["findings"]):
+        summary += " But so can a model without skill, and these rows do not show this one to have any."
     return Evaluation(summary=summary, **parts)

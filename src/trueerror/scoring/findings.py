@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from trueerror.errors import InputError, listed, option
+from trueerror.metrics.regression import R2
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.scoring.class_findings import CLASS_CHECKS
@@ -64,13 +65,31 @@ def _small_slices(evidence: Evidence) -> Iterator[Finding]:
 def _no_better(evidence: Evidence) -> Iterator[Finding]:
     gaps = [gap for gap in evidence.versus_baseline if gap.verdict != "better" and not gap.undefined_because]
     if gaps:
-        gap = f" (difference {gaps[0]})" if len(gaps) == 1 else ""
+        subject, is_worse = (
+            evidence.subject([gap.model for gap in gaps]),
+            all(gap.verdict == "worse" for gap in gaps),
+        )
+        claim = f"show {subject} to be worse" if is_worse else f"do not show {subject} to be better"
+        size = f" (difference {gaps[0]})" if len(gaps) == 1 else ""
         message = (
-            f"these rows do not show {evidence.subject([gap.model for gap in gaps])} to be better than "
-            f"{gaps[0].versus} on {evidence.measures[0].title}{gap}. Check that the columns line up, or test on "
-            f"more {evidence.unit}s."
+            f"these rows {claim} than {gaps[0].versus} on {evidence.measures[0].title}{size}. Check that the "
+            f"columns line up{'' if is_worse else f', or test on more {evidence.unit}s'}."
         )
         yield Finding("no-better-than-baseline", "warning", message)
+
+
+def _no_better_than_a_constant(evidence: Evidence) -> Iterator[Finding]:
+    """The mean is the best constant only for squared errors."""
+    main = evidence.measures[0]
+    if main.metric.name in ("mae", "mape", "median_ae"):
+        winners = [gap.model for gap in evidence.versus_baseline if gap.verdict == "better"]
+        if flat := [name for name in winners if evidence.extra(R2, name).value[0] <= 0]:
+            message = (
+                f"on a skewed target other constants also beat the mean on {main.title}, and "
+                f"{evidence.subject(flat)} explains none of the variation (R² is not above 0). Judge by R² too, or "
+                "compare with a model that always predicts the median."
+            )
+            yield Finding("no-better-than-guessing", "warning", message)
 
 
 def _dominated_losses(evidence: Evidence) -> Iterator[Finding]:
@@ -127,6 +146,7 @@ def _no_width(evidence: Evidence) -> Iterator[Finding]:
 _CHECKS: tuple[Check, ...] = (
     _named_method,
     _no_better,
+    _no_better_than_a_constant,
     _few_units,
     _small_slices,
     _dominated_losses,

@@ -33,6 +33,17 @@ def gaps(scores: Sequence[Score], first: Array, second: Array, options: Options)
     value, bounds = gap.value + 0 * (a.value + b.value), known.measure.rule.bounds
     span = bounds[1] - bounds[0]
     low, high = np.minimum(np.fmax(gap.low, -span), value), np.maximum(np.fmin(gap.high, span), value)
+    if gap.method == "paired_jackknife" and np.isfinite(span):
+        # Units that all agree leave room for a share of others that would not, each by the whole scale.
+        trials = (
+            known.sample.layout.units
+            if known.measure.metric.unit == "cost"
+            else np.minimum(a.support, b.support)
+        )
+        room = np.where(
+            (gap.error == 0) & (value == 0), span * (1 - (1 - options.tail) ** (1 / trials)), np.nan
+        )
+        low, high = np.fmin(low, -room), np.fmax(high, room)
     return Gap(value, low, high, np.fmin(gap.p_value, 1.0) + 0 * value, gap.error + 0 * value, *gap[5:])
 
 

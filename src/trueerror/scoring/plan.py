@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from numbers import Real
 from os import PathLike
 from typing import Any, NamedTuple
@@ -21,13 +22,14 @@ from trueerror.stats.power import critical, growth_for_gap, power_for_gap, small
 from trueerror.stats.roots import crossing
 
 _MOST_ROWS = 10**15
+_FEW = 30
 
 
 class Noise(NamedTuple):
-    """The standard errors that one row would give: of a score, and of a gap of a given size."""
+    """The standard errors that one row would give: of a score among so many rows, and of a gap of a given size."""
 
     title: str
-    of_score: float
+    of_score: Callable[[float], float]
     of_gap: Callable[[float], float]
     largest_gap: float = math.inf
     seen_gap: float | None = None
@@ -124,12 +126,20 @@ def _from_numbers(score: Any, disagreement: Any) -> Noise:
     )
     return Noise(
         title="a score" if score is None else f"a score near {p:g}",
-        of_score=math.sqrt(p * (1 - p)),
+        of_score=partial(_share_error, p),
         of_gap=of_gap,
         largest_gap=min(1 - p, differ or 1.0),
         about_score=(Finding("score-assumed", "note", assumed),) if score is None else (),
         about_gap=(Finding("independence-assumed", "note", independent),) if differ is None else (),
     )
+
+
+def _share_error(share: float, rows: float) -> float:
+    """The textbook error or, where the rarer outcome would have few rows, that of the interval they will get."""
+    if rows * min(share, 1 - share) >= _FEW:
+        return math.sqrt(share * (1 - share))
+    centre = (share * rows + 2) / (rows + 4)
+    return max(math.sqrt(centre * (1 - centre) * rows / (rows + 4)), math.sqrt(share * (1 - share)))
 
 
 def _from_pilot(pilot: Any) -> Noise:
@@ -147,16 +157,31 @@ def _from_pilot(pilot: Any) -> Noise:
         baseline = pilot.settings.get("baseline")
         gap = pilot.difference(order[0], baseline if baseline in order[1:] else order[1])
         of_gap, seen, notes = gap.standard_error * root_rows, abs(gap.value), ()
-    if not (0 < of_score < math.inf and 0 < of_gap < math.inf):
-        raise InputError(f"The pilot's {title} ({own}) shows no variation to plan from. Use a larger pilot.")
+    if not 0 < of_score < math.inf:
+        raise InputError(
+            f"The pilot's {title} ({own}) has no finite interval to plan from. Use a larger pilot."
+        )
+    pilot_rows, is_perfect = pilot.data.rows, own.value in (own.low, own.high)
+
+    def score_error(rows: float) -> float:
+        # The interval of a perfect score widens in step with fewer rows, not with their root.
+        return of_score * max(2 * math.sqrt(pilot_rows / rows), 1.0) if is_perfect else of_score
+
+    def gap_error(_: float) -> float:
+        if not 0 < of_gap < math.inf:
+            raise InputError(
+                f"The pilot's two best models never differ in {title}, so no gap can be planned from it."
+            )
+        return of_gap
+
     rough = f"the pilot has only {own.units} independent units, so this is rough. Plan again as data come in."
     return Noise(
         title=title,
-        of_score=of_score,
-        of_gap=lambda _: of_gap,
+        of_score=score_error,
+        of_gap=gap_error,
         seen_gap=seen,
         rows_per_group=None if pilot.data.groups is None else pilot.data.rows / pilot.data.groups,
-        about_score=(Finding("small-pilot", "warning", rough),) if own.units < 30 else (),
+        about_score=(Finding("small-pilot", "warning", rough),) if own.units < _FEW else (),
         about_gap=notes,
     )
 
@@ -171,10 +196,18 @@ _ONE_MODEL: tuple[Finding, ...] = (
 )
 
 
+def _margin(noise: Noise, rows: float, level: float) -> float:
+    return critical(level) * noise.of_score(rows) / math.sqrt(rows)
+
+
 def _size(noise: Noise, margin: float | None, gap: float | None, power: float, level: float) -> Plan:
-    needs, aims = [2.0], []
+    # Below 30 rows or groups, the intervals are too rough for any of this to hold.
+    needs, aims = [_FEW * (noise.rows_per_group or 1.0)], []
     if margin is not None:
-        needs.append(min(critical(level) * noise.of_score / margin, _MOST_ROWS) ** 2)
+        enough = crossing(
+            lambda size: _margin(noise, math.exp(size), level) <= margin, 0.0, math.log(2 * _MOST_ROWS)
+        )
+        needs.append(math.exp(enough) * (1 - 1e-9))
         aims.append(f"measure {noise.title} to within ±{margin:g}")
     if gap is not None:
         needs.append(growth_for_gap(noise.of_gap(gap), max(gap, 1e-100), level, power))
@@ -182,13 +215,13 @@ def _size(noise: Noise, margin: float | None, gap: float | None, power: float, l
     if max(needs) > _MOST_ROWS:
         raise InputError(f"That would take over {_MOST_ROWS:,} rows. Ask for a larger margin or gap.")
     rows = math.ceil(max(needs))
-    reached = critical(level) * noise.of_score / math.sqrt(rows) if margin is None else margin
+    reached = _margin(noise, rows, level) if margin is None else margin
     return _plan(noise, rows, f"would {' and '.join(aims)}", reached, gap, power if gap else None, level)
 
 
 def _reach(noise: Noise, rows: int, gap: float | None, power: float, level: float) -> Plan:
     root_rows = math.sqrt(rows)
-    margin = critical(level) * noise.of_score / root_rows
+    margin = _margin(noise, rows, level)
 
     def shown(size: float) -> bool:
         return size >= smallest_gap(noise.of_gap(size) / root_rows, level, power)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,27 @@ from trueerror.scoring.options import Options
 from trueerror.scoring.scorecard import Scorecard
 from trueerror.scoring.standings import comparison, pairs_of
 from trueerror.stats import friedman, paired
+from trueerror.stats.mcnemar import mcnemar
 from trueerror.stats.power import critical
 
 _MEAN_RANK = MetricInfo(
     "mean_rank", "mean rank", "The model's place on each task, averaged: 1 is best.", False
 )
-_TASK_HEADERS = ("", "id", "index", "name", "task", "taskid", "dataset", "datasetid", "benchmark", "subject")
+_TASK_HEADERS = (
+    "",
+    "id",
+    "index",
+    "name",
+    "task",
+    "taskid",
+    "dataset",
+    "datasetid",
+    "benchmark",
+    "subject",
+    "fold",
+    "seed",
+    "run",
+)
 _FEW_TASKS = 10
 
 
@@ -47,20 +63,23 @@ def rank(
     >>> rank(table).difference("a", "c").verdict
     'better'
     """
+    if isinstance(scores, np.ndarray) and scores.ndim == 2:
+        scores = {f"model {place + 1}": column for place, column in enumerate(scores.T)}
     options, table = Options.checked(level), as_table(scores)
     names = _model_columns(table) if models is None else [models] if isinstance(models, str) else list(models)
     values = _values(table, names)
     ranks = friedman.task_ranks(values if higher_is_better else -values)
-    means, pairs = dict(zip(names, ranks.mean(0), strict=True)), pairs_of(names, None)
-    gap, half = (
-        np.array([[means[a] - means[b]] for a, b in pairs]),
-        critical(level) * friedman.rank_gap_error(ranks),
+    pairs, (gaps, test) = pairs_of(names, None), _tests(ranks, options)
+    # No pair differs unless the models do.
+    lines = (
+        line if test.p_value <= line.p_adjusted else replace(line, p_adjusted=test.p_value)
+        for line in differences(gaps, pairs, _MEAN_RANK.name, False, level)
     )
-    gaps = paired.from_limits(gap, gap - half, gap + half, options.tail, "friedman_z")
-    test = Friedman(*friedman.friedman(ranks), friedman.critical_difference(ranks, level))
     parts = {
         "estimates": _mean_ranks(ranks, names, options),
-        "differences": tuple(differences(gaps, pairs, _MEAN_RANK.name, False, level)),
+        "differences": tuple(
+            replace(x, verdict="undecided") if x.p_adjusted >= 1 - level else x for x in lines
+        ),
         "findings": (*table.findings, *_few_tasks(len(ranks))),
         "metrics": (_MEAN_RANK,),
         "settings": {"level": level, "higher_is_better": higher_is_better, "tasks": len(ranks)},
@@ -71,11 +90,26 @@ def rank(
     return Ranking(**{**vars(race), "summary": summary}, friedman=test)
 
 
+def _tests(ranks: Array, options: Options) -> tuple[paired.Gap, Friedman]:
+    """Of each later model against each earlier one, and of them all. Two models get the exact sign test."""
+    test = Friedman(*friedman.friedman(ranks), friedman.critical_difference(ranks, options.level))
+    if ranks.shape[1] == 2:
+        behind, ahead = (np.array([[np.sum(ranks[:, 1] == place)]], float) for place in (2, 1))
+        with np.errstate(all="ignore"):
+            gap = mcnemar(behind, ahead, np.array([len(ranks)], float), options.tail, "mcnemar_exact")
+        return gap._replace(method="sign_test"), replace(test, p_value=float(gap.p_value[0, 0]))
+    gaps = np.array([[later - earlier] for earlier, later in combinations(ranks.mean(0), 2)])
+    half = critical(options.level) * friedman.rank_gap_error(ranks)
+    return paired.from_limits(gaps, gaps - half, gaps + half, options.tail, "friedman_z"), test
+
+
 def _model_columns(table: Table) -> list[str]:
     def names_tasks(place: int, name: str) -> bool:
-        return plain_name(name) in _TASK_HEADERS or (
-            table.column_at(place).is_text and table.column_at(place).kind == "words"
-        )
+        column = table.column_at(place)
+        if plain_name(name) in _TASK_HEADERS or (column.is_text and column.kind == "words"):
+            return True
+        numbered = place == 0 and len(table.names) > 2 < len(table) and column.missing() is None
+        return numbered and column.low in (0, 1) and bool((np.diff(column.numbers()) == 1).all())
 
     # Only the leading columns may name the tasks; words further on are scores that cannot be read.
     first = next((i for i, name in enumerate(table.names) if not names_tasks(i, name)), len(table.names))

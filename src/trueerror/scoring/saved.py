@@ -121,7 +121,7 @@ def _shared_metrics(results: Mapping[str, Evaluation], metrics: Any) -> list[Met
         [info.name for info in first.metrics]
         if metrics is None
         else [metrics]
-        if isinstance(metrics, str)
+        if not isinstance(metrics, list | tuple)
         else metrics
     )
     shared = [name for name in asked if all(name in result for result in results.values())]

@@ -17,7 +17,8 @@ from trueerror.scoring.options import Options
 from trueerror.stats import bootstrap, mcnemar, proportions
 from trueerror.stats.intervals import Limits, Proportion
 from trueerror.stats.jackknife import Jackknife
-from trueerror.stats.layout import Key, Layout
+from trueerror.stats.keys import Key
+from trueerror.stats.layout import Layout
 
 MOST_BOOTSTRAP_ROWS = 2_000_000
 # Shares whose trials depend on the truth alone, so that two models meet on the same ones.
@@ -117,7 +118,8 @@ def unavailable(measure: Measure, sample: Sample) -> str | None:
     if needs == "probabilities" and not rows.probabilities:
         return "the scores are not probabilities" + ("" if rows.score.ndim == 1 else " that sum to 1")
     if needs == "labels" and not len(rows.pred):
-        return f"the scores are not probabilities, so classes need {option('threshold')}"
+        whose = "another model's" if rows.probabilities else "the"
+        return f"{whose} scores are not probabilities, so classes need {option('threshold')}"
     return None
 
 

@@ -14,7 +14,8 @@ from trueerror.metrics.metric import Measure, Sample
 from trueerror.metrics.ranking import ranking
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import Score, score
-from trueerror.stats.layout import BLOCK_ROWS, Key, Layout
+from trueerror.stats.keys import Key
+from trueerror.stats.layout import BLOCK_ROWS, Layout
 
 
 class Constraint(NamedTuple):

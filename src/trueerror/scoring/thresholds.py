@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +23,8 @@ from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.scorecard import Scorecard
 from trueerror.scoring.threshold_search import Choice, Constraint, Search, cut
-from trueerror.stats.layout import Key, Layout, compact
+from trueerror.stats.keys import Key, compact
+from trueerror.stats.layout import Layout
 
 FOLDS = 10
 _PANEL = ("recall", "precision", "specificity", "balanced_accuracy")
@@ -101,7 +103,18 @@ def choose_threshold(
     ]
     if constraint is None and result.versus_baseline:
         lines[1] += " " + against_baseline(result.metrics[0], result.versus_baseline[0], result.baselines[0])
-    return replace(result, summary="\n".join(lines))
+    return replace(result, summary="\n".join(lines), findings=(*_missed(result, search), *result.findings))
+
+
+def _missed(result: Threshold, search: Search) -> Iterator[Finding]:
+    if search.constraint is not None and search.constrained is not None:
+        (_, at_least, bound), line = search.constraint, result[search.constrained.name]
+        if line.value < bound if at_least else line.value > bound:
+            message = (
+                f"on {result.settings['scored_on']} the {search.constrained.title} is {line}, on the wrong side of "
+                f"{bound:g}. The validation rows may be unlike these: choose the threshold on rows like those to come."
+            )
+            yield Finding("constraint-missed", "warning", message)
 
 
 _CROSS_FITTED = Finding(
@@ -226,4 +239,15 @@ def _test_set(request: Request, test: Any, validation: Dataset) -> Dataset:
         raise InputError(
             f"The test rows are the validation rows. Leave {option('test')} out to cross-fit them."
         )
-    return replace(found, findings=tuple(dict.fromkeys((*validation.findings, *found.findings))))
+    findings = list(dict.fromkeys((*validation.findings, *found.findings)))
+    # Where scores hardly ever repeat, equal ones mean the same rows.
+    if (
+        np.unique(ours.score).size > 0.95 * len(ours)
+        and (seen := np.isin(theirs.score, ours.score)).mean() > 0.5
+    ):
+        message = (
+            f"{seen.sum():,} of the {seen.size:,} test rows have the very score of a validation row, so they are "
+            "probably the same rows, and flatter the threshold. Keep the two apart."
+        )
+        findings.append(Finding("test-overlaps", "warning", message))
+    return replace(found, findings=tuple(findings))

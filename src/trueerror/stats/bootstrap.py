@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from trueerror.data.rows import Array
-from trueerror.stats.layout import Layout, compact
+from trueerror.stats.keys import compact
+from trueerror.stats.layout import Layout
 from trueerror.stats.proportions import Bounds
 
 

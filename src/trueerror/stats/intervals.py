@@ -14,6 +14,9 @@ from trueerror.stats import proportions
 from trueerror.stats.tables import TableFormula, TableTotals
 from trueerror.stats.totals import Formula, RowTotals, Sums, Totals
 
+_MANY_CLASSES = 10
+_BIAS_SLACK = 1.0
+
 
 class Limits(NamedTuple):
     low: Array
@@ -121,7 +124,12 @@ def smoothed_table(totals: TableTotals, formula: TableFormula, tail: float) -> L
     rows = smooth.by_row(formula)
     half = q * np.sqrt(effect * (rows.spread.variance + pseudo))
     rarest = np.where(true, actual / totals.typical_weight, np.inf).min(-1)
-    return Limits(rows.value - half, rows.value + half, "smoothed_table", rarest / effect)
+    low, high = rows.value - half, rows.value + half
+    if totals.classes > _MANY_CLASSES:
+        # A mean over many small classes has a bias that, unlike its error, does not shrink with their number.
+        bias = _BIAS_SLACK * rows.spread.bias
+        low, high = np.minimum(low, low - bias), np.maximum(high, high - bias)
+    return Limits(low, high, "smoothed_table", rarest / effect)
 
 
 @dataclass(frozen=True)

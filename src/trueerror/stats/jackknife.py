@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trueerror.data.rows import Array
-from trueerror.stats.layout import BLOCK_ROWS, Key
+from trueerror.stats.keys import Key
+from trueerror.stats.layout import BLOCK_ROWS
 
 # Shifts this small, relative to the score, are rounding.
 _ROUNDING = 1e-13
@@ -30,6 +31,8 @@ class Spread(NamedTuple):
     skew: Array
     # Some unit cannot be left out without leaving the score undefined, so the variance misses it.
     blind: Array
+    # How far the score is expected to lie above the truth, for its curvature.
+    bias: Array
 
 
 @dataclass(frozen=True)
@@ -142,5 +145,6 @@ def spread_of(sums: Array, scale: Array, unit: float | Array) -> Spread:
         df=np.where(varies, df, most),
         # A unit that raises the score lowers it by leaving, hence the sign.
         skew=np.where(varies, -m3 / m2**1.5, 0.0),
+        bias=mean * (n - 1) * unit,
         blind=(undefined > 0) | (n < 2),
     )

@@ -13,9 +13,7 @@ from typing import Any
 import numpy as np
 
 from trueerror.data.rows import Array
-from trueerror.stats.keys import Key as Key
-from trueerror.stats.keys import Runs
-from trueerror.stats.keys import compact as compact
+from trueerror.stats.keys import Key, Runs, compact
 
 # Rows handled at once, so that a chain of array operations stays in the processor's cache.
 BLOCK_ROWS = 32_768

@@ -39,7 +39,7 @@ class MeanTotals(RowTotals):
         if self._is_plain and formula is mean_of and not jackknife.known:
             total, sums, unit = self._powers
             spread = spread_of(sums, jackknife.scale, unit / np.maximum(total.rows - 1, 1.0))
-            jackknife.known.append(spread._replace(skew=-spread.skew))
+            jackknife.known.append(spread._replace(skew=-spread.skew, bias=np.zeros(1)))
         return jackknife
 
     @cached_property

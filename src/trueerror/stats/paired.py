@@ -108,5 +108,9 @@ def jackknife_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
     unsure = constant & ((p_value >= alpha) | ((low <= 0) & (high >= 0)))
     low, high = np.where(unsure, np.minimum(low, 0.0), low), np.where(unsure, np.maximum(high, 0.0), high)
     p_value = np.where(unsure, np.fmax(np.maximum(p_value, alpha), wide.p_value), p_value)
-    low, high, p_value = np.where(spread.blind, [wide.low, wide.high, wide.p_value], [low, high, p_value])
+    # Where the jackknife is blind, a win needs both the two intervals and enough units for a sign test.
+    blind_p = np.maximum(wide.p_value, signs)
+    reach = np.where(blind_p >= alpha, 0.0, np.nan)
+    blind = [np.fmin(wide.low, reach), np.fmax(wide.high, reach), blind_p]
+    low, high, p_value = np.where(spread.blind, blind, [low, high, p_value])
     return Gap(gap, low, high, p_value, error, "paired_jackknife", spread.df)

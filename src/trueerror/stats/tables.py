@@ -14,7 +14,8 @@ import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.stats.jackknife import Block
-from trueerror.stats.layout import Layout, compact
+from trueerror.stats.keys import compact
+from trueerror.stats.layout import Layout
 from trueerror.stats.totals import Totals
 
 

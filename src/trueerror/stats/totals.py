@@ -11,7 +11,8 @@ import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.stats.jackknife import Block, Jackknife, Spread
-from trueerror.stats.layout import Key, Layout
+from trueerror.stats.keys import Key
+from trueerror.stats.layout import Layout
 
 # A named tuple with one array per statistic: of rows, of groups or of slices.
 Sums = Any

@@ -14,7 +14,8 @@ from trueerror.results.digits import percent
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
 from trueerror.stats import cusum
-from trueerror.stats.layout import Key, Layout
+from trueerror.stats.keys import Key
+from trueerror.stats.layout import Layout
 from trueerror.stats.proportions import agresti_coull
 from trueerror.tracking.log import Log
 

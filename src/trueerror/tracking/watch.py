@@ -18,7 +18,8 @@ from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, score
 from trueerror.stats import cusum, paired
 from trueerror.stats.intervals import Proportion
-from trueerror.stats.layout import Key, Layout, compact
+from trueerror.stats.keys import Key, compact
+from trueerror.stats.layout import Layout
 from trueerror.tracking.log import Log
 from trueerror.tracking.reference import at_level
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.metrics.text.tokens import Tokens
-from trueerror.stats.layout import compact
+from trueerror.stats.keys import compact
 
 _KEY_BITS = 63
 
