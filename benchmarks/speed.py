@@ -9,6 +9,7 @@ everything past a million rows.
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -229,8 +230,12 @@ def commands() -> None:
 
 
 def text() -> None:
+    folder = Path(os.environ.get("TRUEERROR_TEST_DATA", "")) / "data" / "text" / "wmt22-de-en"
     print(flush=True)
-    subprocess.run([sys.executable, "-m", "benchmarks.text"], check=True)
+    if folder.is_dir():
+        subprocess.run([sys.executable, "-m", "benchmarks.text", folder], check=True)
+    else:
+        print("The text metrics need a corpus: python -m benchmarks.text FOLDER.")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import tempfile
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -53,6 +54,7 @@ def small_parts(monkeypatch):
         "LARGE_BYTES": 10_000,
         "PART_ROWS": 1300,
         "PART_BYTES": 400_000,
+        "_TOP_BYTES": 100_000,
     }.items():
         monkeypatch.setattr(parts, name, value)
 
@@ -195,10 +197,51 @@ def test_one_late_row_changes_the_classes_and_the_kind_of_scores(tmp_path):
         check_same(function(data=tmp_path / "rows.parquet", **arguments), function(data=rows, **arguments))
 
 
+def test_a_totals_row_is_never_scored_and_a_blank_tail_is_no_fault(tmp_path):
+    rows, file = TABLE.select("site", "amount", "guess", note=pl.lit("x" * 150)), tmp_path / "rows.csv"
+    expected = te.evaluate("amount", "guess", data=rows).estimate()
+    for label in ("Total", ""):
+        file.write_text(rows.write_csv() + f"{label},{rows['amount'].sum()},{rows['guess'].sum()},\n")
+        with pytest.raises(te.InputError, match="line 6002 of"):
+            te.evaluate("amount", "guess", data=file)
+        assert te.evaluate(
+            "amount", "guess", data=te.read(file, totals="drop")
+        ).estimate().value == pytest.approx(expected.value)
+    file.write_text(rows.write_csv() + ",,,\n" * 300_000)
+    assert te.evaluate("amount", "guess", data=te.read(file, encoding="cp1252")).estimate().rows == ROWS
+
+
+def test_what_only_the_whole_table_shows(tmp_path):
+    place, file = pl.int_range(ROWS), tmp_path / "rows.parquet"
+    rows = TABLE.select(
+        "y", "a", patient_id=place % 1500, share=pl.col("a").round(1).sort(), stars=pl.col("grade") / 2,
+        shifted=(pl.col("grade") / 2).sort(), drawn=pl.when(place < 60).then(0.5).otherwise("y"),
+    )  # fmt: skip
+    rows.write_parquet(file)
+    for arguments in (
+        {"y_true": "y", "y_score": "a"},
+        {"y_true": "share", "y_pred": "a"},
+        {"y_true": "shifted", "y_pred": "stars", "task": "multiclass"},
+        {"grades": "y", "ids": "patient_id"},
+    ):
+        found, expected = te.evaluate(data=file, **arguments), te.evaluate(data=rows, **arguments)
+        check_same(
+            replace(found, findings=tuple(f for f in found.findings if f.code != "read-whole")), expected
+        )
+    with pytest.raises(te.InputError, match="60 of 6,000 rows"):
+        te.evaluate("drawn", "a", data=file)
+
+
 def test_what_needs_all_the_rows_reads_them_and_says_so(path):
     found = te.evaluate("amount", "guess", data=path, metrics="median_ae")
     assert found.estimates == te.evaluate("amount", "guess", data=TABLE, metrics="median_ae").estimates
     assert "'median_ae' needs all the rows" in found.findings[-1].message
+
+
+def test_a_dask_frame_on_threads(monkeypatch):
+    monkeypatch.setattr("trueerror.scoring.batches.run.default_client", lambda: None)
+    frame = pytest.importorskip("dask.dataframe").from_pandas(TABLE.to_pandas(), npartitions=3)
+    check_same(*(te.evaluate("y", y_score="a", by="site", data=data) for data in (frame, TABLE)))
 
 
 def test_cells_with_line_breaks_are_never_cut_in_two(tmp_path):
@@ -241,7 +284,7 @@ def test_a_cluster_gives_what_memory_gives(call, design, path, client):
 
 def test_a_dask_frame_with_and_without_a_client(client):
     frame = pytest.importorskip("dask.dataframe").from_pandas(TABLE.to_pandas(), npartitions=3)
-    arguments = {"y_true": "y", "y_score": "a", "groups": "patient"}
+    arguments, frame = {"y_true": "y", "y_score": "a", "groups": "patient"}, frame.persist()
     for engine_choice in ({"client": client}, {}):
         check_same(
             te.evaluate(data=frame, **arguments, **engine_choice), te.evaluate(data=TABLE, **arguments)

@@ -112,7 +112,7 @@ def decoded(data: bytes, encoding: str, name: str) -> str:
 
 def as_utf8(data: bytes, encoding: str, name: str) -> bytes:
     """Text in UTF-8, without a byte-order mark and with every line ending in a line feed."""
-    if not (encoding == "utf-8" and data.isascii()):
+    if not (encoding.lower() in ("utf-8", "utf8") and data.isascii()):
         data = decoded(data, encoding, name).encode(errors="replace")
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
         return re.sub(rb"\r+\n|\r", b"\n", data)

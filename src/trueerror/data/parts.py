@@ -27,6 +27,7 @@ LARGE_BYTES = 64 * 2**20
 PART_ROWS = 500_000
 PART_BYTES = 16 * 2**20
 _TOP_BYTES = 2**20
+_USUAL_COLUMNS = 8
 
 
 class NeedsWholeError(Exception):
@@ -34,8 +35,7 @@ class NeedsWholeError(Exception):
 
 
 class Part(Protocol):
-    def table(self, *, numbered: bool = False) -> Table:
-        """With ``numbered``, messages give each row's place in the whole file, which may take a while."""
+    def table(self) -> Table: ...
 
 
 class LargeTable(Table):
@@ -56,6 +56,21 @@ class LargeTable(Table):
             raise AttributeError(name)
         return getattr(self.whole, name)
 
+    def located(self, message: str) -> str:
+        """The message with each line numbered as in its whole file."""
+        for part in self.parts:
+            message = part.located(message) if isinstance(part, Lines) else message
+        return message
+
+    def parts_for(self, columns: int) -> list[Part]:
+        """Parts of Parquet are cut shorter where many columns are read, to keep them about one size."""
+        pieces = -(-columns // _USUAL_COLUMNS)
+        return [
+            own
+            for part in self.parts
+            for own in (part.cut(pieces) if isinstance(part, ParquetRows) else [part])
+        ]
+
     def __repr__(self) -> str:
         return f"<Table in {len(self.parts):,} parts from {self.source}>"
 
@@ -68,7 +83,7 @@ class ParquetRows:
     start: int
     rows: int
 
-    def table(self, *, numbered: bool = False) -> Table:
+    def table(self) -> Table:
         import polars as pl
 
         scan = pl.scan_parquet(self.path, glob=False).slice(self.start, self.rows)
@@ -80,6 +95,10 @@ class ParquetRows:
             return file_table(frame, frame.columns, self.name, self._where, style).column_at(0)
 
         return Table(names, self.rows, fetch, self.name)
+
+    def cut(self, pieces: int) -> list[ParquetRows]:
+        starts = sorted({self.start + self.rows * place // pieces for place in range(pieces + 1)})
+        return [replace(self, start=start, rows=stop - start) for start, stop in pairwise(starts)]
 
     def _where(self, row: int) -> str:
         return f"row {self.start + row + 1} of {self.name}"
@@ -104,29 +123,49 @@ class Lines:
     start: int
     stop: int
 
-    def table(self, *, numbered: bool = False) -> Table:
+    def table(self) -> Table:
         with Path(self.path).open("rb") as file:
-            file.seek(len(self.header))
-            skipped = 0
-            while numbered and (block := file.read(min(PART_BYTES, self.start - file.tell()))):
-                skipped += block.count(b"\n")
             file.seek(self.start)
-            lines = file.read(self.stop - self.start)
+            lines, is_last = file.read(self.stop - self.start), not file.read(1)
+        if not re.search(rb'[^\s,;|"]', lines):
+            return Table((), 0, [].__getitem__, self.name)
         if self.header and lines.count(b'"') % 2:
             raise NeedsWholeError(f"{self.name} has cells with line breaks or stray quotes")
-        name = self.name if self.start == len(self.header) else f"{self.name} from byte {self.start:,} on"
-        table = read_bytes(self.header + lines, name, self.options)[0]
+        options = self.options if is_last else replace(self.options, totals="keep")
+        table = read_bytes(self.header + lines, self.mark, options)[0]
+        if self.header and options.totals != "keep" and _ends_far_above(table):
+            raise NeedsWholeError(f"the last row of {self.name} may hold the totals of all the others")
+        return table
 
-        def fetch(position: int) -> Column:
-            column = table.column_at(position)
+    @property
+    def mark(self) -> str:
+        """Stands for the file in messages, until it is worth counting the lines above this part."""
+        return f"{self.name} from byte {self.start} on"
 
-            def where(row: int) -> str:
-                line = re.search(r"line (\d+) of ", column.where(row))
-                return f"line {int(line[1]) + skipped} of {self.name}" if line else column.where(row)
+    def located(self, message: str) -> str:
+        if self.mark not in message:
+            return message
+        with Path(self.path).open("rb") as file:
+            file.seek(len(self.header))
+            above = sum(
+                b.count(b"\n")
+                for b in iter(lambda: file.read(min(PART_BYTES, self.start - file.tell())), b"")
+            )
+        mark = re.escape(self.mark)
+        message = re.sub(rf"data row \d+ \((line \d+ of {mark})\)", r"\1", message)
+        # A line follows its file's name only in the message about bytes that are not text.
+        places = rf"(?i)(?<=line )\d+(?= of {mark}| has bytes)"
+        return re.sub(places, lambda line: str(int(line[0]) + above), message).replace(self.mark, self.name)
 
-            return replace(column, where=where) if numbered else column
 
-        return Table(table.names, len(table), fetch, self.name, table.findings)
+def _ends_far_above(table: Table) -> bool:
+    """Whether a number in the last row dwarfs those over it, as the sum of a whole file would."""
+    for column in map(table.column_at, range(len(table.names))):
+        digits = column.text().tail(2000).str.replace(",", ".", literal=True).str.strip_chars()
+        *others, last = digits.cast(float, strict=False).abs().fill_null(0.0).to_list()
+        if others and last > 20 * max(others) > 0:
+            return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -134,7 +173,7 @@ class WholeFile:
     path: str
     options: Options
 
-    def table(self, *, numbered: bool = False) -> Table:
+    def table(self) -> Table:
         return read_bytes(load(self.path), self.path, self.options)[0]
 
 
@@ -145,7 +184,7 @@ class DaskPartition:
     frame: Any
     place: int
 
-    def table(self, *, numbered: bool = False) -> Table:
+    def table(self) -> Table:
         frame = (
             self.frame if is_a(self.frame, "pandas", "DataFrame") else self.frame.compute(scheduler="sync")
         )
@@ -182,7 +221,8 @@ def large_table(paths: Sequence[str], options: Options, *, always: bool = False)
     size, parquet_rows = sum(Path(path).stat().st_size for path in paths), list(map(_parquet_rows, paths))
     if not always and size < LARGE_BYTES and sum(parquet_rows) < LARGE_ROWS:
         return None
-    if all(parquet_rows) and options.given() - {"decimal", "dates"}:
+    # Options that may not apply are checked on the whole files.
+    if options.given() & ({"sheet"} if not all(parquet_rows) else set(vars(options)) - {"decimal", "dates"}):
         return None
     parts = [
         part for path, rows in zip(paths, parquet_rows, strict=True) for part in _parts(path, rows, options)
@@ -212,9 +252,7 @@ def _parts(path: str, parquet_rows: int, options: Options) -> Iterator[Part]:
     # Workers need not have the client's working directory.
     full, size = str(Path(path).absolute()), Path(path).stat().st_size
     if parquet_rows:
-        count = -(-parquet_rows // PART_ROWS)
-        starts = [parquet_rows * i // count for i in range(count + 1)]
-        yield from (ParquetRows(full, path, options, a, b - a) for a, b in pairwise(starts))
+        yield from ParquetRows(full, path, options, 0, parquet_rows).cut(-(-parquet_rows // PART_ROWS))
     elif size > PART_BYTES and (found := _header(path, options)) is not None:
         header, options = found
         with Path(path).open("rb") as file:
@@ -222,7 +260,7 @@ def _parts(path: str, parquet_rows: int, options: Options) -> Iterator[Part]:
             while start < size:
                 file.seek(start + PART_BYTES)
                 file.readline()
-                # The last part takes in a short remainder, which might hold only blank lines.
+                # The last part takes in a short remainder, in which a totals row would have little above it.
                 stop = file.tell() if size - file.tell() > PART_BYTES // 4 else size
                 yield Lines(full, path, options, header, start, stop)
                 start = stop
@@ -237,17 +275,22 @@ def _top_lines(path: str) -> bytes:
 
 
 def _top(path: str, options: Options) -> Table:
-    return read_bytes(_top_lines(path), path, options)[0]
+    return read_bytes(_top_lines(path), path, replace(options, totals="keep"))[0]
 
 
 def _header(path: str, options: Options) -> tuple[bytes, Options] | None:
-    """The lines above the first row of plain UTF-8 text, and options that read every part alike."""
+    """For text that can be cut at any line feed: the lines above its first row, and options for every part."""
     try:
         top, first = _top_lines(path), _top(path, options).column_at(0)
     except (InputError, IndexError):
         return None
     line = re.search(r"line (\d+) of ", first.where(0))
-    if line is None or options.encoding != "utf-8" or re.search(rb"\r(?![\r\n])", top):
+    if (
+        line is None
+        or not "\n".encode(options.encoding).endswith(b"\n")
+        or b"\0" in top
+        or re.search(rb"\r(?![\r\n])", top)
+    ):
         return None
     header = b"".join(top.splitlines(keepends=True)[: int(line[1]) - 1])
     return header, replace(options, separator=options.separator or first.style.separator)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -41,12 +43,18 @@ def with_repeats_grouped(roles: Roles, findings: list[Finding]) -> Roles:
 
 
 def repeated_ids(roles: Roles, table: Table | None) -> list[Finding]:
+    findings = (_repeats(column, fewest) for column, fewest in id_columns(roles, table))
+    return list(islice(filter(None, findings), 1))
+
+
+def id_columns(roles: Roles, table: Table | None) -> Iterator[tuple[Column, int]]:
+    """The columns whose repeats would call for groups, each with the fewest values that make it an id."""
     if roles.groups:
-        return []
-    if roles.ids is not None and (finding := _repeats(roles.ids, fewest=1)):
-        return [finding]
+        return
+    if roles.ids is not None:
+        yield roles.ids, 1
     if table is None:
-        return []
+        return
     used = {plain_name(column.name) for column in roles.columns()}
     candidates = [
         i for i, name in enumerate(table.names) if is_id_name(name) and plain_name(name) not in used
@@ -57,9 +65,8 @@ def repeated_ids(roles: Roles, table: Table | None) -> list[Finding]:
         except InputError:
             # A column that nobody asked for need not be readable.
             continue
-        if len(column) and not column.holds_lists and (finding := _repeats(column, _FEWEST_UNITS)):
-            return [finding]
-    return []
+        if len(column) and not column.holds_lists:
+            yield column, _FEWEST_UNITS
 
 
 def is_id_name(name: str) -> bool:

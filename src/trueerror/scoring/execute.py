@@ -51,7 +51,7 @@ def execute(
                     Finding("read-whole", "note", f"the data were read into memory, because {reason}.")
                 )
     if client is not None:
-        message = "the data are not one table in files or a Dask frame, so the cluster was not used."
+        message = "the data were in memory, or had to be, so the cluster was not used. It takes paths or a Dask frame."
         notes.append(Finding("cluster-unused", "note", message))
     card = card_of(prepare(request))
     result: Made = finish(card)

@@ -15,7 +15,7 @@ from trueerror.stats.tables import TableFormula, TableTotals
 from trueerror.stats.totals import Formula, RowTotals, Sums, Totals
 
 _MANY_CLASSES = 10
-_BIAS_SLACK = 1.0
+_ENOUGH_UNITS = 30
 
 
 class Limits(NamedTuple):
@@ -127,7 +127,7 @@ def smoothed_table(totals: TableTotals, formula: TableFormula, tail: float) -> L
     low, high = rows.value - half, rows.value + half
     if totals.classes > _MANY_CLASSES:
         # A mean over many small classes has a bias that, unlike its error, does not shrink with their number.
-        bias = _BIAS_SLACK * rows.spread.bias
+        bias = rows.spread.bias
         low, high = np.minimum(low, low - bias), np.maximum(high, high - bias)
     return Limits(low, high, "smoothed_table", rarest / effect)
 
@@ -145,8 +145,10 @@ class Loss:
         value, spread = jackknife.value, jackknife.spread
         q, relative = stdtrit(spread.df, tail), np.sqrt(spread.variance) / value
         stretch = np.maximum(spread.skew, 0.0) * (2 * ndtri(tail) ** 2 + 1) / 6
-        # With no error seen, or nothing left to compare a unit with, there is no scale for one.
-        unknown = (value <= 0) | spread.blind
+        # With no error seen, or only a few units that are all alike, there is no scale for an error.
+        unknown = (
+            (value <= 0) | spread.blind | ((spread.variance == 0) & (totals.layout.units < _ENOUGH_UNITS))
+        )
         a = self.then(np.where(unknown, 0.0, value * np.exp(-q * relative)))
         b = self.then(np.where(unknown, np.inf, value * np.exp((q + stretch) * relative)))
         return Limits(np.minimum(a, b), np.maximum(a, b), "log_jackknife", totals.layout.units, spread.df)

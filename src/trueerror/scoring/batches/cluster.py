@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +14,14 @@ from trueerror.errors import InputError
 from trueerror.scoring.batches.engine import Engine, Handle, Task, call
 
 _NOTES_AT_ONCE = 16
+
+
+def default_client() -> Any:
+    """The client that Dask itself would compute a frame on, if one is open."""
+    try:
+        return sys.modules["distributed"].get_client()
+    except (KeyError, ValueError):
+        return None
 
 
 @contextmanager

@@ -8,12 +8,14 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from trueerror.data import limits
-from trueerror.data.parts import LargeTable, NeedsWholeError
+from trueerror.data.parts import DaskPartition, LargeTable, NeedsWholeError, WholeFile
 from trueerror.data.request import Request
 from trueerror.data.rows import Dataset
+from trueerror.data.survey import uncounted
+from trueerror.errors import InputError
 from trueerror.metrics.metric import Measure
 from trueerror.metrics.ranking import AUC
-from trueerror.scoring.batches.cluster import Cluster, connected
+from trueerror.scoring.batches.cluster import Cluster, connected, default_client
 from trueerror.scoring.batches.engine import Threads
 from trueerror.scoring.batches.samples import Kept, PartSamples
 from trueerror.scoring.samples import Samples
@@ -34,6 +36,40 @@ def in_batches(
     finish: Callable[[Scorecard], Made],
 ) -> Made:
     """Raises NeedsWholeError for what only the whole table, in memory, can give."""
+    if client is None and isinstance(table.parts[0], DaskPartition):
+        client = default_client()
+    _check_request(request, table, client)
+    with ExitStack() as stack:
+        engine = Threads() if client is None else Cluster(stack.enter_context(connected(client)))
+        try:
+            kept = Kept(
+                stack.enter_context(engine), request, table.names, table.parts_for(_width(request, table))
+            )
+            trial = card_of(kept.dataset)
+            for measure in trial.measures:
+                _check(measure, trial)
+            kept.convert()
+        except InputError as error:
+            raise InputError(uncounted(table.located(str(error)))) from None
+        findings = tuple(replace(own, message=table.located(own.message)) for own in kept.dataset.findings)
+        card = card_of(replace(kept.dataset, findings=findings))
+        return finish(replace(card, samples=_samples_of(kept, card)))
+
+
+def _samples_of(kept: Kept, card: Scorecard) -> Callable[..., Samples]:
+    # One shuffle serves every ranking metric, and a check on a poor model may ask for the AUC.
+    ranked = [m.rule.formula for m in card.measures if isinstance(m.rule.formula, RankFormula)]
+    formulas, made = list(dict.fromkeys([*ranked, AUC])), dict[bool, Samples]()
+
+    def samples(_: Dataset, *, sliced: bool = False, aligned: bool = False) -> Samples:
+        if sliced not in made:
+            made[sliced] = PartSamples(kept, formulas, sliced, aligned)
+        return made[sliced]
+
+    return samples
+
+
+def _check_request(request: Request, table: LargeTable, client: Any) -> None:
     if not all(map(_is_name, _columns(request))):
         raise NeedsWholeError("some columns were given as values, not by name")
     if request.task == "text" or request.implied == "text":
@@ -41,31 +77,14 @@ def in_batches(
     graded = any(output.grades is not None for output in request.outputs.values())
     if graded and request.ids is not None and request.groups is None:
         raise NeedsWholeError("grades that share an id are one item, wherever they stand")
-    with ExitStack() as stack:
-        engine = stack.enter_context(
-            Threads() if client is None else Cluster(stack.enter_context(connected(client)))
-        )
-        kept = Kept(engine, request, table.parts)
-        trial = card_of(kept.dataset)
-        for measure in trial.measures:
-            _check(measure, trial)
-        kept.convert()
-        measures = (*trial.measures, *trial.class_measures)
-        formulas = list(
-            dict.fromkeys(m.rule.formula for m in measures if isinstance(m.rule.formula, RankFormula))
-        )
-        # A check on a poor model may ask for the AUC.
-        formulas += [] if AUC in formulas else [AUC]
+    if client is None and len(table.parts) == 1 and isinstance(table.parts[0], WholeFile):
+        raise NeedsWholeError("only Parquet and plain text can be cut into parts")
 
-        made: dict[bool, Samples] = {}
 
-        def samples(_: Dataset, *, sliced: bool = False, aligned: bool = False) -> Samples:
-            if sliced not in made:
-                made[sliced] = PartSamples(kept, formulas, sliced, aligned)
-            return made[sliced]
-
-        card = replace(card_of(kept.dataset), samples=samples)
-        return finish(card)
+def _width(request: Request, table: LargeTable) -> int:
+    """About how many columns the request reads."""
+    given = [[column] if isinstance(column, str) else column or () for column in _columns(request)]
+    return max(sum(len(table.matching(name)) if "*" in name else 1 for names in given for name in names), 1)
 
 
 def _columns(request: Request) -> Iterator[Any]:

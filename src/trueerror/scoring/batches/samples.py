@@ -34,10 +34,10 @@ _CHART_ROWS = 50_000
 class Kept:
     """``dataset`` holds only the witnesses, but has the whole table's schema, groups, slices and findings."""
 
-    def __init__(self, engine: Engine, request: Request, parts: Sequence[Part]) -> None:
+    def __init__(self, engine: Engine, request: Request, names: Sequence[str], parts: Sequence[Part]) -> None:
         self.engine, self._request, self._parts = engine, replace(request, data=None), parts
         self._sizes: list[int] = []
-        tasks = [engine.on_part(partial(survey.survey, self._request), part) for part in parts]
+        tasks = [engine.on_part(partial(survey.survey, self._request, names), part) for part in parts]
         self._survey = reduce(add, map(self._sized, engine.map("Reading", tasks)))
         self.dataset = survey.settled(self._request, self._survey)
         self.designs: Sequence[Handle] = ()

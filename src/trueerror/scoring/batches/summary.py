@@ -19,10 +19,10 @@ from trueerror.stats.keys import Key, Runs, compact
 from trueerror.stats.layout import Layout
 
 MOST_KINDS = 4_000_000
-# Rows are also told apart by their weight's power of two, which keeps the intervals close. Many groups
-# would make that too many kinds, and already tell the rows of a small slice apart.
+# Rows are also told apart by their weight, on a log scale, which keeps the intervals close. The more kinds
+# there are already, the coarser the scale, and very many tell the rows of a small slice apart by themselves.
 _OCTAVES = 32
-_FEW_GROUPS = 2000
+_STEPS_BY_KINDS = ((2_000, 16), (50_000, 1))
 
 
 class Design(NamedTuple):
@@ -63,8 +63,8 @@ class Summary:
         keys = self.units_of(design)
         for column in columns:
             keys = keys * self.classes + column
-        if self._octaves > 1 and weights is not None:
-            keys = keys * _OCTAVES + np.minimum(1 - np.frexp(weights)[1], _OCTAVES - 1)
+        if (bins := self._weight_bins(len(columns))) > 1 and weights is not None:
+            keys = keys * bins + np.minimum(np.log2(weights) * (-bins / _OCTAVES), bins - 1).astype(np.int64)
         kinds, places = compact(keys, self._space(len(columns)))
         numeric = rows.schema.task == "regression"
         lines = [None, *([] if weights is None else [weights, weights * weights])]
@@ -88,7 +88,9 @@ class Summary:
     def rows(self, counted: Counted, like: Sequence[Rows]) -> tuple[list[Rows], Layout, Frame]:
         """The summary rows of each model, their layout, and what places a part's rows in the same units."""
         schema, counts = like[0].schema, counted.sums[0]
-        units, *columns = digits(counted.keys // self._octaves, self.classes, self.columns(like))
+        units, *columns = digits(
+            counted.keys // self._weight_bins(self.columns(like)), self.classes, self.columns(like)
+        )
         if schema.task == "regression":
             columns = [counted.sums[-1] / counted.sums[int(self.weighted)]]
         names, places = np.unique(units, return_inverse=True)
@@ -124,12 +126,15 @@ class Summary:
     def columns(like: Sequence[Rows]) -> int:
         return 1 + sum(len(rows.pred) > 0 for rows in like) if like[0].schema.classes else 0
 
-    @property
-    def _octaves(self) -> int:
-        return _OCTAVES if self.weighted and self.groups <= _FEW_GROUPS else 1
+    def _kinds(self, columns: int) -> int:
+        return max(self.slices, 1) * max(self.groups, 1) * self.classes**columns
+
+    def _weight_bins(self, columns: int) -> int:
+        steps = next((steps for most, steps in _STEPS_BY_KINDS if self._kinds(columns) <= most), 0)
+        return max(_OCTAVES * (steps or (not self.groups)) * self.weighted, 1)
 
     def _space(self, columns: int) -> int:
-        space = max(self.slices, 1) * max(self.groups, 1) * self.classes**columns * self._octaves
+        space = self._kinds(columns) * self._weight_bins(columns)
         if space >= 2**63:
             raise NeedsWholeError("the classes of so many models form too many combinations")
         return space
