@@ -8,6 +8,7 @@ everything past a million rows.
 
 from __future__ import annotations
 
+import compileall
 import json
 import os
 import subprocess
@@ -196,6 +197,8 @@ def run(command: Sequence[Any], repeats: int = 1) -> tuple[float, float, bytes]:
 
 
 def commands() -> None:
+    # An installed package is compiled, and a checkout may not be.
+    compileall.compile_dir(Path(te.__file__).parent, quiet=1)
     header("Command", "Time", "Peak memory", "polars and scikit-learn")
     flags = ["--truth", "y", "--score", "p", "--metric", ",".join(NINE)]
     peer = (

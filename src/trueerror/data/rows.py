@@ -81,7 +81,7 @@ class Rows:
     def __getitem__(self, index: slice | Array) -> Rows:
         truth, pred, score = (a[index] if len(a) else a for a in (self.truth, self.pred, self.score))
         place = self.place and Place(self.place.corpus, self.place.model, self.place.items[index])
-        return replace(self, truth=truth, pred=pred, score=score, place=place)
+        return Rows(self.schema, truth, pred, score, self.probabilities, place)
 
     def same_output(self, other: Rows) -> bool:
         return np.array_equal(self.pred, other.pred) and np.array_equal(self.score, other.score)

@@ -27,17 +27,21 @@ class Fit(NamedTuple):
 
 @averaged
 def _absolute_error(rows: Rows) -> Array:
-    return np.abs(rows.truth - rows.pred)
+    error = rows.truth - rows.pred
+    return np.abs(error, out=error)
 
 
 @averaged
 def _squared_error(rows: Rows) -> Array:
-    return (rows.truth - rows.pred) ** 2
+    error = rows.truth - rows.pred
+    return np.square(error, out=error)
 
 
 @averaged
 def _relative_error(rows: Rows) -> Array:
-    return np.abs((rows.truth - rows.pred) / rows.truth)
+    error = rows.truth - rows.pred
+    error /= rows.truth
+    return np.abs(error, out=error)
 
 
 def _median_error(sample: Sample) -> MedianTotals:
@@ -52,16 +56,19 @@ def _fit(sample: Sample) -> RowTotals:
 
     def statistics(rows: slice) -> Fit:
         shifted = truth[rows] - slices[rows].at(origin)
-        return Fit((truth[rows] - pred[rows]) ** 2, shifted, shifted * shifted)
+        error = truth[rows] - pred[rows]
+        return Fit(np.square(error, out=error), shifted, np.square(shifted))
 
     return RowTotals(statistics, sample.layout)
 
 
 def _unexplained(n: Fit) -> Array:
-    variation = n.squared_truth - n.truth * n.truth / n.rows
+    variation = np.square(n.truth)
+    variation /= -n.rows
+    variation += n.squared_truth
     # What is left when the only differing row is taken out is rounding, not variation.
     variation[variation <= 1e-12 * n.squared_truth] = np.nan
-    return n.squared_error / variation
+    return np.divide(n.squared_error, variation, out=variation)
 
 
 def _explained(unexplained: Formula) -> Rule:

@@ -119,7 +119,7 @@ def power_sums(shifts: Array, slices: Key, counts: Array | None) -> Array:
         sums = power_sums(np.where(defined, shifts, 0.0), slices, defined * each)
         sums[0] = slices.sum(~defined * each)
         return sums
-    squares = weighted * shifts
+    squares = np.square(shifts) if counts is None else weighted * shifts
     sums = np.zeros((6, *first.shape))
     sums[1] = slices.sizes if counts is None else slices.sum(counts)
     sums[2], sums[3], sums[4] = (

@@ -12,6 +12,7 @@ from trueerror.data.rows import Array
 
 # BLAS starts threads for a dot product past 10,000 numbers, which costs more than it saves.
 _ONE_THREAD = 8192
+_ONES = np.ones(_ONE_THREAD)
 # Summing run by run pays only where the runs are at least this long.
 _LONG_RUN = 16
 
@@ -49,6 +50,11 @@ class Key:
         """Add up each bin's items, along the last axis. A plain number stands for every item."""
         if not isinstance(values, np.ndarray):
             return values * self.sizes
+        if self.codes is None and values.dtype == float and values.size and not self.size % _ONE_THREAD:
+            # A dot product with ones is three times as fast as a sum.
+            return np.vecdot(values.reshape(*values.shape[:-1], -1, _ONE_THREAD), _ONES).sum(
+                -1, keepdims=True
+            )
         if self.codes is None:
             return np.add.reduce(values, axis=-1, dtype=float, keepdims=True)
         if values.ndim == 1:

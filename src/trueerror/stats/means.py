@@ -50,8 +50,18 @@ class MeanTotals(RowTotals):
         for rows, block in self.layout.blocks:
             amounts = self.statistics(rows).amount
             if guess is None:
-                guess = mean if math.isfinite(mean := float(amounts.mean())) else 0.0
-                unit = common_unit(np.abs(np.array([guess])))
-            sums = sums + power_sums(in_units(amounts - guess, unit), block.slices, None)
+                guess, unit = _first_guess(amounts)
+            sums = sums + power_sums(
+                in_units(amounts - guess if guess else amounts, unit), block.slices, None
+            )
         amount = np.where(sums[0] > 0, np.nan, guess * sums[1] + unit * sums[2])
         return Mean(amount, self.layout.rows), sums, unit
+
+
+def _first_guess(amounts: Array) -> tuple[float, float]:
+    """What to measure the amounts from, which matters only where they lie close together, and their unit."""
+    some = amounts[:1000]
+    mean, least = float(some.mean()), float(some.min())
+    if not math.isfinite(mean):
+        return 0.0, 1.0
+    return (mean if 2 * least > mean else 0.0), common_unit(np.abs(np.array([mean])))
