@@ -98,7 +98,7 @@ def test_letters_give_partial_credit():
 
 def test_a_rating_scale_is_stated_or_said_to_be_assumed():
     assumed, stated = (
-        te.evaluate(grades=[4, 5] * 20, metrics=name) for name in ("mean", "mean:low=1,high=5")
+        te.evaluate(grades=[4, 5] * 20, metrics=name) for name in ("mean", "mean:low=0,high=10")
     )
     assert [f.code for f in assumed.findings] == ["scale-assumed"] and not stated.findings
     assert stated.estimates[0].low < assumed.estimates[0].low
@@ -333,3 +333,78 @@ def test_a_log_in_the_folder_is_not_written_over(tmp_path, command):
     assert "overwritten" in command("evaluate", tmp_path, "--out", path, code=2)
     for _ in range(2):
         assert command("evaluate", tmp_path, "--out", tmp_path / "result.json").first["value"] == 0.5
+
+
+@pytest.mark.parametrize("metric", ["bits_per_byte", "mean"])
+def test_likelihoods_per_word_give_no_other_metric(tmp_path, command, metric):
+    path = harness_log(tmp_path, "a", "wiki", [[-9.0, 4], [-5.0, 3]], name="word_perplexity")
+    assert "choose what to score with grades=" in command("evaluate", path, "--metric", metric, code=2)
+
+
+def test_linked_folders_are_searched_once(tmp_path, command):
+    for folder, model in (("logs", "a"), ("logs", "b"), ("elsewhere", "c")):
+        harness_log(tmp_path / folder, model, "quiz", [1, 0, 1])
+    (tmp_path / "logs" / "c").symlink_to(tmp_path / "elsewhere" / "c")
+    (tmp_path / "logs" / "a" / "up").symlink_to(tmp_path / "logs")
+    assert set(command("compare", tmp_path / "logs").scores()) == {"a", "b", "c"}
+
+
+def test_a_task_with_totals_but_no_samples_is_listed(tmp_path, command):
+    path = harness_log(tmp_path, "a", "quiz", [1, 0], header={"n-samples": {"quiz": {}, "exam": {}}})
+    assert "totals for 'exam' but" in command("evaluate", tmp_path).said("skipped-tasks")
+    assert "skipped-tasks" not in command("evaluate", path).codes
+
+
+def test_the_index_of_a_set_of_runs_is_not_a_damaged_log(tmp_path, command):
+    log = inspect_log(tmp_path / "a.json", "a", "CIC")
+    (tmp_path / "logs.json").write_text(json.dumps({log.name: json.loads(log.read_text())}, indent=2))
+    assert "no known kind of log: 'logs.json'" in command("evaluate", tmp_path).said("skipped-files")
+
+
+def rewritten(path, change):
+    log = json.loads(path.read_text())
+    change(log)
+    path.write_text(json.dumps(log))
+    return path
+
+
+@pytest.mark.parametrize(("question", "models"), [("{}", 2), ("q", 4)])
+def test_arguments_make_another_task_only_with_other_questions(tmp_path, command, question, models):
+    for model in "ab":
+        for part, marks in (("x", "CCCI"), ("y", "CIII")):
+            path = tmp_path / f"{model}{part}.json"
+            inspect_log(path, model, marks, question=question.format(part) + "{}")
+            rewritten(path, lambda log, part=part: log["eval"].update(task_args={"part": part, "shots": 5}))
+    printed = command("compare", tmp_path)
+    assert len(printed.scores()) == models
+    assert printed.scores(task="quiz(part=y)") == ({"a": 0.25, "b": 0.25} if models == 2 else {})
+
+
+def test_one_id_cannot_hide_another_question(tmp_path, command):
+    path = rewritten(
+        inspect_log(tmp_path / "a.json", "a", "CIC"), lambda log: log["samples"][1].update(id="0")
+    )
+    assert "different questions under the id '0'" in command("evaluate", path, code=2)
+
+
+def test_an_epoch_without_a_score_is_listed(tmp_path, command):
+    again = {"id": 1, "epoch": 2, "input": "q1", "scores": {}}
+    path = rewritten(inspect_log(tmp_path / "a.json", "a", "CIC"), lambda log: log["samples"].append(again))
+    assert "id '1'" in command("evaluate", path).said("unscored-samples")
+
+
+def test_a_perfect_header_is_not_taken_for_one_percent(tmp_path, command):
+    results = {"scores": [{"name": "judge", "metrics": {"accuracy": {"value": 1.0}}}]}
+    path = inspect_log(tmp_path / "a.json", "a", "C" + "I" * 99)
+    assert (
+        "header-disagrees"
+        in command("evaluate", rewritten(path, lambda log: log.update(results=results))).codes
+    )
+
+
+def test_the_default_grade_is_one_that_most_runs_have(tmp_path, command):
+    for model, name in (("a", "acc"), ("b", "acc_norm")):
+        harness_log(tmp_path, model, "quiz", [1, 0, 1], name=name)
+    assert "which has no grade 'acc'" in command("compare", tmp_path, code=2)
+    harness_log(tmp_path, "c", "quiz", [1, 0, 1], name="acc_norm")
+    assert set(command("compare", tmp_path).scores()) == {"b", "c"}

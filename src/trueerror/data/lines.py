@@ -66,6 +66,7 @@ def line_arguments(
     """The data arguments for ``compare`` (with ``many``) or ``evaluate``. ``others`` has files by argument."""
     paths, reference_paths = expand(files), expand(references)
     _check_paths(paths, [*reference_paths, *(path for named in others.values() for path in named)], many)
+    _refuse_labels_as_models(paths, [path for named in others.values() for path in named])
     names = model_names(paths)
     truth = [text_column(path, encoding) for path in reference_paths]
     predicted = {name: text_column(path, encoding, name) for name, path in zip(names, paths, strict=True)}
@@ -86,6 +87,8 @@ def line_arguments(
 def _check_paths(paths: list[str], others: list[str], many: bool) -> None:
     if [*paths, *others].count(STANDARD_INPUT) > 1:
         raise InputError("Standard input can be read only once. Give the other texts as files.")
+    if folders := [path for path in paths if Path(path).is_dir()]:
+        raise InputError(f"{folders[0]} is a folder. With --ref, name each model's file of predictions.")
     if len(paths) > 1 and not many:
         raise InputError(
             f"evaluate scores one model, but {listed(paths)} were given. For several, use compare."
@@ -94,6 +97,16 @@ def _check_paths(paths: list[str], others: list[str], many: bool) -> None:
         raise InputError(f"compare needs a file for each model, but there is only {paths[0]}. Use evaluate.")
     if len(paths) > limits.MODELS:
         raise InputError(f"There are {len(paths):,} files, and the limit is {limits.MODELS:,} models.")
+
+
+def _refuse_labels_as_models(paths: list[str], labels: list[str]) -> None:
+    """A pattern such as ``*.txt`` also matches the file of document ids."""
+    known = {Path(path).resolve() for path in labels}
+    if both := [path for path in paths if Path(path).resolve() in known]:
+        raise InputError(
+            f"{both[0]} labels the items, but is also among the files of predictions. Name only the models' "
+            "files, and not the references or ids."
+        )
 
 
 def _check_count(references: Column, name: str, column: Column) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, repeat
@@ -16,6 +16,7 @@ from trueerror.data.column import Column
 from trueerror.data.request import Request
 from trueerror.data.rows import Array, Corpus, Place, Rows, Schema
 from trueerror.data.table import Table, frame_table
+from trueerror.data.text_slips import slips
 from trueerror.errors import InputError, listed, option
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
@@ -96,6 +97,11 @@ def _sources(value: Any, argument: str, table: Table | None) -> list[Column]:
             return [table.column(name, lists=True) for item in items for name in table.matching(item)]
     if isinstance(value, list | tuple):
         return [Column(argument, objects(value), named=False)]
+    if isinstance(value, Mapping) and any(isinstance(text, str) for text in value.values()):
+        raise InputError(
+            f"{argument} is a dict of texts. Give the references and the predictions as lists in the same order, "
+            "as in [texts[key] for key in keys]."
+        )
     if (frame := frame_table(value)) is not None and frame.names:
         return [frame.column_at(position) for position in range(len(frame.names))]
     name = series_name(value)
@@ -197,26 +203,17 @@ def text_rows(roles: Roles, findings: list[Finding]) -> dict[str, Rows]:
     if truth.several:
         items = [[text for text in item if text.strip()] for item in values]
         references, counts = list(chain.from_iterable(items)), np.array(list(map(len, items)))
-        findings += _about_references(sum(map(len, values)) - len(references), references, counts)
+        if blanks := sum(map(len, values)) - len(references):
+            message = f"Ignored {counted(blanks, 'blank reference')}, of items that have another."
+            findings.append(Finding("blank-references", "note", message))
         values = objects(items if counts.max() > 1 else references)
     else:
         references, counts = values.tolist(), np.ones(len(values), np.int64)
     findings += _blank_predictions(columns)
     corpus = Corpus(references, counts, {name: column.values.tolist() for name, column in columns.items()})
+    findings += slips(corpus)
     schema, places = Schema("text"), np.arange(len(values))
     return {n: Rows(schema, values, c.values, place=Place(corpus, n, places)) for n, c in columns.items()}
-
-
-def _about_references(blanks: int, references: list[str], counts: Array) -> Iterator[Finding]:
-    if blanks:
-        message = f"Ignored {counted(blanks, 'blank reference')}, of items that have another."
-        yield Finding("blank-references", "note", message)
-    if counts.mean() >= 5 and all(text.isascii() and " " not in text for text in references):
-        message = (
-            f"The items have {counts.mean():.0f} references each, all of one word. If those are the tokens of one "
-            "reference, join them with spaces."
-        )
-        yield Finding("references-look-tokenised", "warning", message)
 
 
 def _blank_predictions(columns: dict[str, Column]) -> Iterator[Finding]:

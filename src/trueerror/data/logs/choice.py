@@ -43,7 +43,7 @@ def _align_lone_scorers(field: Field, findings: list[Finding]) -> None:
 
 
 def candidates(field: Field, wanted: Sequence[str], findings: list[Finding]) -> Candidates:
-    """Each task's first wanted grade or, if none is wanted, the first in its logs that can be scored."""
+    """Each task's first wanted grade or, if none is wanted, the first that can be scored in the most runs."""
     if not wanted:
         _align_lone_scorers(field, findings)
     chosen: Candidates = {}
@@ -54,6 +54,8 @@ def candidates(field: Field, wanted: Sequence[str], findings: list[Finding]) -> 
             name = next((w for w in wanted if any(w in _spellings(task, grade) for grade in grades)), "")
             grades = [grade for grade in grades if name in _spellings(task, grade)]
             used.add(name)
+        else:
+            grades.sort(key=lambda grade: -sum(grade in run.marks for run in runs.values()))
         if scorable := [grade for grade in grades if metric_of(runs, grade)]:
             chosen[task] = [grade for grade in scorable if grade.name == scorable[0].name]
         elif grades and wanted:
@@ -134,6 +136,8 @@ def with_filters(field: Field, chosen: Candidates, filters: Sequence[str]) -> di
                 f"The task {task!r} was graded under {len(options)} filters, {listed(g.filter for g in options)}, "
                 f"which cannot be pooled. Choose one with --filter {options[0].filter}, or with its grade, as in "
                 f"grades='{options[0].name},{options[0].filter}'."
+                + f" To score another task alone, name it with {option('grades')}."
+                * (len(field) > 1)
             )
         grades[task] = (named or options)[0]
     if unused := [name for name in filters if all(grade.filter != name for grade in grades.values())]:

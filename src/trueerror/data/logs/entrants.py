@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 from trueerror.data.logs.run import Run
@@ -24,9 +25,31 @@ def _grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[R
     return groups
 
 
+def _name_by_arguments(runs: list[Run]) -> None:
+    """Where a task's arguments gave one model different questions, as for two subjects, those are two tasks."""
+    if not any(
+        one.arguments != other.arguments and not _share_questions(one, other)
+        for own in _grouped(runs, lambda run: run.model).values()
+        for one, other in pairwise(own)
+    ):
+        return
+    names = dict.fromkeys(name for run in runs for name in run.arguments)
+    varied = [name for name in names if len({run.arguments.get(name) for run in runs}) > 1]
+    for run in runs:
+        if given := [f"{name}={run.arguments[name]}" for name in varied if name in run.arguments]:
+            run.task += f"({', '.join(given)})"
+
+
+def _share_questions(one: Run, other: Run) -> bool:
+    ours, theirs = ({(key, item.question) for key, item in run.items.items()} for run in (one, other))
+    return not ours.isdisjoint(theirs)
+
+
 def entrants(runs: Sequence[Run], findings: list[Finding]) -> Field:
     """A model that was run twice may have had another prompt or solver, so its runs are never pooled."""
     field: Field = {}
+    for same_name in _grouped(runs, lambda run: run.task).values():
+        _name_by_arguments(same_name)
     for model, own in _grouped(runs, lambda run: run.model).items():
         finished = {run.task for run in own if run.finished}
         kept = [run for run in own if run.finished or run.task not in finished]
@@ -82,8 +105,10 @@ def common_ground(field: Field, findings: list[Finding]) -> Field:
     rivals = [list(runs) for runs in field.values() if len(runs) > 1]
     if not rivals:
         held = "; ".join(f"{listed(runs)} on {task!r}" for task, runs in list(field.items())[:5])
+        skipped = [f.message for f in findings if f.code == "skipped-files" and f.severity == "warning"]
+        advice = " ".join(skipped[:3]) or "Use evaluate."
         raise InputError(
-            f"A comparison needs two models on one task, but the logs hold only {held}. Use evaluate."
+            f"A comparison needs two models on one task, but the logs hold only {held}. {advice}"
         )
 
     def tasks_of(models: list[str]) -> list[str]:

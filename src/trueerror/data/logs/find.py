@@ -28,7 +28,13 @@ def _inside(path: Path) -> Iterator[Path]:
     """The file itself, or a folder's files at any depth, apart from hidden ones."""
     if path.is_file():
         yield path
-    for folder, folders, names in os.walk(path):
+    seen: set[Path] = set()
+    for folder, folders, names in os.walk(path, followlinks=True):
+        # A link may lead back to a folder above it.
+        if (real := Path(folder).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
         yield from filter(Path.is_file, files)
@@ -76,6 +82,8 @@ def read_runs(source: Any, fields: Sequence[str], findings: list[Finding]) -> li
                 raise InputError(
                     f"{path} has totals but no samples beside it. Run lm-eval with --log_samples."
                 )
+            else:
+                findings += harness.tasks_without_samples(path)
         except InputError as error:
             if path in named:
                 raise

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from trueerror.data.files import as_utf8, load
 from trueerror.data.logs.run import Grade, Item, Run, is_number
-from trueerror.errors import InputError
+from trueerror.errors import InputError, listed
 from trueerror.results.finding import Finding
 
 _TIME = r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?"
@@ -66,8 +66,24 @@ def _results_beside(samples: Path) -> dict[str, Any]:
         return {}
     try:
         return dict(json.loads(path.read_bytes()))
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise InputError(f"{path} is not valid JSON ({error}). Copy it again, or remove it.") from error
+
+
+def tasks_without_samples(results: Path) -> Iterator[Finding]:
+    samples = samples_beside(results)
+    present = {name[1] for path in samples if (name := _SAMPLES_NAME.fullmatch(path.name))}
+    try:
+        absent = [task for task in _results_beside(samples[0]).get("n-samples", ()) if task not in present]
+    except (InputError, OSError, TypeError):
+        # Reading the samples reports a damaged results file.
+        return
+    if absent:
+        message = (
+            f"{results} has totals for {listed(absent, 20)} but no samples beside it, so those are left out. "
+            "Copy their samples files too."
+        )
+        yield Finding("skipped-tasks", "warning", message)
 
 
 def read_samples(path: Path, fields: Sequence[str]) -> Run:

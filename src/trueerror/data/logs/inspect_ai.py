@@ -31,7 +31,8 @@ def is_log(path: Path) -> bool:
         return path.suffix.lower() == ".eval"
     with path.open("rb") as file:
         start = file.read(1 << 16)
-    opens_object = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+    # The index of a set of runs holds each log's header under its file's name, and is not a log.
+    opens_object = bool(re.match(rb'(?:\xef\xbb\xbf)?\s*\{(?!\s*"[^"]*\.(?:eval|json)")', start))
     return opens_object and all(re.search(key, start) for key in (rb'"eval"\s*:\s*\{', rb'"task"\s*:'))
 
 
@@ -57,25 +58,46 @@ def _run(path: Path, header: Record, samples: Iterable[Record], fields: Sequence
     model, task, started, batch = (str(about.get(key, "")) for key in ("model", "task", "created", "run_id"))
     run = Run(path, model or path.stem, task, started, path.stem, batch, claims_may_be_percentages=True)
     run.finished = status == "success"
-    attempts: dict[tuple[str, Any], tuple[Any, Any]] = {}
-    for sample in samples:
-        item = str(sample["id"])
-        if item not in run.items:
-            question = _digest(sample.get("input"), _QUESTION_CHARACTERS)
-            target = _digest(sample.get("target"), _TARGET_CHARACTERS)
-            run.items[item] = Item(
-                question, target, "", run.fields_of(sample.get("metadata"), "metadata.", fields)
-            )
-        attempts[item, sample.get("epoch", 1)] = sample.get("scores"), sample.get("error")
+    run.arguments = {
+        name: value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+        for name, value in (about.get("task_args") or {}).items()
+    }
+    attempts = _attempts(run, samples, fields)
     for (item, _), (scores, _) in attempts.items():
-        for name, value in _values(scores or {}):
+        for name, value in scores.items():
             run.mark(Grade(name), item, _as_number(value))
+    # An epoch that a scorer passed over without an error is listed as unscored.
+    for (item, _), (scores, error) in attempts.items():
+        for grade, marks in run.marks.items():
+            if not error and item in marks and grade.name not in scores:
+                marks[item].append(None)
     if not attempts:
         raise InputError(f"{path} holds no samples to score. Run the task with samples logged.")
     _read_claims(run, header)
     errors = {attempt: error for attempt, (_, error) in attempts.items() if error}
     run.findings += _troubles(run, header, errors, len(attempts))
     return run
+
+
+def _attempts(
+    run: Run, samples: Iterable[Record], fields: Sequence[str]
+) -> dict[tuple[str, Any], tuple[Record, Any]]:
+    """The scores and the error of each item and epoch. A sample that was run again replaces the first try."""
+    attempts: dict[tuple[str, Any], tuple[Record, Any]] = {}
+    for sample in samples:
+        item, epoch = str(sample["id"]), sample.get("epoch", 1)
+        question = _digest(sample.get("input"), _QUESTION_CHARACTERS)
+        if item not in run.items:
+            target = _digest(sample.get("target"), _TARGET_CHARACTERS)
+            found = run.fields_of(sample.get("metadata"), "metadata.", fields)
+            run.items[item] = Item(question, target, "", found)
+        elif (item, epoch) in attempts and question != run.items[item].question:
+            raise InputError(
+                f"{run.path} has different questions under the id {item!r}, so they cannot be told apart. Give "
+                "each sample an id of its own, and run the task again."
+            )
+        attempts[item, epoch] = dict(_values(sample.get("scores") or {})), sample.get("error")
+    return attempts
 
 
 def _digest(content: Any, most: int) -> str:

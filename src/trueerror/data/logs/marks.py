@@ -72,7 +72,7 @@ def header_check(name: str, run: Run, grade: Grade, metric: str, marks: dict[str
     found = _OF_LIKELIHOODS[metric](max(mean, -700.0)) if metric in _OF_LIKELIHOODS else mean
     # A header may have been rounded.
     slack = 0.5 * 10.0 ** -max(len(repr(claim).partition(".")[2]), 3) + 1e-6 * abs(claim)
-    scales = (1, 100) if run.claims_may_be_percentages else (1,)
+    scales = (1, 100) if run.claims_may_be_percentages and claim > 1 else (1,)
     if all(abs(claim - scale * found) > slack for scale in scales):
         message = (
             f"The header of {run.path.name} gives {name} {claim:.4g} for {str(grade)!r}, but its samples give "

@@ -53,6 +53,8 @@ class Run:
     # Whether equal digests prove that two items are one question.
     questions_are_whole: bool = False
     finished: bool = True
+    # What the task was called with, where the log tells.
+    arguments: dict[str, str] = field(default_factory=dict)
     field_names: dict[str, None] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 

@@ -20,6 +20,12 @@ from trueerror.results.finding import Finding
 # Punctuation outside the blocks that Latin scripts use.
 _OTHER_PUNCTUATION = r"[\p{P}--[\u0000-\u036f\u2000-\u2e7f]]"
 _LETTER_NAMES = {"\u06cc": "yeh", "\u06a9": "kaf", "\u06c1": "heh"}
+# The shapes of letters and the ligatures that text copied from a PDF holds. Those of whole words are typed too.
+_PRESENTATION_FORMS = "[\ufb00-\ufb06\ufb50-\ufbb1\ufbd3-\ufd3d\ufe70-\ufefc]"
+# Letters that tell Urdu from Arabic and Persian: tteh, ddal, rreh, noon ghunna, heh goal and yeh barree.
+_ONLY_URDU = "[\u0679\u0688\u0691\u06ba\u06c1\u06d2]"
+# Marks of Urdu, Arabic, Hindi and Chinese, and the ASCII that is typed for each.
+_ASCII_MARKS = dict(zip("\u06d4\u060c\u061f\u0964\u3002\uff0c\uff1f\uff01", ".,?..,?!", strict=True))
 
 
 def reference_census(corpus: Corpus) -> Census:
@@ -47,7 +53,8 @@ def advice(scorer: Scorer) -> Iterator[Finding]:
         (reading.tokenize in ("13a", "intl", "none"), _unspaced),
         (reading.tokenize == "ascii", _dropped_letters),
         (reading.tokenize in ("unicode", "ascii"), _wordless),
-        (reading.tokenize == "13a", _punctuation),
+        (reading.tokenize in ("13a", "none"), _punctuation),
+        (reading.tokenize not in ("unicode", "ascii"), _other_marks),
         (untouched, _not_composed),
         (untouched, _invisible),
     ]
@@ -60,6 +67,8 @@ def advice(scorer: Scorer) -> Iterator[Finding]:
 def letter_forms(scorer: Scorer) -> Iterator[Finding]:
     applies = scorer.reading.tokenize != "ascii" and not scorer.reading.fold
     if applies and (finding := scorer.corpus.once(_mixed_forms, partial(_mixed_forms, scorer))):
+        yield finding
+    if finding := scorer.corpus.once(_presentation_forms, partial(_presentation_forms, scorer.corpus)):
         yield finding
 
 
@@ -74,7 +83,9 @@ def _change(scorer: Scorer, reading: Reading) -> str:
 
 
 def _unspaced(scorer: Scorer) -> Finding | None:
-    if (better := unspaced_tokeniser(scorer.corpus)) is None:
+    sample = "".join(scorer.corpus.references[:200])
+    already_cut = sample.count(" ") > len(sample) / 7
+    if already_cut or (better := unspaced_tokeniser(scorer.corpus)) is None:
         return None
     message = (
         f"the references put no spaces between words, so {scorer.title} with tokenize={scorer.reading.tokenize} "
@@ -116,18 +127,69 @@ def _punctuation(scorer: Scorer) -> Finding | None:
         return None
     names = ", ".join(unicodedata.name(mark, mark).title() for mark in list(marks)[:2])
     message = (
-        f"the 13a tokeniser leaves non-Latin punctuation ({names}) joined to the word before it, so right words "
-        f"go unmatched. The option tokenize=intl separates it, and "
+        f"tokenize={scorer.reading.tokenize} leaves non-Latin punctuation ({names}) joined to the word before it, "
+        f"so right words go unmatched. The option tokenize=intl separates it, and "
         f"{_change(scorer, scorer.reading._replace(tokenize='intl'))}."
     )
     return Finding("non-latin-punctuation", "warning", message)
+
+
+def _other_marks(scorer: Scorer) -> Finding | None:
+    """One side writes a script's own mark where the other mostly writes ASCII."""
+    corpus, (references, *predicted) = scorer.corpus, _censuses(scorer.corpus)
+    share = corpus.counts.size / len(corpus.references)
+    for (model, texts), census in zip(corpus.predictions.items(), predicted, strict=True):
+        for mark, plain in _ASCII_MARKS.items():
+            wanted, given = references.count(mark) * share, census.count(mark)
+            if max(wanted, given) <= 2 * min(wanted, given) + 0.02 * len(texts):
+                continue
+            surplus = "".join(texts).count(plain) - "".join(corpus.references).count(plain) * share
+            if surplus / (wanted - given) > 0.5:
+                marks = [f"the {unicodedata.name(mark).title()}", f"the ASCII {plain!r}"]
+                theirs, ours = marks if wanted > given else marks[::-1]
+                message = (
+                    f"{model} mostly writes {ours} where the references have {theirs}, which {scorer.title} "
+                    "counts as a mistake. If that is not one, make the punctuation the same first."
+                )
+                return Finding("different-punctuation", "warning", message)
+    return None
+
+
+def _presentation_forms(corpus: Corpus) -> Finding | None:
+    found = [character for census in _censuses(corpus) for character in census.matching(_PRESENTATION_FORMS)]
+    if not found:
+        return None
+    count, where = _affected(corpus, re.compile(_PRESENTATION_FORMS).search)
+    message = (
+        f"ligatures or shaped letters such as U+{ord(found[0]):04X}, as copied from a PDF, are in "
+        f"{counted(count, 'text')} ({where}). They do not match the plain letters. Normalise the text to NFKC first."
+    )
+    return Finding("presentation-forms", "warning" if count > 0.01 * corpus.counts.size else "note", message)
+
+
+def _urdu_digits_or_vowels(scorer: Scorer) -> Finding | None:
+    """Most Urdu has a few of these, so they are worth a word only where they move the score."""
+    censuses = _censuses(scorer.corpus)
+    kinds = {"Arabic-script digits": "[\u0660-\u0669\u06f0-\u06f9]", "short vowels": "[\u064b-\u0652\u0670]"}
+    found = [kind for kind, source in kinds.items() if any(census.count(source) for census in censuses)]
+    if not (found and censuses[0].count(_ONLY_URDU)):
+        return None
+    folded = scorer.reading._replace(fold=True)
+    before, after = scorer.scores(scorer.reading), scorer.scores(folded)
+    if not any(abs(after[model] - score) > 0.01 * score for model, score in before.items()):
+        return None
+    message = (
+        f"the Urdu text has {' and '.join(found)}, which match only where both sides write them alike. Give each "
+        f"metric the option fold=urdu, which {_change(scorer, folded)}."
+    )
+    return Finding("mixed-letter-forms", "warning", message)
 
 
 def _mixed_forms(scorer: Scorer) -> Finding | None:
     seen = set("".join(census.characters for census in _censuses(scorer.corpus)))
     mixed = [_LETTER_NAMES[urdu] for arabic, urdu in URDU_LETTERS.items() if {arabic, urdu} <= seen]
     if not mixed:
-        return None
+        return _urdu_digits_or_vowels(scorer)
     message = (
         f"the text has both the Arabic and the Urdu form of {' and '.join(dict.fromkeys(mixed))}, which look alike but "
         f"do not match. If it is Urdu, give each metric the option fold=urdu, which "

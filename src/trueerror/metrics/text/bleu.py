@@ -62,8 +62,8 @@ def _score(sums: Counts, order: int) -> Array:
 def _findings(scorer: Scorer, order: int, chosen: str | None) -> Iterator[Finding]:
     if chosen is not None:
         message = (
-            f"the references put no spaces between words, so BLEU uses the {chosen} tokeniser, and not 13a. "
-            "Name another as in 'bleu:tokenize=13a'."
+            f"the references' script puts no spaces between words, so BLEU uses the {chosen} tokeniser, and not "
+            "13a. Name another as in 'bleu:tokenize=13a'."
         )
         yield Finding("tokeniser-chosen", "note", message)
     tables = scorer.tables(scorer.reading)

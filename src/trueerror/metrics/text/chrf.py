@@ -66,6 +66,7 @@ def _chrf(name: str, title: str, usual_word_order: int, meaning: str, aliases: t
         tables = partial(_tables, corpus_of(setting), char_order, word_order, beta)
         scorer = Scorer(setting, title, reading, tables, partial(_score, beta=beta))
         settings = f"{case_field(reading)}|eff:yes|nc:{char_order}|nw:{word_order}|space:no"
+        settings += f"|beta:{beta:g}" if beta != 2 else ""
         return scorer.rule(CorpusScore(), 100.0, settings, advice(scorer))
 
     options = {

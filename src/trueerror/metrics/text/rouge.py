@@ -78,7 +78,7 @@ def _tables(corpus: Corpus, hits: Hits, order: int, measure: str, reading: Readi
     return tables
 
 
-def _findings(scorer: Scorer, hits: Hits) -> Iterator[Finding]:
+def _findings(scorer: Scorer, hits: Hits, order: int) -> Iterator[Finding]:
     corpus = scorer.corpus
     columns = {"the references": corpus.references, **corpus.predictions} if hits is _sentence_hits else {}
     unbroken = [name for name, texts in columns.items() if not any("\n" in text.strip() for text in texts)]
@@ -90,7 +90,18 @@ def _findings(scorer: Scorer, hits: Hits) -> Iterator[Finding]:
             "Put each sentence on a line of its own, in a table's cell or a Python string."
         )
         yield Finding("no-line-breaks", "note", message)
+    if order > 1 and 2 * (short := _one_word_items(scorer)) > corpus.counts.size:
+        message = (
+            f"the references of {short:,} of {corpus.counts.size:,} items have one word, so {scorer.title} is 0 "
+            "there even for perfect answers. For text this short, use rouge1, chrf or exact_match."
+        )
+        yield Finding("too-short-for-rouge2", "warning", message)
     yield from advice(scorer)
+
+
+def _one_word_items(scorer: Scorer) -> int:
+    counts, lengths = scorer.corpus.counts, tokenised(scorer.corpus, scorer.reading).references.lengths
+    return int(np.count_nonzero(np.maximum.reduceat(lengths, np.cumsum(counts) - counts) == 1))
 
 
 def _rouge(kind: str, meaning: str, hits: Hits, order: int = 1) -> Metric:
@@ -101,7 +112,7 @@ def _rouge(kind: str, meaning: str, hits: Hits, order: int = 1) -> Metric:
         tables = partial(_tables, corpus_of(setting), hits, order, measure)
         scorer = Scorer(setting, f"ROUGE-{kind}", reading, tables)
         settings = f"tok:{tokenize}|stem:{'yes' if reading.stem else 'no'}"
-        return scorer.rule(BoundedMean(), 1.0, settings, _findings(scorer, hits))
+        return scorer.rule(BoundedMean(), 1.0, settings, _findings(scorer, hits, order))
 
     return Metric(
         name=f"rouge{kind}",

@@ -1,0 +1,85 @@
+"""Input that would give a misleading score if nothing were said."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import trueerror as te
+from trueerror.cli.main import run
+
+TRUTH = ["the ferry leaves at noon", "our garden needs more rain", "prices fell sharply in spring"]
+URDU = "وہ کل کتاب لینے شہر گئی تھی۔"
+CHINESE = "她昨天进城\uff0c去买书了。"
+
+
+def warnings(truth, predicted, metric, **arguments):
+    found = te.evaluate(truth, predicted, metrics=metric, **arguments).findings
+    return {finding.code for finding in found if finding.severity == "warning"} - {"few-rows"}
+
+
+@pytest.mark.parametrize(
+    ("truth", "predicted", "metric", "code"),
+    [
+        ([URDU.split()] * 2, [URDU] * 2, "chrf", "references-look-tokenised"),
+        ([list(CHINESE)] * 2, [CHINESE] * 2, "chrf", "references-look-tokenised"),
+        ([[CHINESE] * 5] * 2, [CHINESE] * 2, "chrf", None),
+        ([TRUTH] * 3, TRUTH, "bleu", "references-look-transposed"),
+        ([[text] * 3 for text in TRUTH], TRUTH, "bleu", None),
+        (TRUTH, [str([text]) for text in TRUTH], "bleu", "lists-as-text"),
+        (['["a", "b"]'] * 2, ['["a", "c"]'] * 2, "chrf", None),
+        ([f"u{i}\t{t}" for i, t in enumerate(TRUTH)], [f"u{i}\tx" for i in range(3)], "wer", "ids-in-text"),
+        (["1 apple", "2 pears", "2 plums"], ["1 apple", "2 pears", "2 figs"], "wer", None),
+        (["Paris", "Rome"], ["Paris", "Rome"], "rouge2", "too-short-for-rouge2"),
+        ([URDU], [URDU.replace("کل", "\ufb90\ufede")], "rouge1:fold=urdu", "presentation-forms"),
+        ([f"{URDU} \u06f1\u06f2"], [f"{URDU} 12"], "rouge1", "mixed-letter-forms"),
+        ([URDU], [URDU.replace("کت", "ک\u0650ت")], "chrf", "mixed-letter-forms"),
+        ([f"{URDU} \u06f1\u06f2"], [f"{URDU} \u06f1\u06f2"], "rouge1", None),
+        ([URDU], [URDU[:-1] + "."], "bleu:tokenize=intl", "different-punctuation"),
+        ([CHINESE.replace("\uff0c", ",")], [CHINESE], "bleu", "different-punctuation"),
+        ([URDU], [URDU[:-1]], "chrf", None),
+        ([URDU], [f"{URDU[:-1]} {URDU[-1]}"], "wer", "non-latin-punctuation"),
+        (["她 昨天 进城 去 买 书 了"], ["她 昨天 进城 去 买 菜 了"], "wer", None),
+    ],
+)
+def test_a_likely_slip_is_named_and_its_innocent_twin_is_not(truth, predicted, metric, code):
+    assert warnings(truth, predicted, metric) == ({code} if code else set())
+
+
+def test_lists_of_references_saved_as_csv_are_noticed(tmp_path):
+    pd.DataFrame({"ref": [[text, "or this"] for text in TRUTH], "pred": TRUTH}).to_csv(tmp_path / "a.csv")
+    assert warnings("ref", "pred", "bleu", data=tmp_path / "a.csv") == {"lists-as-text"}
+
+
+def test_a_dict_of_texts_is_refused_by_name():
+    with pytest.raises(te.InputError, match="y_true is a dict of texts"):
+        te.evaluate(dict(enumerate(TRUTH)), TRUTH, metrics="bleu")
+
+
+def test_the_file_of_document_ids_is_not_a_model(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a", "ref", "docids"):
+        (tmp_path / f"{name}.txt").write_text("\n".join(TRUTH))
+    assert run(["compare", "*.txt", "--ref", "ref.txt", "--groups", "docids.txt"]) == 2
+    assert "docids.txt labels the items" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("grades", "low", "high"),
+    [([4, 5], 1, 5), ([7, 9], 1, 10), ([0, 8], 0, 10), ([85, 95], 0, 100), ([0, 2], 0, 2), ([-2, 3], -2, 3)],
+)
+def test_a_guessed_scale_is_the_usual_one(grades, low, high):
+    guessed = te.evaluate(grades=grades * 10)["mean"]
+    stated = te.evaluate(grades=grades * 10, metrics=f"mean:low={low},high={high}").estimates[0]
+    assert (guessed.low, guessed.high) == (stated.low, stated.high)
+
+
+def test_ratings_are_covered_when_the_lowest_mark_is_rare():
+    marks, shares = np.array([1, 7, 8, 9]), [0.05, 0.3, 0.5, 0.15]
+    samples = np.random.default_rng(0).choice(marks, (100, 20), p=shares)
+    found = [te.evaluate(grades=sample)["mean"] for sample in samples]
+    assert sum(one.low <= marks @ shares <= one.high for one in found) >= 93
+
+
+def test_models_graded_on_different_scales_are_noticed():
+    race = te.compare(grades={"share": [0, 1, 0.5] * 12, "percent": [0, 100, 50] * 12})
+    assert "mixed-scales" in {finding.code for finding in race.findings}
