@@ -295,3 +295,10 @@ def test_the_real_logp_challenge(shared, command, as_json):
         assert own["final"]["value"] == pytest.approx(
             metrics.root_mean_squared_error(both["truth"], both["logp"])
         )
+
+
+def test_an_unseen_mark_in_a_name_makes_no_new_team(start, enter):
+    start()
+    enter("blue", p=guess(0.3))
+    board = enter("bl\u200bue\ufeff", p=guess(0.3, seed=1))
+    assert [(own["team"], own["entries"]) for own in board["standings"]] == [("blue", 2)]

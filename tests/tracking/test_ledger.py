@@ -204,3 +204,10 @@ def test_bad_requests_are_refused(command, line, message):
 @pytest.mark.parametrize("tries", [1, 2, 3, 7, 20, 999, 10_001])
 def test_the_rounded_level_is_never_below_bonferronis(tries):
     assert 0.9 * 0.05 / tries < 1 - level_for_best(0.95, tries) <= 0.05 / tries * (1 + 1e-9)
+
+
+def test_a_result_is_never_saved_over_the_ledger_that_it_made(command, write):
+    write("a.csv", y=TRUTH, p=model(0))
+    code, _, err = command("evaluate a.csv --truth y --pred p --ledger looks.json --out looks.json")
+    assert (code, "would be overwritten" in err) == (2, True)
+    assert len(history("looks.json").looks) == 1

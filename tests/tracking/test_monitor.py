@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import trueerror as te
 from benchmarks import tracking_simulations as simulated
+from trueerror.report.headline import status
 from trueerror.stats import cusum
 
 
@@ -323,3 +324,27 @@ def test_the_nfl_forecasts_hold_up_until_their_columns_are_swapped(shared):
     )
     assert (real.alarm, broken.alarm) == (False, True)
     assert broken.timeline.start[broken.drop_window - 1].startswith("2021-09")
+
+
+def test_a_log_may_spell_the_classes_otherwise_than_the_test():
+    result = te.monitor(STEADY[0] == 1, STEADY[1] == 1, against=TEST, metrics="f1")
+    assert (result.alarm, result.shift_window) == (False, None)
+
+
+def test_silence_is_no_good_news_where_the_alarm_could_not_sound():
+    truth, pred = STEADY
+    test = te.evaluate(truth, pred, metrics="mcc")
+    stuck = te.monitor(truth, np.where(np.arange(len(pred)) < 1400, pred, 0), against=test)
+    assert "the latest windows could not be judged" in stuck.summary
+    assert ("windows-undefined", "warning") in {(found.code, found.severity) for found in stuck.findings}
+    waiting, steady = te.monitor(None, pred, against=test), te.monitor(truth, pred, against=test)
+    assert [status(result).mood for result in (stuck, waiting, steady)] == ["open", "open", "good"]
+
+
+def test_a_file_of_labels_may_be_only_a_header(as_json, write, tmp_path):
+    TEST.save("test.json")
+    write("log.csv", id=range(400), p=STEADY[1][:400])
+    (tmp_path / "labels.csv").write_text("id,y\n")
+    found = as_json("monitor log.csv --truth-file labels.csv --id id --truth y --pred p --against test.json")
+    result = te.monitor("y", "p", data="log.csv", labels="labels.csv", ids="id", against=TEST)
+    assert found["missing_labels"] == result.missing_labels == 400

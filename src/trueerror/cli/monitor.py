@@ -102,12 +102,7 @@ def _single(flags: dict[str, Any], name: str) -> str | None:
 
 
 def _labels(flags: dict[str, Any]) -> Table | None:
-    if flags["truth_file"] is None:
-        return None
-    try:
-        return read_table(flags["truth_file"], flags)
-    except InputError as error:
-        # Until the first label comes, the file is only a header.
-        if "no rows" not in str(error):
-            raise
-        return None
+    from trueerror.tracking.log import labels_so_far
+
+    path = flags["truth_file"]
+    return None if path is None else labels_so_far(lambda: read_table(path, flags))

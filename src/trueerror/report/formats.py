@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,11 +12,14 @@ from typing import TYPE_CHECKING
 from trueerror.data.writing import write_whole
 from trueerror.errors import InputError, listed
 from trueerror.report import flat, latex, markdown, sheet, text
+from trueerror.report.paths import without_folders
 from trueerror.results.base import Result
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
+
+_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def as_text(result: Result, colour: bool = False) -> str:
@@ -25,13 +29,13 @@ def as_text(result: Result, colour: bool = False) -> str:
 def as_page(result: Result) -> str:
     from trueerror.report import page
 
-    return page.whole(result)
+    return page.whole(without_folders(result))
 
 
 def as_notebook_view(result: Result) -> str:
     from trueerror.report import page
 
-    return page.fragment(result)
+    return page.fragment(without_folders(result))
 
 
 def as_axes(result: Result, kind: str | None, ax: Axes | None) -> Axes:
@@ -69,7 +73,10 @@ def as_frame(result: Result) -> pl.DataFrame:
         **{"method": pl.String, "rows": pl.Int64, "units": pl.Int64, "undefined_because": pl.String},
     }
     lines = [
-        e.to_dict() | {"slice": sheet.slice_text(e.slice), "value": e.value, "low": e.low, "high": e.high}
+        e.to_dict()
+        # A name from a file system may hold bytes that are no UTF-8, which polars refuses.
+        | {"model": e.model and e.model.encode(errors="backslashreplace").decode()}
+        | {"slice": sheet.slice_text(e.slice), "value": e.value, "low": e.low, "high": e.high}
         for e in result.estimates
     ]
     return pl.DataFrame(lines, schema=schema)
@@ -78,9 +85,9 @@ def as_frame(result: Result) -> pl.DataFrame:
 WRITERS: dict[str, Callable[[Result], str]] = {
     ".html": as_page,
     ".json": as_json,
-    ".md": markdown.render,
+    ".md": lambda result: markdown.render(without_folders(result)),
     ".csv": sheet.render,
-    ".tex": latex.render,
+    ".tex": lambda result: latex.render(without_folders(result)),
     ".txt": as_text,
 }
 
@@ -95,4 +102,18 @@ def writer(path: str | PathLike[str]) -> Callable[[Result], str]:
 
 
 def save(result: Result, path: str | PathLike[str]) -> None:
-    write_whole(Path(path), (writer(path)(result) + "\n").encode())
+    render = writer(path)
+    if _is_database(Path(path)):
+        raise InputError(
+            f"{path} is a ledger, a contest or another database, and would be overwritten. Choose another name."
+        )
+    write_whole(Path(path), (render(result) + "\n").encode())
+
+
+def _is_database(path: Path) -> bool:
+    # Why a path cannot be used is for the write to say.
+    with suppress(OSError, RuntimeError):
+        if (place := path.expanduser()).is_file():
+            with place.open("rb") as file:
+                return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+    return False

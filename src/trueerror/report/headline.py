@@ -12,7 +12,7 @@ from trueerror.results.decisions import Plan
 from trueerror.results.digits import percent
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.models import Diagnosis, Selection, SplitCheck, Tuning
-from trueerror.results.tracking import Board, Monitoring
+from trueerror.results.tracking import FEWEST_IN_STEP, Board, Monitoring
 
 
 class Status(NamedTuple):
@@ -71,10 +71,21 @@ def status(result: Result) -> Status | None:
     if isinstance(result, Diagnosis):
         return _FITS.get(result.verdict)
     if isinstance(result, Monitoring):
-        return Status("Alarm", "bad") if result.alarm else Status("No alarm", "good")
+        return _of_monitoring(result)
     if isinstance(result, SplitCheck):
         return Status("No leak found", "good") if result.passed else Status("Leak found", "bad")
     return None
+
+
+def _of_monitoring(result: Monitoring) -> Status:
+    """Silence is good news only where the alarm could have sounded."""
+    if result.alarm:
+        return Status("Alarm", "bad")
+    if result.estimates[0].rows < FEWEST_IN_STEP:
+        return Status("Too early to tell", "open")
+    if any((found.code, found.severity) == ("windows-undefined", "warning") for found in result.findings):
+        return Status("Not all windows could be judged", "open")
+    return Status("No alarm", "open" if result.differences[0].verdict == "worse" else "good")
 
 
 def _of_comparison(race: Comparison) -> Status | None:

@@ -16,6 +16,7 @@ from trueerror.report.tables import Race
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.records import Difference, Estimate
+from trueerror.results.tracking import Board, History
 
 
 def slice_text(labels: dict[str, str] | None) -> str | None:
@@ -53,14 +54,27 @@ def _cell(value: Any) -> Any:
 def _estimates(result: Result) -> Iterator[dict[str, Any]]:
     baselines = {line.metric: line.value for line in reversed(result.baselines)}
     gaps = _gaps(result) if isinstance(result, Comparison) else {}
-    for e in result.estimates:
-        line = e.to_dict() | {"slice": slice_text(e.slice), "low": e.low, "high": e.high}
+    for e, extra in zip(result.estimates, _extras(result), strict=True):
+        line = e.to_dict() | {"slice": slice_text(e.slice), "low": e.low, "high": e.high} | extra
         if baselines:
             line["baseline"] = baselines.get(e.metric) if e.slice is None and e.class_ is None else None
         if gaps:
             gap = gaps.get(_key(e))
             line |= {column: None if gap is None else getattr(gap, name) for column, name in _OF_GAP.items()}
         yield line
+
+
+def _extras(result: Result) -> list[dict[str, Any]]:
+    """For each estimate, the look that it belongs to, or its team's entry and ranks."""
+    if isinstance(result, History):
+        return [
+            {"test_set": look.fingerprint, "look": look.number, "time": look.time}
+            for look in result.looks
+            for _ in look.scores
+        ]
+    if isinstance(result, Board):
+        return [{"entry": s.entry, "best_rank": s.best, "worst_rank": s.worst} for s in result.standings]
+    return [{}] * len(result.estimates)
 
 
 _OF_GAP = {

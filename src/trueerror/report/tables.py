@@ -81,7 +81,9 @@ def reported(result: Result) -> list[MetricInfo]:
 
 
 def slice_name(labels: dict[str, str] | None) -> str:
-    return ", ".join((labels or {}).values())
+    """Tables are keyed by this, so ("a, b", "c") and ("a", "b, c") must differ."""
+    values = list((labels or {}).values())
+    return ", ".join(repr(value) if len(values) > 1 and ", " in value else value for value in values)
 
 
 def undefined_note(result: Result) -> str:

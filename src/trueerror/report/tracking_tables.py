@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from statistics import median_low
 
-from trueerror.report.tables import MOST_LINES, MOST_MODEL_LINES, Table
+from trueerror.report.tables import MOST_LINES, MOST_MODEL_LINES, Table, slice_name
 from trueerror.results.base import Result
 from trueerror.results.digits import counted, decimals, number, percent, with_interval
 from trueerror.results.tracking import Board, History, Monitoring, Standing
@@ -119,7 +119,7 @@ def _monitoring(result: Monitoring) -> Iterator[Table]:
     if slices:
         lines = [
             [
-                ", ".join(labels.values()),
+                slice_name(labels),
                 *(str(result.estimate(m.name, slice=labels)) for m in result.metrics),
             ]
             for labels in slices[:MOST_LINES]

@@ -8,6 +8,9 @@ from typing import Any, ClassVar
 from trueerror.results.base import Result
 from trueerror.results.records import Estimate
 
+# The scores of fewer labelled rows than this are too far from normal for the alarm's limits to hold.
+FEWEST_IN_STEP = 20
+
 
 @dataclass(frozen=True, slots=True)
 class Look:

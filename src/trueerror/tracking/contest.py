@@ -46,7 +46,7 @@ def create(path: str | Path, table: Table, design: Design) -> Board:
     needs = "lines, in order" if design.lines else f"ids, in a column {solution.rules.id_name!r}"
     summary = (
         f"Made the contest {empty.name}, scored by {empty.metrics[0].title}. An entry needs all "
-        f"{solution.rows.height:,} {needs}. {path} holds the solution, so keep it from the teams."
+        f"{solution.rows.height:,} {needs}. {Path(path).name} holds the solution, so keep it from the teams."
     )
     return replace(empty, summary=summary, findings=tuple(findings))
 

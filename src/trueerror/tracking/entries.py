@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -29,7 +30,9 @@ _SCORES = ("scores", "probabilities")
 
 
 def team_name(given: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", given).split())
+    # Marks that come along unseen in a copied name would make a second team, with a limit of its own.
+    seen = re.sub("[\u00ad\u200b\u200e\u200f\u2060\ufeff]", "", given)
+    name = " ".join(unicodedata.normalize("NFC", seen).split())
     if not 0 < len(name) <= LONGEST_TEAM_NAME or printable(name) != name:
         raise InputError(
             f"A team's name needs 1 to {LONGEST_TEAM_NAME} printable characters, unlike {listed([given])}."

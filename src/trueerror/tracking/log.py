@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -80,7 +80,7 @@ def _columns(request: Request, labels: Any, findings: list[Finding]) -> tuple[Ro
         return roles, None if model.grades is None else model.grades.missing(words)
     truth, unmatched = request.y_true, None
     if labels is not None:
-        truth, unmatched = _late_labels(request, as_table(labels), findings)
+        truth, unmatched = _late_labels(request, labels_so_far(lambda: as_table(labels)), findings)
     elif truth is None and table is not None:
         truth = _usual_truth(
             table, [name for name in vars(output).values() if isinstance(name, str)], findings
@@ -109,10 +109,22 @@ def _usual_truth(table: Table, taken: list[str], findings: list[Finding]) -> str
     return name
 
 
+def labels_so_far(read: Callable[[], Table]) -> Table:
+    """Until the first label comes, the file is only a header."""
+    try:
+        return read()
+    except InputError as error:
+        if "no rows" not in str(error):
+            raise
+        return Table([], 0, lambda _: as_column([], "labels"), "the labels")
+
+
 def _late_labels(
     request: Request, labels: Table, findings: list[Finding]
 ) -> tuple[Column | None, Array | None]:
     """The labels in the log's row order, and the rows that have none, which hold another row's."""
+    if not len(labels):
+        return None, None
     log, id_name, name = request.data, request.ids, request.y_true
     if log is not None and id_name is None:
         id_name = next((name for name in usual_columns(log, "ids") if name in labels), None)
@@ -126,8 +138,6 @@ def _late_labels(
     if name is None:
         raise no_column(labels, "y_true")
     findings += labels.findings
-    if not len(labels):
-        return None, None
     truth, places = labels.column(name, lists=True), _places(log.column(id_name), labels, name, findings)
     return truth.take(np.maximum(places, 0)), places < 0
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from trueerror.data.labels import in_order
+from trueerror.data.labels import in_order, likeness
 from trueerror.data.request import Request
 from trueerror.errors import InputError, listed, option
 from trueerror.metrics import catalog
@@ -120,6 +120,9 @@ class Reference:
         dataset, schema = setting.dataset, setting.dataset.schema
         info = next(info for info in self.result.metrics if info.name == name)
         positive = None if schema.positive is None else schema.classes[schema.positive]
+        if positive and self.data.positive and positive not in self.data.classes:
+            # True is the test's class 1, and Yes its class yes.
+            positive = self.data.positive if likeness(positive) == likeness(self.data.positive) else positive
         costs = None if setting.costs is None else setting.costs.tolist()
         pairs = {
             "positive class": (self.data.positive, positive) if measure.metric.of_one_class else (),

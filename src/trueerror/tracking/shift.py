@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from trueerror.data.labels import likeness
 from trueerror.data.rows import Array, Rows
 from trueerror.results.digits import percent
 from trueerror.results.evaluation import Evaluation
@@ -122,7 +123,13 @@ def _of_classes(rows: Rows, test: Evaluation | None) -> Bins | None:
     classes, shares = rows.schema.classes, None
     if test is not None and test.confusions:
         called = np.sum(test.confusions[0].counts, axis=0)
-        shares = dict(zip(test.confusions[0].classes, called / called.sum(), strict=True))
+        # The log may spell a class otherwise than the test did: True for 1, or Yes for yes.
+        spelled = {likeness(name): name for name in classes if name not in test.confusions[0].classes}
+        names = [
+            name if name in classes else spelled.pop(likeness(name), name)
+            for name in test.confusions[0].classes
+        ]
+        shares = dict(zip(names, called / called.sum(), strict=True))
         classes = tuple(dict.fromkeys((*classes, *shares)))
     sizes = np.bincount(rows.pred, minlength=len(classes)) if shares is None else None
     weights = np.array([shares.get(name, 0.0) for name in classes]) if shares is not None else sizes

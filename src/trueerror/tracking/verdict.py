@@ -10,10 +10,10 @@ from trueerror.errors import option
 from trueerror.results.digits import counted, percent
 from trueerror.results.finding import Finding
 from trueerror.results.records import DataInfo
-from trueerror.results.tracking import Monitoring
+from trueerror.results.tracking import FEWEST_IN_STEP, Monitoring
 from trueerror.results.verdicts import sentence
 from trueerror.scoring.evidence import FEW_UNITS
-from trueerror.tracking.watch import FEWEST_IN_STEP, Watch
+from trueerror.tracking.watch import Watch
 
 
 def summary(result: Monitoring, watch: Watch) -> str:
@@ -22,7 +22,7 @@ def summary(result: Monitoring, watch: Watch) -> str:
         first = (
             f"Alarm: {title} got worse in {windows.name(result.drop_window - 1)}, and the alarm sounded in "
             f"{'that window' if result.alarm_window == result.drop_window else f'window {result.alarm_window:,}'}. "
-            f"Since then it is {result.since_drop}, against {test} on the test set."
+            f"Since the drop it is {result.since_drop}, against {test} on the test set."
         )
     elif not watch.has_labels:
         first = (
@@ -34,6 +34,11 @@ def summary(result: Monitoring, watch: Watch) -> str:
         )
     elif not watch.steps:
         first = f"Cannot watch {title}: no window has a score with an interval."
+    elif watch.has_blind_spot:
+        first = (
+            f"No alarm, but {'the latest' if watch.blind[-1] else 'many'} windows could not be judged, so a drop there "
+            f"would be missed. {sentence(title)} is {result.estimates[0]} in use, against {test} on the test set."
+        )
     else:
         first = (
             f"No alarm in {counted(len(windows.sizes), 'window')}. {sentence(title)} is {result.estimates[0]} in "
@@ -88,7 +93,11 @@ def _thin_windows(result: Monitoring, watch: Watch) -> Iterator[Finding]:
             f"{counted(int(filled.sum()), 'labelled window')}, where {why or 'there are too few rows'}. Such a "
             f"window gives the alarm nothing to go on. {larger}"
         )
-        yield Finding("windows-undefined", "warning" if blank > filled.sum() / 4 else "note", message)
+        if watch.has_blind_spot and "predict" in (why or ""):
+            message += (
+                " If the model has stopped predicting a class, watch balanced_accuracy, which shows that."
+            )
+        yield Finding("windows-undefined", "warning" if watch.has_blind_spot else "note", message)
     grouped = watch.dataset.groups is not None
     typical = int(np.median(watch.windows.layout.units if grouped else watch.labelled[filled]))
     if typical < FEW_UNITS:

@@ -11,7 +11,7 @@ import numpy as np
 from trueerror.data.rows import Array, Dataset, Groups, Slices
 from trueerror.metrics.metric import Measure, mean_of
 from trueerror.results.records import Difference, Estimate
-from trueerror.results.tracking import Timeline
+from trueerror.results.tracking import FEWEST_IN_STEP, Timeline
 from trueerror.scoring.gaps import differences
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
@@ -24,8 +24,6 @@ from trueerror.tracking.log import Log
 from trueerror.tracking.reference import at_level
 
 NO_LABELS = "no labels have come yet"
-# The scores of fewer labelled rows than this are too far from normal for the alarm's limits to hold.
-FEWEST_IN_STEP = 20
 
 
 def part(dataset: Dataset, rows: Array) -> Dataset:
@@ -100,8 +98,10 @@ class Watch:
             self.labelled = np.bincount(self._codes, minlength=len(self.labelled))
             self.dataset = part(log.dataset, rows) if len(rows) else log.dataset
         self.has_labels = len(self._codes) > 0
-        # How many windows, or runs of thin ones, have counted towards the alarm.
+        # How many steps (windows, or runs of thin ones) have counted towards the alarm.
         self.steps = 0
+        # Which steps could not, for lack of a score or an interval.
+        self.blind = np.zeros(0, dtype=bool)
         self._scores: dict[tuple[str, Options], Score] = {}
 
     @cached_property
@@ -160,12 +160,18 @@ class Watch:
             step_of = np.searchsorted(filled[ends], np.arange(len(scores)))
             found = self._score(measure, self._sliced(step_of[self._codes], step_of[filled[-1]] + 1), options)
         scores[filled[ends]] = _shortfalls(found, test, options.tail)[: len(ends)]
-        self.steps = int(np.count_nonzero(~np.isnan(scores)))
+        self.blind = np.isnan(scores[filled[ends]])
+        self.steps = int(np.count_nonzero(~self.blind))
         change = cusum.watch(scores, horizon, 1 - options.level)
         if change.start is None:
             return change
         firsts = filled[np.append(0, ends[:-1] + 1)]
         return change._replace(start=int(firsts[np.searchsorted(filled[ends], change.start)]))
+
+    @property
+    def has_blind_spot(self) -> bool:
+        """Whether the alarm could not judge the latest rows, or much of the log, as when a model stops flagging."""
+        return bool(len(self.blind) and (self.blind[-1] or self.blind.mean() > 0.25))
 
     def timeline(self, measure: Measure, test: Estimate, evidence: Array) -> Timeline:
         windows, columns = self.log.windows, self._columns(measure, self.options)

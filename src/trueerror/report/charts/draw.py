@@ -111,7 +111,7 @@ def _scales(chart: Plot, ax: Axes) -> None:
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(
-            FuncFormatter(lambda value, _: tick_text(round(value, 14) if abs(value) > 1e-7 else value))
+            FuncFormatter(lambda value, _: tick_text(round(float(value), 14) if abs(value) > 1e-7 else value))
         )
     if chart.x_names:
         places = range(0, len(chart.x_names), math.ceil(len(chart.x_names) / 10))
