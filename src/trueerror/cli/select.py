@@ -33,7 +33,7 @@ MODEL, RESULT = "model.joblib", "result.json"
     "module:object. Repeat it for more.  [default: linear or logistic, knn, forest, boosting]",
 )
 @click.option(
-    "--cv", metavar="SCHEME", help="10, 10x3, groups or holdout.  [default: by size and fitting time]"
+    "--cv", metavar="SCHEME", help="10, 10x3, groups, holdout or 0.25.  [default: by size and fitting time]"
 )
 @click.option("--metric", metavar="NAME", multiple=True, help="Metric to report. The first one decides.")
 @click.option("--positive", metavar="CLASS", help="The positive class.  [default: 1, true or yes]")

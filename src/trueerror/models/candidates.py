@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
 from trueerror.errors import InputError, listed, option
@@ -20,9 +21,11 @@ class Candidate(NamedTuple):
 
 
 def by_name(models: Any) -> dict[str, Any]:
-    """One model, a list or a mapping, as a mapping. A model may be a learner's name, or come with its grid."""
+    """One model, a list, named pairs or a mapping, as a mapping. Each may be a name, or come with its grid."""
     if isinstance(models, Mapping):
         named = [(str(name), model) for name, model in models.items()]
+    elif isinstance(models, list | tuple) and all(map(_is_named, models)):
+        named = list(models)
     else:
         several = models if isinstance(models, list | tuple) and not has_grid(models) else [models]
         names = [_name_of(model) for model in several]
@@ -39,6 +42,11 @@ def by_name(models: Any) -> dict[str, Any]:
     return dict(named)
 
 
+def _is_named(entry: Any) -> bool:
+    """A name and a model, as scikit-learn lists them."""
+    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], str) and not has_grid(entry)
+
+
 def the_only(models: dict[str, Any], job: str) -> tuple[str, Any]:
     (name, model), *others = models.items()
     if others or has_grid(model):
@@ -47,7 +55,9 @@ def the_only(models: dict[str, Any], job: str) -> tuple[str, Any]:
 
 
 def has_grid(entry: Any) -> bool:
-    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], Mapping | list)
+    return (
+        isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], Mapping | list | ParameterGrid)
+    )
 
 
 def estimator_of(entry: Any) -> Any:
@@ -70,9 +80,15 @@ def _check(name: str, model: Any) -> None:
         )
 
 
+def is_prepared(model: Any, problem: Problem) -> bool:
+    """Whether the model goes behind the steps that turn a raw table into numbers."""
+    return isinstance(model, str) or (problem.raw_kinds is not None and not _picks_columns(model))
+
+
 def candidate(entry: Any, problem: Problem) -> Candidate:
     model, grid = entry if has_grid(entry) else (entry, None)
-    if not isinstance(model, str) and (problem.raw_kinds is None or _picks_columns(model)):
+    grid = grid.param_grid if isinstance(grid, ParameterGrid) else grid
+    if not is_prepared(model, problem):
         return Candidate(model, grid, grid is not None)
     from trueerror.models import learners
 

@@ -14,6 +14,7 @@ from trueerror.models import fold_findings
 from trueerror.models.candidates import by_name, candidate, has_grid
 from trueerror.models.fitting import Fit, Runs, refit, run
 from trueerror.models.leaks import leaks_in_words
+from trueerror.models.model_findings import about_the_models
 from trueerror.models.plans import Plan, make_plan
 from trueerror.models.problem import Call, Problem
 from trueerror.models.sheet import TRIVIAL, Sheet
@@ -86,7 +87,11 @@ def cross_validate(
     runs = run(problem, ready, plan.sides, "Cross-validating", keep=final == "nearest")
     runs.require_one()
     sheet = Sheet(problem, plan, runs.fits)
-    result = report(sheet, runs, list(fold_findings.about_the_data(problem, plan)))
+    findings = [
+        *fold_findings.about_the_data(problem, plan),
+        *about_the_models(problem, plan, given, runs.fits),
+    ]
+    result = report(sheet, runs, findings)
     chosen = str(result.chosen)
     if final == "nearest":
         scores = sheet.values(chosen, sheet.main)
@@ -164,6 +169,7 @@ def scored_parts(sheet: Sheet) -> tuple[dict[str, Any], tuple[Any, ...]]:
         }
         findings += fold_findings.no_better(parts["versus_baseline"], sheet.main.title)
         findings += fold_findings.undefined_folds(sheet)
+        findings += fold_findings.one_row_folds(sheet, parts["estimates"], pooled)
         findings += fold_findings.pooled_differs(sheet, parts["estimates"], pooled)
     return parts | {"findings": tuple(findings)}, pooled
 
@@ -176,7 +182,10 @@ def with_caveats(summary: str, findings: Sequence[Finding]) -> str:
 
 def _with_pooled(result: CrossValidation) -> str:
     lines = [result.summary]
-    if np.isnan(result[result.chosen][None].value) and not np.isnan(result.pooled_score().value):
+    misleads = any(f.code == "one-row-folds" and f.severity == "warning" for f in result.findings)
+    if (misleads or np.isnan(result[result.chosen][None].value)) and not np.isnan(
+        result.pooled_score().value
+    ):
         lines.append(f"With the folds' predictions pooled, {result.chosen} scores {result.pooled_score()}.")
     if result.failed:
         lines.append(f"Failed: {', '.join(result.failed)}.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -129,6 +130,8 @@ def find_roles(data: Any, table: Table | None, target: Any, groups: Any, time: A
     if not rows:
         raise InputError("The data have no rows.")
 
+    _check_indexes({"X": data, "y": target, "groups": groups, "time": time})
+
     def column(value: Any, argument: str) -> Column:
         if isinstance(value, str):
             if table is None:
@@ -157,6 +160,19 @@ def find_roles(data: Any, table: Table | None, target: Any, groups: Any, time: A
     if isinstance(target, str) and taken.count(taken[0]) > 1:
         raise InputError(f"Column {target!r} is the target, so it cannot also be the groups or the time.")
     return replace(roles, taken=frozenset(taken))
+
+
+def _check_indexes(given: dict[str, Any]) -> None:
+    """Rows are paired by position, which is seldom meant where one frame was sorted or shuffled."""
+    indexes = [(name, value.index) for name, value in given.items() if hasattr(value, "iloc")]
+    for (first, ours), (second, theirs) in combinations(indexes, 2):
+        alike = len(ours) == len(theirs) and ours.nlevels == theirs.nlevels
+        if alike and not ours.equals(theirs) and ours.isin(theirs).all() and theirs.isin(ours).all():
+            raise InputError(
+                f"{first} and {second} have the same index values in another order, so their rows could be paired "
+                "by label or by position. For the first, align them with .reindex(); for the second, pass "
+                f"{second}.to_numpy()."
+            )
 
 
 def own_name(table: Table, name: str) -> str:

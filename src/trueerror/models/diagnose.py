@@ -15,6 +15,7 @@ from trueerror.models.cross_validate import scored_parts, with_caveats
 from trueerror.models.dealing import deal_rows, reach_every_part
 from trueerror.models.design import Design
 from trueerror.models.fitting import Fit, run
+from trueerror.models.model_findings import about_the_models
 from trueerror.models.plans import Plan, make_plan
 from trueerror.models.problem import Call, Problem
 from trueerror.models.sheet import TRIVIAL, Sheet
@@ -64,14 +65,12 @@ def diagnose(
     plan, ready = make_plan(cv, problem), candidate(given, problem).model
     runs = run(problem, {name: ready}, plan.sides, f"Cross-validating {name}")
     runs.require_one()
-    return examine(
-        problem,
-        plan,
-        name,
-        ready,
-        runs.fits[name],
-        [*runs.findings(), *fold_findings.about_the_data(problem, plan)],
-    )
+    findings = [
+        *runs.findings(),
+        *fold_findings.about_the_data(problem, plan),
+        *about_the_models(problem, plan, {name: given}, runs.fits),
+    ]
+    return examine(problem, plan, name, ready, runs.fits[name], findings)
 
 
 def examine(
@@ -89,7 +88,7 @@ def examine(
     scores = f"{alone.main.title} {validation} on new rows, and {seen} on its training rows"
     openings = {"undecided": f"Cannot tell whether {name} fits well", "good": f"{name} fits well"}
     opening = openings.get(verdict, f"{name} is {verdict}")
-    summary = f"{opening}: {scores}. {_because(verdict, evidence, symptoms)}\n{remedy}"
+    summary = f"{opening}: {scores}. {_because(verdict, evidence, symptoms)}{_basis(symptoms)}\n{remedy}"
     findings = (*findings, *unfit, *(f for f in parts["findings"] if f.code != "no-better-than-baseline"))
     return Diagnosis(
         summary=with_caveats(summary, findings),
@@ -151,13 +150,24 @@ def _because(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
     if verdict == "underfit":
         return f"Even there it falls short of what {other} scores on new rows ({score})."
     if verdict == "overfit":
-        how = "worse" if evidence.loss < symptoms.validation else "hardly better"
+        behind = "worse" if evidence.verdict == "better" else "no better"
+        how = behind if evidence.loss < symptoms.validation else "hardly better"
         return f"What it learns there does not carry over: on new rows it is {how} than {other} ({score})."
     if evidence.name == TRIVIAL:
         return f"These rows do not show it to be better than {other} ({score})."
     if evidence.verdict == "better":
         return f"It is worse than {other} ({score}), but by its shape rather than by too much or too little freedom."
     return f"It may be worse than {other} ({score}), but these rows cannot show it."
+
+
+def _basis(symptoms: Symptoms) -> str:
+    main = symptoms.sheet.main
+    if symptoms.measure.name == main.name or not symptoms.sheet.problem.schema.classes:
+        return ""
+    cost = (
+        " A cost also turns on the threshold: see te.choose_threshold." if main.metric.unit == "cost" else ""
+    )
+    return f" This is judged on {symptoms.measure.title}.{cost}"
 
 
 def _remedy(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
@@ -179,7 +189,11 @@ def _more_rows(verdict: str, curve: Sequence[LearningPoint], sheet: Sheet) -> st
         return ""
     half = min(curve[:-1], key=lambda point: abs(2 * point.rows - curve[-1].rows))
     last, sign = curve[-1].validation.value, 1 if sheet.main.metric.higher_is_better else -1
-    gain, reach = sign * (last - half.validation.value), abs(last - sheet.estimate(TRIVIAL, sheet.main).value)
+    baseline = sheet.estimate(TRIVIAL, sheet.main).value
+    if all(point.validation.low <= baseline <= point.validation.high for point in (half, curve[-1])):
+        # A curve that cannot be told from the baseline moves by chance.
+        return ""
+    gain, reach = sign * (last - half.validation.value), abs(last - baseline)
     if gain > 0.05 * reach and verdict != "underfit":
         return " The learning curve is still improving, so more rows should help."
     return (

@@ -159,7 +159,7 @@ def scored_training(sides: Sides) -> Array:
 
 
 @contextmanager
-def _caught_warnings() -> Iterator[Sequence[warnings.WarningMessage]]:
+def caught_warnings() -> Iterator[Sequence[warnings.WarningMessage]]:
     """Thirty fits would repeat each warning thirty times. The filters are global, so other threads leave them be."""
     if threading.current_thread() is not threading.main_thread():
         yield []
@@ -173,7 +173,9 @@ def _reason(error: Exception) -> str:
     text = _first_line(error)
     if "could not convert string to float" in text:
         text += ". Encode the text columns in a pipeline, or pass a file's path or a learner's name"
-    return (text if isinstance(error, InputError) else f"{type(error).__name__}: {text}").rstrip(".") + "."
+    if "'groups' parameter should not be None" in text:
+        text = text.rstrip(".") + ". A model's own folds are not given the groups, so search with te.tune"
+    return (text if isinstance(error, InputError) else f"{type(error).__name__}: {text}").rstrip(".:") + "."
 
 
 def _first_line(message: object) -> str:
@@ -185,7 +187,7 @@ def _fit_fold(
 ) -> Fit | str:
     """The fit, or why it failed."""
     try:
-        with _caught_warnings() as caught:
+        with caught_warnings() as caught:
             model, training, seen = clone(model, safe=False), take_rows(X, sides[0]), y[sides[0]]
             start, cost = time.perf_counter(), time.process_time()
             model.fit(training, seen)
@@ -245,7 +247,7 @@ def refit(problem: Problem, model: Any, rows: Array | None, name: str) -> Any:
         rows = rows[np.argsort(problem.design.moments[rows], kind="stable")]
     model = fresh(model, problem.options.random_state)
     try:
-        with _caught_warnings():
+        with caught_warnings():
             for _ in tracked([None], 1, f"Fitting {name} on all the training rows"):
                 model.fit(take_rows(problem.X, rows), problem.y[rows])
     except Exception as error:

@@ -9,7 +9,6 @@ import numpy as np
 
 from trueerror.errors import listed
 from trueerror.models import overlaps
-from trueerror.models.features import preparation_findings
 from trueerror.models.giveaways import giveaways
 from trueerror.models.plans import Plan
 from trueerror.models.problem import Problem
@@ -39,8 +38,6 @@ def about_the_data(problem: Problem, plan: Plan) -> Iterator[Finding]:
     yield from (
         giveaways(features, design) if rows is None else giveaways(features.take(rows), design.take(rows))
     )
-    if problem.raw_kinds is not None:
-        yield from preparation_findings(features, problem.raw_kinds)
 
 
 def of_pooled_rows(findings: Sequence[Finding], plan: Plan) -> Iterator[Finding]:
@@ -84,6 +81,21 @@ def undefined_folds(sheet: Sheet) -> Iterator[Finding]:
             "which may be the easier ones. Read the pooled score, or use fewer folds."
         )
         yield Finding("undefined-folds", "warning" if title == sheet.main.title else "note", message)
+
+
+def one_row_folds(sheet: Sheet, means: Sequence[Estimate], pooled: Sequence[Estimate]) -> Iterator[Finding]:
+    """On one row, RMSE is the absolute error and F1 is right or wrong, so their means are other metrics."""
+    if max(len(validation) for _, validation in sheet.plan.sides) > 1:
+        return
+    together, titles = {(e.model, e.metric): e for e in pooled}, {m.name: m.title for m in sheet.measures}
+    if unlike := dict.fromkeys(
+        titles[e.metric] for e in means if not np.isclose(e.value, together[e.model, e.metric].value)
+    ):
+        message = (
+            f"each fold holds one row, on which {listed(unlike)} cannot be measured, so a mean over the folds is "
+            "not that score, and neither are the verdicts about it. Read the pooled score, or use 10 folds."
+        )
+        yield Finding("one-row-folds", "warning" if sheet.main.title in unlike else "note", message)
 
 
 def pooled_differs(sheet: Sheet, means: Sequence[Estimate], pooled: Sequence[Estimate]) -> Iterator[Finding]:

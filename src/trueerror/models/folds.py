@@ -4,19 +4,27 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator, RepeatedKFold, RepeatedStratifiedKFold
+from sklearn.model_selection import (
+    BaseCrossValidator,
+    RepeatedKFold,
+    RepeatedStratifiedKFold,
+    TimeSeriesSplit,
+)
 
 from trueerror.data.arrays import as_column
 from trueerror.data.column import Column
 from trueerror.data.rows import Array
+from trueerror.data.table import Table
 from trueerror.errors import InputError, option
 from trueerror.models.dealing import cut_periods, deal_groups, periods_of
 from trueerror.models.design import (
     MOST_WHOLE_CLASSES,
     Design,
+    Roles,
     complete_rows,
     find_roles,
     make_design,
@@ -103,9 +111,9 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         return self.count(self._design(X, None, groups)) * self.repeats
 
     def _design(self, X: Any, y: Any, groups: Any) -> Design:
-        groups = groups if self.groups is None else self.groups
         try:
-            roles = find_roles(X, table_of(X), _classes_in(y), groups, self.time)
+            table = table_of(X)
+            roles = with_roles_of(self, find_roles(X, table, _classes_in(y), groups, None), X, table)
         except InputError as error:
             if " values, but the data have " not in str(error):
                 raise
@@ -191,8 +199,32 @@ def _forward(design: Design, k: int) -> list[Sides]:
     return [(order[blocks[order] < fold], order[blocks[order] == fold]) for fold in range(1, k + 1)]
 
 
-def with_roles_of(cv: Any, groups: Any, time: Any) -> tuple[Any, Any]:
-    """The groups and time of a call, or else those that its folds carry."""
+def with_roles_of(cv: Any, roles: Roles, data: Any, table: Table | None) -> Roles:
+    """The roles of a call, with the groups and the time that its folds carry."""
+    if isinstance(cv, TimeSeriesSplit) and roles.time is None:
+        # It says that the rows are in order of time, which a test part must respect too.
+        return replace(roles, time=as_column(np.arange(roles.rows), "time", "row order"))
     if not isinstance(cv, Folds):
-        return groups, time
-    return cv.groups if groups is None else groups, cv.time if time is None else time
+        return roles
+    own = find_roles(data, table, None, cv.groups, cv.time)
+    _require_same(own, roles)
+    time = roles.time if own.time is None else own.time
+    return replace(roles, groups=own.groups or roles.groups, time=time, taken=roles.taken | own.taken)
+
+
+def _require_same(own: Roles, given: Roles) -> None:
+    """Folds can follow only one set of groups and one time, and the other must not be ignored."""
+    if not (own.groups and given.groups) and (own.time is None or given.time is None):
+        return
+    ours, theirs = (make_design(replace(roles, target=None)) for roles in (own, given))
+    for role, a, b in (
+        ("groups", ours.group_codes, theirs.group_codes),
+        ("time", ours.moments, theirs.moments),
+    ):
+        if a is None or b is None:
+            continue
+        pairs = len(np.unique(a.astype(np.int64) * len(a) + b))
+        if not (pairs == a.max() + 1 == b.max() + 1 if role == "groups" else np.array_equal(a, b)):
+            raise InputError(
+                f"{role}= differs from the {role} that Folds carries. Give it in one place only."
+            )

@@ -67,7 +67,9 @@ def giveaways(features: Table, design: Design) -> Iterator[Finding]:
     names, values, numeric, alone = (part[~leaking] for part in (names, values, numeric, alone))
     with np.errstate(all="ignore"):
         share, pair = max(_pairs(values, numeric, target), default=(0.0, ()))
-    if share >= _TOGETHER[target.kind] and len(features.names) > 2:
+    # Where two features are all there is, only an exact formula for an amount is suspect.
+    exact = target.kind == "numbers" and share >= target.explained(target.values[None])[0] - 1e-9
+    if share >= _TOGETHER[target.kind] and (len(features.names) > 2 or exact):
         yield _finding(f"{listed(names[list(pair)])} together explain", share)
     elif len(names) > 4 and 1 <= (alone >= _STRONG).sum() <= 2:
         evidence = (

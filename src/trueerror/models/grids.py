@@ -25,6 +25,7 @@ Setting = dict[str, Any]
 
 
 def as_grids(grid: Any) -> list[Mapping[str, Any]]:
+    grid = grid.param_grid if isinstance(grid, ParameterGrid) else grid
     grids = [grid] if isinstance(grid, Mapping) else grid
     if (
         not isinstance(grids, list | tuple)

@@ -38,6 +38,7 @@ _LEAK_WORDS = {
     "repeated-ids": "the same ids on two sides",
     "time-overlap": "parts that overlap in time",
     "target-leak": "features that give the target away",
+    "already-fitted": "models that were trained beforehand",
     "split-changed": "files that changed since the split",
 }
 

@@ -87,6 +87,8 @@ def make_plan(cv: Any, problem: Problem) -> Plan:
     if isinstance(cv, Split):
         return _from_split(cv, design)
     share = _HELD_OUT_SHARE if isinstance(cv, str) and cv.replace("-", "") == HOLD_OUT else cv
+    if isinstance(share, str) and re.fullmatch(r"0?\.[0-9]+", share.strip()):
+        share = float(share)
     if isinstance(share, Real) and 0 < float(share) < 1:
         held = deal(design, np.array([1 - float(share), float(share)]), seed) == 1
         return hold_out(np.flatnonzero(~held), np.flatnonzero(held))
@@ -143,9 +145,14 @@ def _from_split(parts: Split, design: Design) -> Plan:
             "The split has no validation part. Give it three sizes, or pass only its training rows."
         )
     plan = hold_out(parts.train, parts.validation)
-    return replace(
-        plan, rows=np.union1d(parts.train, parts.validation), findings=_crossings(plan.sides, design)
-    )
+    findings = _crossings(plan.sides, design)
+    if parts.parts[0].groups is not None and design.groups is None:
+        message = (
+            "the split was made by group, but this call was given no groups, so its intervals take the rows as "
+            "independent and are too narrow. Pass the same groups= here."
+        )
+        findings += (Finding("groups-not-given", "warning", message),)
+    return replace(plan, rows=np.union1d(parts.train, parts.validation), findings=findings)
 
 
 def _from_splitter(cv: Any, problem: Problem) -> Plan:
@@ -155,6 +162,8 @@ def _from_splitter(cv: Any, problem: Problem) -> Plan:
             f"{option('cv')} should be a number of folds, folds and repeats such as '10x3', 'groups', 'holdout', a "
             f"share to hold out, a split or a scikit-learn splitter, not {cv!r}."
         )
+    if isinstance(cv, type):
+        raise InputError(f"{option('cv')} is a class. Pass an instance, such as {cv.__name__}().")
     try:
         with warnings.catch_warnings():
             # Whether the groups were kept whole is checked below.

@@ -83,7 +83,7 @@ class Problem:
             raise InputError("y is missing. Pass the target's values, or its name in X.")
         X = X.collect() if is_a(X, "polars", "LazyFrame") else X
         given, table = X, table_of(X)
-        roles = find_roles(X, table, y, *with_roles_of(call.cv, call.groups, call.time))
+        roles = with_roles_of(call.cv, find_roles(X, table, y, call.groups, call.time), X, table)
         kept, left_out = complete_rows(roles, call.missing)
         family = catalog.family(wanted, call.costs) or _family_of(models)
         design = make_design(roles, kept, task=call.task, family=family, pos_label=call.pos_label)

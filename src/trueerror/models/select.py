@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import PredefinedSplit
 
 from trueerror.data.arrays import as_column
 from trueerror.data.rows import Array
@@ -16,15 +17,15 @@ from trueerror.models import grids
 from trueerror.models.candidates import Candidate, by_name, candidate, estimator_of
 from trueerror.models.cross_validate import report, with_caveats
 from trueerror.models.diagnose import examine
-from trueerror.models.features import preparation_findings
 from trueerror.models.fitting import Asker, Runs, refit, run
 from trueerror.models.learners import usual_names
+from trueerror.models.model_findings import about_the_models
 from trueerror.models.plans import HOLD_OUT, Plan, hold_out, make_plan
 from trueerror.models.problem import Call, Problem, take_rows
 from trueerror.models.scheme import choose_scheme
 from trueerror.models.sheet import Sheet
 from trueerror.models.splits import SIZES, checked_shares, make_split, over_all_rows
-from trueerror.models.tune import Search
+from trueerror.models.tune import Search, configured
 from trueerror.results.digits import counted
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
@@ -33,7 +34,7 @@ from trueerror.scoring.evaluate import evaluate
 
 # Of the findings on the way, those that the test part does not give afresh.
 _CARRIED = ("model-failed", "fit-warning", "few-folds", "undefined-folds", "pooled-differs", "shared-groups",
-            "time-overlap", "grid-edge", "no-reference")  # fmt: skip
+            "time-overlap", "grid-edge", "no-reference", "one-row-folds")  # fmt: skip
 
 
 def select(
@@ -82,14 +83,9 @@ def select(
     given, shares = {} if models is None else by_name(models), checked_shares(sizes)
     call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state, drop, missing)
     whole = Problem.of(map(estimator_of, given.values()), X, y, call)
-    candidates = {
-        name: candidate(entry, whole) for name, entry in (given or by_name(usual_names(whole))).items()
-    }
-    settings = {
-        name: grids.settings_of(one.grid, one.model, None, whole.options.random_state)
-        for name, one in candidates.items()
-        if one.grid is not None
-    }
+    given = given or by_name(usual_names(whole))
+    candidates = {name: candidate(entry, whole) for name, entry in given.items()}
+    settings = _settings(candidates, whole.options.random_state)
     parts = make_split(whole.design, whole.features, whole.others, shares, whole.options.random_state)
     # From here until the last step, the test rows are out of reach.
     seen = np.union1d(parts.train, parts.validation)
@@ -97,11 +93,8 @@ def select(
     scheme, because, plan, runs = _compare(problem, candidates, cv, np.isin(seen, parts.validation))
     sheet = Sheet(problem, plan, runs.fits)
     race = report(sheet, runs, plan.findings)
-    searches = {
-        name: Search.of(problem, plan, name, candidates[name].model, settings[name])
-        for name in runs.fits
-        if name in settings and (candidates[name].own_grid or name == race.chosen)
-    }
+    searches, notes = _search(sheet, candidates, settings, str(race.chosen))
+    notes += about_the_models(problem, plan, given, runs.fits)
     chosen = max(runs.fits, key=lambda name: _merit(name, sheet, searches, candidates[name]))
     search = searches.get(chosen)
     winner, fits = (search.model, search.fits) if search else (candidates[chosen].model, runs.fits[chosen])
@@ -110,7 +103,7 @@ def select(
     model = refit(problem, winner, None, chosen)
     test = _look_once(whole, parts, model, chosen, problem.y, sheet.has_scores, call, ledger)
     parts = over_all_rows(parts, whole.kept, whole.rows_given, list(whole.left_out))
-    findings = tuple(dict.fromkeys(_findings(whole, given, parts, [race, *tunings, diagnosis], test)))
+    findings = tuple(dict.fromkeys(_findings(whole, notes, parts, [race, *tunings, diagnosis], test)))
     return Selection(
         summary=with_caveats(_summary(chosen, race, tunings, diagnosis, test), findings),
         findings=findings,
@@ -133,12 +126,39 @@ def select(
 
 
 def _check_early(cv: Any, ledger: Any) -> None:
-    if isinstance(cv, Split | list | tuple):
+    if isinstance(cv, Split | PredefinedSplit | Iterable) and not isinstance(cv, str):
         raise InputError(
-            f"select makes its own split, so cv= cannot name rows. Give {option('sizes')} and the same seed."
+            f"select makes its own split, so cv= cannot name rows. Give {option('sizes')} and the same seed, "
+            "a splitter or a number of folds."
         )
     if isinstance(ledger, str | Path) and not (folder := Path(ledger).expanduser().parent).is_dir():
         raise InputError(f"Cannot write the ledger {ledger}: there is no folder {folder}. Make it first.")
+
+
+def _settings(candidates: Mapping[str, Candidate], seed: int) -> dict[str, list[grids.Setting]]:
+    """Each grid's settings, refusing before any fit those that the model does not take."""
+    settings = {}
+    for name, one in candidates.items():
+        if one.grid is not None:
+            settings[name] = grids.settings_of(one.grid, one.model, None, seed)
+            configured(name, one.model, settings[name], seed)
+    return settings
+
+
+def _search(
+    sheet: Sheet, candidates: Mapping[str, Candidate], settings: Mapping[str, Any], leader: str
+) -> tuple[dict[str, Search], list[Finding]]:
+    """Tune the leader, and each model with the user's grid. One whose search fails competes as it was given."""
+    searches, findings = {}, []
+    for name in sheet.fits:
+        if name in settings and (candidates[name].own_grid or name == leader):
+            try:
+                searches[name] = Search.of(
+                    sheet.problem, sheet.plan, name, candidates[name].model, settings[name]
+                )
+            except InputError as error:
+                findings.append(Finding("model-failed", "warning", f"{name!r} competes untuned. {error}"))
+    return searches, findings
 
 
 def _compare(
@@ -220,13 +240,11 @@ def _look_once(
 
 
 def _findings(
-    whole: Problem, given: Mapping[str, Any], parts: Split, steps: Sequence[Any], test: Evaluation
+    whole: Problem, notes: Sequence[Finding], parts: Split, steps: Sequence[Any], test: Evaluation
 ) -> Iterator[Finding]:
     yield from parts.findings
     yield from whole.design.findings
-    standard = not given or any(isinstance(estimator_of(entry), str) for entry in given.values())
-    if whole.features is not None and (standard or whole.raw_kinds) and whole.kinds:
-        yield from preparation_findings(whole.features, whole.kinds)
+    yield from notes
     said = set()
     for finding in (finding for step in steps for finding in step.findings if finding.code in _CARRIED):
         if finding.code in ("model-failed", "grid-edge") or finding.code not in said:

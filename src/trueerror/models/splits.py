@@ -60,12 +60,14 @@ def split(
     {'0': 15, '1': 5}
     """
     shares, seed = checked_shares(sizes), Options.checked(0.95, random_state=random_state).random_state
+    if not isinstance(stratify, bool | np.bool_):
+        raise InputError("stratify= should be True or False. Give the classes to balance as target=.")
     table = table_of(data)
     roles = find_roles(data, table, target, groups, time)
     kept, findings = complete_rows(roles, missing)
     features, others = (features_of(data, table, roles.taken, names, kept) for names in (drop, None))
     result = make_split(
-        make_design(roles, kept, task=task), features, others, shares, seed, stratify=stratify
+        make_design(roles, kept, task=task), features, others, shares, seed, stratify=bool(stratify)
     )
     return over_all_rows(result, kept, roles.rows, findings)
 

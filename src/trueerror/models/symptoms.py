@@ -105,7 +105,8 @@ class Symptoms:
         # A few wild predictions ruin an unbounded loss, and with it the power of any paired test.
         unbounded = bool(np.isinf(self.measure.rule.bounds[1]))
         wild = unbounded and self.has_wide_gap and self.validation > _MATERIAL_RATIO * rival.loss
-        return rival.verdict == "better" or wild
+        # Restraint cannot mend a model that falls short even on its training rows.
+        return (rival.verdict == "better" and self.training < rival.loss) or wild
 
     def _losses(self, name: str, side: Side = "validation") -> np.ndarray:
         values, (low, high) = self.sheet.values(name, self.measure, side), self.measure.rule.bounds
@@ -122,6 +123,9 @@ class Symptoms:
         else:
             p_value = float(corrected_mean(ratios, sheet.plan.overlap, options.tail).p_value)
             wins = float((ratios > 0).mean())
+            if other == TRIVIAL and self.validation < self.scale and np.nansum(ratios) < 0:
+                # A nearly perfect fold is wild as a log ratio, and must not hide what cross_validate shows.
+                p_value = min(p_value, sheet.gap([(other, self.name)], self.measure).p_value.item())
         verdict: Verdict = "undecided"
         if p_value < 1 - options.level:
             verdict = "better" if np.nansum(ratios) > 0 else "worse"
@@ -134,6 +138,9 @@ def _judged_on(sheet: Sheet) -> Measure:
     if sheet.problem.schema.classes:
         steady = "roc_auc" if metric.needs == "scores" else "balanced_accuracy"
         name = steady if metric.of_one_class or metric.needs == "anything" else None
+        if metric.unit == "cost":
+            # A well-fitted model loses to flagging everyone where its own threshold ignores the costs.
+            name = "roc_auc" if sheet.has_scores else "balanced_accuracy"
     else:
         name = None if metric.name in ("mae", "mape", "median_ae") else "rmse"
     return sheet.main if name is None else catalog.settle(catalog.parse(name), sheet.card.setting)[0]

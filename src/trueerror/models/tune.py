@@ -14,6 +14,7 @@ from trueerror.models.candidates import by_name, candidate, fresh, the_only
 from trueerror.models.cross_validate import scored_parts, with_caveats
 from trueerror.models.fitting import Fit, Runs, refit, run, run_each
 from trueerror.models.grids import Setting
+from trueerror.models.model_findings import about_the_models
 from trueerror.models.plans import Plan, make_plan, own_folds, usual_folds
 from trueerror.models.problem import Call, Problem
 from trueerror.models.sheet import Sheet
@@ -73,8 +74,20 @@ def tune(
     plan = make_plan(cv, problem)
     search = Search.of(problem, plan, name, ready.model, settings)
     unbiased = _nested(problem, plan, name, ready.model, settings) if nested else None
-    result = search.report(list(fold_findings.about_the_data(problem, plan)), unbiased)
+    findings = [
+        *fold_findings.about_the_data(problem, plan),
+        *about_the_models(problem, plan, {name: given}, {name: search.fits}),
+    ]
+    result = search.report(findings, unbiased)
     return replace(result, model=refit(problem, search.model, plan.rows, name))
+
+
+def configured(name: str, model: Any, settings: Sequence[Setting], seed: int) -> dict[str, Any]:
+    """A copy of the model for each setting, by its place as text."""
+    try:
+        return {str(place): fresh(model, seed, own) for place, own in enumerate(settings)}
+    except Exception as error:
+        raise InputError(f"The grid does not fit the model {name!r}: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -92,12 +105,7 @@ class Search:
 
     @classmethod
     def of(cls, problem: Problem, plan: Plan, name: str, model: Any, settings: Sequence[Setting]) -> Search:
-        try:
-            models = {
-                str(i): fresh(model, problem.options.random_state, own) for i, own in enumerate(settings)
-            }
-        except Exception as error:
-            raise InputError(f"The grid does not fit the model {name!r}: {error}") from error
+        models = configured(name, model, settings, problem.options.random_state)
         runs = run(problem, models, plan.sides, f"Tuning {name}")
         if not runs.fits:
             raise InputError(

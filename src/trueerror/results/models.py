@@ -20,7 +20,15 @@ if TYPE_CHECKING:
 Fit = Literal["overfit", "underfit", "good", "undecided"]
 
 # The findings that make a test score wrong, rather than only doubtful.
-LEAKS = ("shared-rows", "shared-groups", "repeated-ids", "time-overlap", "target-leak", "split-changed")
+LEAKS = (
+    "shared-rows",
+    "shared-groups",
+    "repeated-ids",
+    "time-overlap",
+    "target-leak",
+    "already-fitted",
+    "split-changed",
+)
 # Marks a field that is None in a result that was loaded.
 _UNSAVED = {"saved": False}
 
