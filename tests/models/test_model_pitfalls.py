@@ -112,7 +112,7 @@ def test_leaving_one_row_out_does_not_pass_mae_off_as_rmse():
 def test_a_sound_model_is_good_on_few_folds_and_under_lopsided_costs():
     result = te.diagnose(LogisticRegression(), X, Y, cv=ms.LeaveOneGroupOut(), groups=GROUPS % 4)
     assert result.verdict == "good"
-    result = te.diagnose(LogisticRegression(), X, Y, cv=3, costs={"fn": 9, "fp": 1})
+    result = te.diagnose(LogisticRegression(), X, Y, cv=0.5, costs={"fn": 9, "fp": 1})
     assert result.verdict == "good" and "choose_threshold" in result.summary
 
 
