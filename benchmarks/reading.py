@@ -46,7 +46,8 @@ def make_job(name: str, path: Path, rows: int) -> Callable[[], object]:
     if name == "polars.read_csv":
         return lambda: pl.read_csv(path)
     if name == "read":
-        return lambda: read(path)
+        # A large file is read only when its rows are asked for.
+        return lambda: len(read(path))
     if name == "read and prepare":
         return lambda: prepare(Request({None: Output("pred", "score")}, "truth", data=path))
     data = simulate(rows)

@@ -162,6 +162,7 @@ def test_ranking_follows_the_direction_and_refuses_gaps():
 
 def test_logs_name_their_own_models(shared):
     result = te.compare(data=shared / "data/text/llm/inspect-toy")
+    assert te.compare(shared / "data/text/llm/inspect-toy").summary == result.summary
     assert [result[name].estimate().value for name in result.models] == pytest.approx([0.65, 0.725, 0.625])
 
 

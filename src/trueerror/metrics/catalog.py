@@ -116,7 +116,7 @@ def _named(text: Any) -> Named:
         return _named(f"{SHORTHANDS[name]},{options}")
     metric = _BY_NAME.get(name) or _BY_NAME.get(name.removesuffix("_score"))
     if metric is None:
-        hint = suggestion(name, [*_BY_NAME, *SHORTHANDS])
+        hint = suggestion(name, [*SHORTHANDS, *(x for m in METRICS for x in (*m.aliases, m.name))])
         hint = hint or f" The metrics are {', '.join(metric.name for metric in METRICS)}."
         raise InputError(f"There is no metric named {listed([written])}.{hint}")
     return Named(metric, dict(_option(metric, item) for item in re.split("[,:]", options) if item.strip()))

@@ -70,6 +70,8 @@ def compare(
         return side_by_side(y_true, metrics, baseline, margin, stray)
     options, wanted = Options.checked(level, method, random_state, paired=True), catalog.parse(metrics)
     # Logs name their own models.
+    if data is None and y_pred is None and y_score is None and holds_logs(y_true):
+        y_true, data = None, y_true
     logs = y_true is None and y_pred is None and y_score is None and holds_logs(data)
     request = Request(
         {None: Output(grades=grades)} if logs else _outputs(y_pred=y_pred, y_score=y_score, grades=grades),
