@@ -70,7 +70,7 @@ def test_the_table_per_class():
     truth = rng.integers(0, 3, 400)
     score = softmax(rng.standard_normal((400, 3)) + np.eye(3)[truth], axis=1)
     result = te.evaluate(truth, y_score=score)
-    expected = sk.precision_recall_fscore_support(truth, score.argmax(1))
+    expected = sk.precision_recall_fscore_support(truth, score.argmax(1), average=None)
     for name, values in zip(("precision", "recall", "f1"), expected, strict=False):
         assert [result.estimate(name, class_=code).value for code in range(3)] == pytest.approx(values)
     assert result.estimate("roc_auc", class_=2).value == pytest.approx(

@@ -148,7 +148,7 @@ def test_rows_are_put_in_the_order_of_time(window, rng):
 
 
 def test_months_follow_the_calendar_and_a_pause_makes_no_window():
-    time = np.where(np.arange(1600) < 1000, DAYS, DAYS + 365)
+    time = np.where(np.arange(1600) < 1000, DAYS, DAYS + np.timedelta64(365, "D"))
     line = te.monitor(*STEADY, against=TEST, time=time, window="1mo").timeline
     assert (line.start, line.last_row) == (["2025-01-30", "2025-02-01", "2026-02-09"], [200, 1000, 1600])
 

@@ -37,7 +37,9 @@ class Store:
         address = f"{file.as_uri()}?mode={'rwc' if access == 'create' else 'rw'}"
         try:
             # Closing without a commit rolls back. After a crash, the next process to open the file does.
-            with closing(sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)) as db:
+            with closing(
+                sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
+            ) as db:
                 db.execute("PRAGMA trusted_schema = OFF")
                 db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
                 self._check(db, path, access)

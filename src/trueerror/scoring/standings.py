@@ -14,7 +14,7 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, rounded_up
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference, Rank
-from trueerror.results.verdicts import overall, sentence
+from trueerror.results.verdicts import CHANCE, overall, sentence
 from trueerror.stats.power import growth_for_gap
 
 # Past this many times the present size, a number of rows would only say that the gap is next to nothing.
@@ -162,12 +162,13 @@ def _against_trivial(race: Comparison) -> str:
     gaps = [gap for gap in race.versus_baseline if not gap.undefined_because]
     if not gaps:
         return ""
+    trivial = CHANCE if gaps[0].versus == CHANCE else f"the trivial baseline ({gaps[0].versus})"
     behind, two = [gap.model for gap in gaps if gap.verdict != "better"], len(race.models) == 2
     if not behind and len(gaps) == len(race.models):
-        return f"{'Both' if two else 'All'} beat {gaps[0].versus}."
+        return f"{'Both' if two else 'All'} beat {trivial}."
     if len(behind) == len(race.models):
-        return f"{'Neither' if two else 'None'} clearly beats {gaps[0].versus}."
-    return f"Not clearly better than {gaps[0].versus}: {_names(behind)}." if behind else ""
+        return f"{'Neither' if two else 'None'} clearly beats {trivial}."
+    return f"Not clearly better than {trivial}: {_names(behind)}." if behind else ""
 
 
 def _more_data(race: Comparison, gap: Difference) -> str:
