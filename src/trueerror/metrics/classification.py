@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from trueerror.data.rows import Array, Rows
-from trueerror.metrics.metric import Mean, Metric, Rule, Sample, Setting, number, proportion, summed
+from trueerror.metrics.metric import Metric, Rule, Sample, Setting, number, proportion, summed
 from trueerror.stats.intervals import smoothed_table
+from trueerror.stats.means import Mean
 from trueerror.stats.tables import ClassCounts, TableFormula, TableTotals
 
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from trueerror.data.rows import Array, Rows
 from trueerror.errors import InputError, listed, option
-from trueerror.metrics.metric import Mean, Metric, Rule, Setting, mean_of, number, one_of, proportion, summed
+from trueerror.metrics.metric import Metric, Rule, Setting, number, one_of, proportion, summed
 from trueerror.results.finding import Finding
 from trueerror.stats.intervals import BoundedMean, Loss
+from trueerror.stats.means import Mean, mean_of
 
 
 @summed

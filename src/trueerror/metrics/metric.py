@@ -46,15 +46,6 @@ def summed(statistics: Callable[[Rows], Sums]) -> Tally:
     return tally
 
 
-class Mean(NamedTuple):
-    amount: Array
-    rows: Array | float = 1.0
-
-
-def mean_of(sums: Mean) -> Array:
-    return sums.amount / sums.rows
-
-
 class Rule(NamedTuple):
     """How a score is computed: statistics of the rows, a formula over their sums, and an interval."""
 

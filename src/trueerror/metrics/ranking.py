@@ -10,19 +10,10 @@ import numpy as np
 
 from trueerror.data.rows import Array, Rows
 from trueerror.errors import InputError
-from trueerror.metrics.metric import (
-    Mean,
-    Metric,
-    Rule,
-    Sample,
-    Setting,
-    one_of,
-    proportion,
-    summed,
-    whole_number,
-)
+from trueerror.metrics.metric import Metric, Rule, Sample, Setting, one_of, proportion, summed, whole_number
 from trueerror.stats.averaged_ranks import AveragedRanks
 from trueerror.stats.ladder import Ladder
+from trueerror.stats.means import Mean
 from trueerror.stats.plain_ranks import PlainRanks
 from trueerror.stats.rank_intervals import RankInterval, newcombe_auc, share_of_positives
 from trueerror.stats.ranks import Gains, RankFormula, Ranking, RowRanks

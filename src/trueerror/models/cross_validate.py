@@ -21,6 +21,7 @@ from trueerror.models.sheet import TRIVIAL, Sheet
 from trueerror.results.finding import Finding
 from trueerror.results.models import CrossValidation, FoldScores
 from trueerror.results.verdicts import evaluation_summary
+from trueerror.scoring.samples import twins
 from trueerror.scoring.standings import comparison, pairs_of
 
 
@@ -114,9 +115,9 @@ def report(sheet: Sheet, runs: Runs, findings: Sequence[Finding]) -> CrossValida
     parts, pooled = scored_parts(sheet)
     parts["findings"] = tuple(dict.fromkeys((*runs.findings(), *findings, *parts["findings"])))
     if len(names) > 1:
-        twins = _twins(sheet)
-        parts["findings"] += tuple(fold_findings.identical(twins))
-        race = comparison(parts, names, twins=twins)
+        alike = twins(sheet.card.setting.dataset.models)
+        parts["findings"] += tuple(fold_findings.identical(alike))
+        race = comparison(parts, names, twins=alike)
         parts = {field.name: getattr(race, field.name) for field in fields(race)}
     else:
         lines = (parts[key] for key in ("estimates", "baselines", "versus_baseline"))
@@ -190,16 +191,6 @@ def _with_pooled(result: CrossValidation) -> str:
     if result.failed:
         lines.append(f"Failed: {', '.join(result.failed)}.")
     return "\n".join(lines)
-
-
-def _twins(sheet: Sheet) -> list[list[str]]:
-    models, sets = sheet.card.setting.dataset.models, list[list[str]]()
-    for name, rows in models.items():
-        if (alike := next((names for names in sets if rows.same_output(models[names[0]])), None)) is None:
-            sets.append([name])
-        else:
-            alike.append(name)
-    return [names for names in sets if len(names) > 1]
 
 
 def _predictions(problem: Problem, plan: Plan, fits: Sequence[Fit]) -> dict[str, Array]:

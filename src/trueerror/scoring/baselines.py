@@ -17,10 +17,9 @@ from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples, by_truth
 from trueerror.scoring.score import Score, score
 from trueerror.stats import paired
-from trueerror.stats.intervals import Limits
+from trueerror.stats.intervals import FEW_UNITS, Limits
 
 _SETTLED = 1e-6
-_ENOUGH_UNITS = 30
 
 
 class Baselines:
@@ -61,7 +60,7 @@ class Baselines:
             if (
                 baseline.limits.method == "exact"
                 or np.isnan(gap.value[0, 0])
-                or (gap.p_value[0, 0] < _SETTLED and own.limits.support[0] >= _ENOUGH_UNITS)
+                or (gap.p_value[0, 0] < _SETTLED and own.limits.support[0] >= FEW_UNITS)
             ):
                 gap = gap._replace(
                     method=own.limits.method if baseline.limits.method == "exact" else "unpaired"

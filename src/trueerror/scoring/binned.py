@@ -10,11 +10,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from trueerror.data.rows import Array
-from trueerror.metrics.metric import Mean, Sample, mean_of
+from trueerror.metrics.metric import Sample
 from trueerror.results.records import Density, Reliability
 from trueerror.stats.intervals import effective_size
 from trueerror.stats.keys import Key, compact
 from trueerror.stats.layout import Layout
+from trueerror.stats.means import Mean, mean_of
 from trueerror.stats.totals import RowTotals
 
 MOST_ROWS = 50_000

@@ -12,7 +12,8 @@ from trueerror.metrics.ranking import ROC_AUC
 from trueerror.metrics.tables import BALANCED_ACCURACY
 from trueerror.results.digits import counted, percent, with_interval
 from trueerror.results.finding import Finding
-from trueerror.scoring.evidence import FEW_UNITS, Check, Evidence
+from trueerror.scoring.evidence import Check, Evidence
+from trueerror.stats.intervals import FEW_UNITS
 from trueerror.stats.keys import compact
 
 FEW_IN_CLASS = 10

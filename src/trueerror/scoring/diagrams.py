@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from trueerror.data.rows import Array
-from trueerror.metrics.metric import Mean, Measure, Sample, Setting, mean_of
+from trueerror.metrics.metric import Measure, Sample, Setting
 from trueerror.metrics.ranking import AUC, ranking
 from trueerror.results.records import Confusion, Curve
 from trueerror.scoring.binned import TAIL, at_normal_quantile, densities, reliability, thinned
 from trueerror.scoring.samples import Samples
 from trueerror.stats.intervals import design_effect
 from trueerror.stats.ladder import Cuts
+from trueerror.stats.means import Mean, mean_of
 from trueerror.stats.ranks import OneRanking, RankFormula
 from trueerror.stats.totals import RowTotals
 

@@ -16,8 +16,6 @@ from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, score
 
-FEW_UNITS = 30
-
 
 class Evidence(NamedTuple):
     dataset: Dataset

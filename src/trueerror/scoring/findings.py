@@ -11,8 +11,9 @@ from trueerror.metrics.regression import R2
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.scoring.class_findings import CLASS_CHECKS
-from trueerror.scoring.evidence import FEW_UNITS, Check, Evidence
+from trueerror.scoring.evidence import Check, Evidence
 from trueerror.scoring.score import applies
+from trueerror.stats.intervals import FEW_UNITS
 from trueerror.stats.paired import FEW_DF
 
 

@@ -18,11 +18,11 @@ from trueerror.results.finding import Finding
 from trueerror.results.storage import load
 from trueerror.scoring.options import positive, share
 from trueerror.scoring.standings import best_first
+from trueerror.stats.intervals import FEW_UNITS
 from trueerror.stats.power import critical, growth_for_gap, power_for_gap, smallest_gap
 from trueerror.stats.roots import crossing
 
 _MOST_ROWS = 10**15
-_FEW = 30
 
 
 class Noise(NamedTuple):
@@ -136,7 +136,7 @@ def _from_numbers(score: Any, disagreement: Any) -> Noise:
 
 def _share_error(share: float, rows: float) -> float:
     """The textbook error or, where the rarer outcome would have few rows, that of the interval they will get."""
-    if rows * min(share, 1 - share) >= _FEW:
+    if rows * min(share, 1 - share) >= FEW_UNITS:
         return math.sqrt(share * (1 - share))
     centre = (share * rows + 2) / (rows + 4)
     return max(math.sqrt(centre * (1 - centre) * rows / (rows + 4)), math.sqrt(share * (1 - share)))
@@ -181,7 +181,7 @@ def _from_pilot(pilot: Any) -> Noise:
         of_gap=gap_error,
         seen_gap=seen,
         rows_per_group=None if pilot.data.groups is None else pilot.data.rows / pilot.data.groups,
-        about_score=(Finding("small-pilot", "warning", rough),) if own.units < _FEW else (),
+        about_score=(Finding("small-pilot", "warning", rough),) if own.units < FEW_UNITS else (),
         about_gap=notes,
     )
 
@@ -202,7 +202,7 @@ def _margin(noise: Noise, rows: float, level: float) -> float:
 
 def _size(noise: Noise, margin: float | None, gap: float | None, power: float, level: float) -> Plan:
     # Below 30 rows or groups, the intervals are too rough for any of this to hold.
-    needs, aims = [_FEW * (noise.rows_per_group or 1.0)], []
+    needs, aims = [FEW_UNITS * (noise.rows_per_group or 1.0)], []
     if margin is not None:
         enough = crossing(
             lambda size: _margin(noise, math.exp(size), level) <= margin, 0.0, math.log(2 * _MOST_ROWS)

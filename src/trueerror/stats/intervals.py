@@ -15,7 +15,8 @@ from trueerror.stats.tables import TableFormula, TableTotals
 from trueerror.stats.totals import Formula, RowTotals, Sums, Totals
 
 _MANY_CLASSES = 10
-_ENOUGH_UNITS = 30
+# With fewer independent units than this, every interval is rough.
+FEW_UNITS = 30
 
 
 class Limits(NamedTuple):
@@ -146,9 +147,7 @@ class Loss:
         q, relative = stdtrit(spread.df, tail), np.sqrt(spread.variance) / value
         stretch = np.maximum(spread.skew, 0.0) * (2 * ndtri(tail) ** 2 + 1) / 6
         # With no error seen, or only a few units that are all alike, there is no scale for an error.
-        unknown = (
-            (value <= 0) | spread.blind | ((spread.variance == 0) & (totals.layout.units < _ENOUGH_UNITS))
-        )
+        unknown = (value <= 0) | spread.blind | ((spread.variance == 0) & (totals.layout.units < FEW_UNITS))
         a = self.then(np.where(unknown, 0.0, value * np.exp(-q * relative)))
         b = self.then(np.where(unknown, np.inf, value * np.exp((q + stretch) * relative)))
         return Limits(np.minimum(a, b), np.maximum(a, b), "log_jackknife", totals.layout.units, spread.df)

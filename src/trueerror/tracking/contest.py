@@ -18,8 +18,8 @@ from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.results.records import Estimate, Rank
 from trueerror.results.tracking import Board, Standing
-from trueerror.scoring.evidence import FEW_UNITS
 from trueerror.scoring.options import Options, share
+from trueerror.stats.intervals import FEW_UNITS
 from trueerror.tracking.contest_file import CONTEST, ContestFile, Team, packed
 from trueerror.tracking.entries import check_entry, team_name
 from trueerror.tracking.ladder import rounded, step_level

@@ -12,7 +12,7 @@ from trueerror.results.finding import Finding
 from trueerror.results.records import DataInfo
 from trueerror.results.tracking import FEWEST_IN_STEP, Monitoring
 from trueerror.results.verdicts import sentence
-from trueerror.scoring.evidence import FEW_UNITS
+from trueerror.stats.intervals import FEW_UNITS
 from trueerror.tracking.watch import Watch
 
 

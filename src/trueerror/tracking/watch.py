@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from trueerror.data.rows import Array, Dataset, Groups, Slices
-from trueerror.metrics.metric import Measure, mean_of
+from trueerror.metrics.metric import Measure
 from trueerror.results.records import Difference, Estimate
 from trueerror.results.tracking import FEWEST_IN_STEP, Timeline
 from trueerror.scoring.gaps import differences
@@ -20,6 +20,7 @@ from trueerror.stats import cusum, paired
 from trueerror.stats.intervals import Proportion
 from trueerror.stats.keys import Key, compact
 from trueerror.stats.layout import Layout
+from trueerror.stats.means import mean_of
 from trueerror.tracking.log import Log
 from trueerror.tracking.reference import at_level
 

@@ -13,7 +13,7 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, level_name
 from trueerror.results.records import Difference, Estimate, MetricInfo
 from trueerror.results.verdicts import overall
-from trueerror.scoring.evidence import FEW_UNITS
+from trueerror.stats.intervals import FEW_UNITS
 
 MOST_SLICES = 40
 # Every model has its score drawn, but only the best have their differences and ranks too.
