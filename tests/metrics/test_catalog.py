@@ -64,6 +64,7 @@ REFERENCES = {
         "npv": _with(sk.precision_score, pos_label=0),
         "f1": sk.f1_score,
         "fbeta:beta=2": _with(sk.fbeta_score, beta=2),
+        "jaccard": sk.jaccard_score,
         "cost": _with(_cost, classes=2),
     },
     ("binary", "y_score"): {

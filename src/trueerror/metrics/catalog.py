@@ -26,6 +26,7 @@ METRICS: tuple[Metric, ...] = (
     classification.NPV,
     classification.F1,
     classification.FBETA,
+    classification.JACCARD,
     tables.MCC,
     tables.KAPPA,
     cost.COST,
@@ -118,7 +119,10 @@ def _named(text: Any) -> Named:
     if metric is None:
         hint = suggestion(name, [*SHORTHANDS, *(x for m in METRICS for x in (*m.aliases, m.name))])
         hint = hint or f" The metrics are {', '.join(metric.name for metric in METRICS)}."
-        raise InputError(f"There is no metric named {listed([written])}.{hint}")
+        raise InputError(
+            f"There is no metric named {listed([written])}.{hint} In Python, any function f(y_true, y_pred) is a "
+            "metric too, such as those of sklearn.metrics."
+        )
     return Named(metric, dict(_option(metric, item) for item in re.split("[,:]", options) if item.strip()))
 
 

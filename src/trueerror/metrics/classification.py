@@ -154,3 +154,14 @@ FBETA = Metric(
     of_one_class=True,
     rewards_guessing=True,
 )
+JACCARD = Metric(
+    name="jaccard",
+    title="Jaccard index",
+    meaning="Of the rows that are positive or flagged, the share that are both.",
+    needs="labels",
+    rule=proportion(confusion_counts, lambda n: n.tp, lambda n: n.tp + n.fp + n.fn),
+    aliases=("iou",),
+    undefined_when="no row is positive or predicted positive",
+    of_one_class=True,
+    rewards_guessing=True,
+)
