@@ -31,13 +31,19 @@ def option(argument: str) -> str:
     return f"{argument}= / --{_FLAGS.get(argument, argument).replace('_', '-')}"
 
 
+def joined(items: Iterable[str]) -> str:
+    """Such as ``a, b and c``."""
+    *rest, last = [*items] or [""]
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
 def listed(values: Iterable[object], most: int = 5) -> str:
     """A short quoted list, such as ``'a', 'b' and 3 more``."""
     items = list(values)
     shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in map(str, items[:most])]
     if len(items) > most:
         shown.append(f"{len(items) - most:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return joined(shown)
 
 
 def suggestion(name: str, known: Sequence[str]) -> str:

@@ -104,3 +104,14 @@ def test_test_rows_that_contradict_the_constraint_or_repeat_the_validation_rows(
     score = score + np.random.default_rng(0).random(1500) / 100
     reused = te.choose_threshold(truth, score, test=(truth[:300], score[:300]))
     assert [finding.code for finding in reused.findings] == ["test-overlaps"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_under_a_constraint_the_intervals_hold_those_of_the_chosen_threshold(seed):
+    rng = np.random.default_rng(seed)
+    truth = (rng.random(600) < 0.3).astype(int)
+    score = 1.5 * truth + rng.standard_normal(600)
+    chosen = te.choose_threshold(truth, score, constraint="recall>=0.9")
+    own = te.evaluate(truth, y_score=score, threshold=chosen.threshold, metrics=list(chosen))
+    for name in chosen:
+        assert chosen[name].low <= own[name].low < own[name].high <= chosen[name].high

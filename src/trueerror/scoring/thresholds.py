@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +11,14 @@ import numpy as np
 from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import Array, Dataset, Rows
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import InputError, joined, listed, option
 from trueerror.metrics import catalog
 from trueerror.metrics.cost import cost_matrix
 from trueerror.metrics.metric import Measure, Sample, Setting
 from trueerror.results.decisions import Threshold
 from trueerror.results.digits import level_name
 from trueerror.results.finding import Finding
+from trueerror.results.records import Estimate
 from trueerror.results.verdicts import against_baseline
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
@@ -80,30 +81,47 @@ def choose_threshold(
     (model, sample), *_ = Samples.of(dataset).whole.items()
     with np.errstate(all="ignore"):
         threshold = _accepted(search.choose(sample), search)
-        if test is None:
-            rows, held_out = (
-                _cross_fitted(sample, search),
-                replace(dataset, findings=(*dataset.findings, _CROSS_FITTED)),
-            )
-        else:
-            held_out = _test_set(request, test, dataset)
-            rows = cut(next(iter(held_out.models.values())), threshold)
-    held_out = replace(held_out, models={model: rows}, threshold=threshold)
-    names = [m.name for m in (search.objective, search.constrained) if m is not None]
-    parts = Scorecard.of(held_out, catalog.parse([*names, *_PANEL]), options, costs=costs).parts()
-    parts["settings"] |= {
-        "constraint": constraint,
-        "scored_on": "cross-fitted rows" if test is None else "test rows",
-    }
-    result = Threshold(summary="", threshold=threshold, **parts)
-    reached = " and ".join(f"{info.title} {result[info.name]}" for info in result.metrics[: len(set(names))])
-    lines = [
-        _advice(threshold, search, sample.rows),
-        f"On {result.settings['scored_on']}, that gives {reached}.",
-    ]
-    if constraint is None and result.versus_baseline:
-        lines[1] += " " + against_baseline(result.metrics[0], result.versus_baseline[0], result.baselines[0])
-    return replace(result, summary="\n".join(lines), findings=(*_missed(result, search), *result.findings))
+    names = list(dict.fromkeys(m.name for m in (search.objective, search.constrained) if m is not None))
+
+    def scored(on: Dataset, thresholds: float | Array) -> dict[str, Any]:
+        rows = cut(next(iter(on.models.values())), thresholds)
+        flagged = replace(on, models={model: rows}, threshold=threshold)
+        return Scorecard.of(flagged, catalog.parse([*names, *_PANEL]), options, costs=costs).parts()
+
+    if test is not None:
+        parts = scored(_test_set(request, test, dataset), threshold)
+    else:
+        dataset = replace(dataset, findings=(*dataset.findings, _CROSS_FITTED))
+        parts = scored(dataset, _cross_fitted(sample, search))
+        if constraint is not None:
+            parts["estimates"] = _widened(parts["estimates"], scored(dataset, threshold)["estimates"])
+    scored_on = "cross-fitted rows" if test is None else "test rows"
+    parts["settings"] |= {"constraint": constraint, "scored_on": scored_on}
+    result = Threshold(summary=_advice(threshold, search, sample.rows), threshold=threshold, **parts)
+    return replace(
+        result,
+        summary=f"{result.summary}\n{_outcome(result, len(names))}",
+        findings=(*_missed(result, search), *result.findings),
+    )
+
+
+def _widened(cross_fitted: Sequence[Estimate], own: Sequence[Estimate]) -> tuple[Estimate, ...]:
+    """Under a constraint a few rows fix the threshold, so those of the folds can all lie to one side of it.
+
+    Each interval then also holds that of the chosen threshold itself.
+    """
+    return tuple(
+        replace(line, low=min(line.low, other.low), high=max(line.high, other.high))
+        for line, other in zip(cross_fitted, own, strict=True)
+    )
+
+
+def _outcome(result: Threshold, aims: int) -> str:
+    reached = joined(f"{info.title} {result[info.name]}" for info in result.metrics[:aims])
+    said = f"On {result.settings['scored_on']}, that gives {reached}."
+    if result.settings["constraint"] is None and result.versus_baseline:
+        said += " " + against_baseline(result.metrics[0], result.versus_baseline[0], result.baselines[0])
+    return said
 
 
 def _missed(result: Threshold, search: Search) -> Iterator[Finding]:
@@ -193,7 +211,9 @@ def _advice(threshold: float, search: Search, rows: Rows) -> str:
     return f"Flag the rows that score at least {text}, for {aim}{demand}.{extent}"
 
 
-def _cross_fitted(sample: Sample, search: Search) -> Rows:
+@np.errstate(all="ignore")
+def _cross_fitted(sample: Sample, search: Search) -> Array:
+    """For each row, the threshold that the other folds choose."""
     rows, layout = sample.rows, sample.layout
     folds, thresholds = _folds(sample, search.options.random_state), np.empty(len(rows))
     for fold in np.unique(folds):
@@ -204,7 +224,7 @@ def _cross_fitted(sample: Sample, search: Search) -> Rows:
             groups = Key(rest.size, codes, used.size)
         part = Layout.of(Key(rest.size), groups, None if layout.weights is None else layout.weights[rest])
         thresholds[folds == fold] = search.choose(Sample(rows[rest], part)).threshold
-    return cut(rows, thresholds)
+    return thresholds
 
 
 def _folds(sample: Sample, seed: int) -> Array:
