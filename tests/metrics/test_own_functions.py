@@ -75,3 +75,8 @@ def test_a_function_follows_the_positive_class_and_the_threshold(function, name,
     result = te.evaluate(truth, y_score=score, pos_label="ill", threshold=0.4, metrics=[function, name])
     assert result.estimates[0].value == pytest.approx(result.estimates[1].value)
     assert result.metrics[0].higher_is_better == result.metrics[1].higher_is_better
+
+
+def test_a_scorer_is_told_apart_from_a_metric():
+    with pytest.raises(te.InputError, match="is a scorer, which takes a model"):
+        te.evaluate([0, 1, 1], [0, 1, 0], metrics=[sk.make_scorer(sk.f1_score)])

@@ -200,3 +200,22 @@ def test_two_models_are_ranked_by_the_sign_test_and_a_count_is_no_model():
     assert few.models == ("a", "b")
     assert (few.difference("a", "b").p_value, few.difference("a", "b").verdict) == (0.125, "undecided")
     assert (more.friedman.p_value, more.difference("a", "b").verdict) == (pytest.approx(1 / 32), "better")
+
+
+def test_the_table_keeps_the_sign_of_the_summary_unless_a_baseline_is_named():
+    assert "new - old" in str(race(new=NEW, old=OLD))
+    assert "new - old" in str(race(old=OLD, new=NEW))
+    assert "old - new" in str(race(old=OLD, new=NEW, baseline="new"))
+
+
+def test_results_can_be_looped_over_and_asked_what_they_hold():
+    result = race(old=OLD, new=NEW, by=np.arange(1000) % 2)
+    assert (list(result), "new" in result, "newer" in result) == (["old", "new"], True, False)
+    assert list(result["new"]) == ["accuracy", "error_rate"]
+    with pytest.raises(KeyError, match="its slices are '0' and '1'"):
+        result.difference("new", "old", slice="north")
+
+
+def test_clear_gaps_in_slices_come_with_a_caution():
+    result = race(old=wrong_on(slice(0, 100)), new=TRUTH, by=np.arange(1000) < 500)
+    assert "A gap is clear in 1 of 2 slices" in str(result)

@@ -179,3 +179,17 @@ def test_a_constant_that_beats_the_mean_is_not_passed_off_as_skill():
     result = te.evaluate(np.random.default_rng(0).lognormal(size=1000), np.ones(1000), metrics="mae")
     assert "no-better-than-guessing" in codes(result)
     assert "without skill" in result.summary
+
+
+def test_costs_replace_the_warning_on_imbalance_and_point_to_their_threshold():
+    truth = np.arange(2000) % 20 == 0
+    risk = np.clip(0.05 + 0.5 * truth + np.random.default_rng(0).normal(0, 0.1, 2000), 0.001, 0.999)
+
+    def findings(**options):
+        return {found.code: found.message for found in te.evaluate(truth, y_score=risk, **options).findings}
+
+    assert list(findings()) == ["imbalance"]
+    assert list(findings(costs={"fn": 19, "fp": 1})) == ["threshold-ignores-costs"]
+    assert "least at 0.05." in findings(costs={"fn": 19, "fp": 1})["threshold-ignores-costs"]
+    assert not findings(costs={"fn": 19, "fp": 1}, threshold=0.5)
+    assert not findings(costs={"fn": 1, "fp": 1})

@@ -98,6 +98,11 @@ def _caller(function: Function, name: str, setting: Setting) -> tuple[Call, str]
         parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):
         parameters = inspect.signature(lambda y_true, y_pred: None).parameters
+    if next(iter(parameters), None) == "estimator":
+        raise InputError(
+            f"{function!r} is a scorer, which takes a model. Give {option('metrics')} its name, such as 'f1', or the "
+            "function that it wraps, with functools.partial for any arguments."
+        )
     weighted = "sample_weight" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     if dataset.weights is not None and not weighted:
         raise InputError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from trueerror.errors import joined
 from trueerror.report.labels import label
 from trueerror.report.method import method_phrases, score_phrases
 from trueerror.results.base import Result
@@ -64,16 +65,11 @@ def methods(result: Result) -> str:
     return " ".join(sentences)
 
 
-def _joined(items: Iterable[str]) -> str:
-    *rest, last = items
-    return f"{', '.join(rest)} and {last}" if rest else last
-
-
 def _protocol(result: Result) -> Iterator[str]:
     if isinstance(result, Selection):
         parts, race = result.split.parts, result.comparison
-        yield f"The rows were split into {_joined(f'{part.name} ({part.rows:,})' for part in parts)}."
-        yield f"Scores of {_joined(map(label, race.models))} came from {race.settings['folds']}."
+        yield f"The rows were split into {joined(f'{part.name} ({part.rows:,})' for part in parts)}."
+        yield f"Scores of {joined(map(label, race.models))} came from {race.settings['folds']}."
         yield result.cv_because.partition(" To repeat")[0]
     tuning = result.tuning if isinstance(result, Selection) else result
     if isinstance(tuning, Tuning):
@@ -117,7 +113,7 @@ def _choices(result: Result) -> Iterator[str]:
                 if costs[i][i]
             ]
             prices = [("a miss", costs[own][1 - own]), ("a false alarm", costs[1 - own][own]), *extra]
-            yield f"The costs were {_joined(f'{cost:g} for {words}' for words, cost in prices)}."
+            yield f"The costs were {joined(f'{cost:g} for {words}' for words, cost in prices)}."
         else:
             yield "Mistakes were priced by a cost matrix, which the saved JSON holds."
     if isinstance(result, Plan):
@@ -137,7 +133,7 @@ def _by_method(result: Result, lines: Iterable[Estimate | Difference]) -> str:
             metrics[words + adjusted][titles.get(line.metric, line.metric)] = None
     if len(metrics) == 1:
         return next(iter(metrics))
-    return "; ".join(f"{words} for {_joined(names)}" for words, names in metrics.items())
+    return "; ".join(f"{words} for {joined(names)}" for words, names in metrics.items())
 
 
 def _intervals(result: Result) -> Iterator[str]:

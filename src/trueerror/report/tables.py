@@ -197,8 +197,10 @@ class Race:
         self.by = next((", ".join(e.slice) for e in race.estimates if e.slice is not None), "")
         # Differences are shown against the reference. The challenger is the best of the others.
         self.reference: str = race.settings.get("baseline") or self.order[0]
-        if len(race.models) == 2 and race.differences:
-            self.reference = race.differences[0].versus
+        if len(race.models) == 2 and race.differences and not race.settings.get("baseline"):
+            # The summary gives the winner minus the loser, and the tables keep that sign.
+            gap = race.differences[0]
+            self.reference = gap.model if gap.verdict == "worse" else gap.versus
         self.challenger = next((name for name in self.order if name != self.reference), self.reference)
 
     def best_first(self, models: Sequence[str], part: str = "") -> list[str]:
@@ -240,7 +242,23 @@ def _comparison(result: Comparison) -> Iterator[Table]:
             lines = [[name, *(str(race.score(name, m)) for m in metrics[1:])] for name in race.order]
             yield Table("Other metrics", ["", *(m.title for m in metrics[1:])], lines)
     if race.slices:
-        yield _sliced(race, reference)
+        table = _sliced(race, reference)
+        yield replace(table, note=" ".join(filter(None, [table.note, _chance_slices(result, race)])))
+
+
+def _chance_slices(result: Comparison, race: Race) -> str:
+    """A caution for whoever reads the marks down many slices."""
+    clear = {
+        slice_name(gap.slice)
+        for gap in result.differences
+        if gap.slice and gap.metric == race.main.name and gap.verdict in ("better", "worse")
+    }
+    if not clear or len(race.slices) < 2:
+        return ""
+    return (
+        f"A gap is clear in {len(clear):,} of {len(race.slices):,} slices. Each is tested alone, so among many, "
+        "a few differ by chance."
+    )
 
 
 def _sliced(race: Race, reference: str) -> Table:

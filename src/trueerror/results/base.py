@@ -80,17 +80,31 @@ class Result:
         return as_numbers(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as plain values, the same that ``--json`` prints."""
+        """The result as plain values, the same that ``--json`` prints.
+
+        >>> import trueerror as te
+        >>> te.evaluate([0, 1, 1, 0], [0, 1, 0, 0], metrics="recall").to_dict()["estimates"][0]["value"]
+        0.5
+        """
         return {"format": FORMAT, "kind": self.kind, **plain(self)}
 
     def to_frame(self) -> pl.DataFrame:
-        """The estimates as a polars table, one row each. ``.to_pandas()`` converts it."""
+        """The estimates as a polars table, one row each. ``.to_pandas()`` converts it.
+
+        >>> import trueerror as te
+        >>> te.evaluate([0, 1, 1, 0], [0, 1, 0, 0], metrics="recall").to_frame().select("metric", "value").rows()
+        [('recall', 0.5)]
+        """
         from trueerror.report.formats import as_frame
 
         return as_frame(self)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the result, whole or not at all, in the format that the extension names."""
+        """Write the result, whole or not at all, as ``.html``, ``.json``, ``.md``, ``.csv``, ``.tex`` or ``.txt``.
+
+        >>> import trueerror as te
+        >>> te.evaluate([0, 1, 1, 0], [0, 1, 0, 0]).save("result.md")
+        """
         from trueerror.report.formats import save
 
         save(self, path)
@@ -116,12 +130,15 @@ class Result:
     def _lines(self, lines: Iterable[Line], metric: Any, slice: Any, class_: Any) -> list[Line]:
         """The lines about one metric, slice and class. A slice is a mapping, or the value of its one column."""
         name, label = self._metric(metric).name, None if class_ is None else str(class_)
-        found = [
-            line for line in lines if line.metric == name and line.class_ == label and _is(line.slice, slice)
-        ]
-        if not found:
-            raise KeyError(f"This result has no {name} for slice={slice!r} and class_={class_!r}.")
-        return found
+        own = [line for line in lines if line.metric == name]
+        if found := [line for line in own if line.class_ == label and _is(line.slice, slice)]:
+            return found
+        slices = dict.fromkeys(", ".join(line.slice.values()) for line in own if line.slice)
+        classes = dict.fromkeys(line.class_ for line in own if line.class_ is not None)
+        raise KeyError(
+            f"This result has no {name} for slice={slice!r} and class_={class_!r}. For that metric, its slices are "
+            f"{listed(slices, 20) or 'none'}; its classes are {listed(classes, 20) or 'none'}."
+        )
 
 
 def _spelling(name: object) -> str:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from trueerror.errors import InputError, listed, option
-from trueerror.results.evaluation import Evaluation, Scores
+from trueerror.results.evaluation import PER_MODEL, Evaluation, Scores
 from trueerror.results.records import Difference, Rank
 from trueerror.results.verdicts import evaluation_summary
 
@@ -23,7 +24,13 @@ class Gate:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Comparison(Scores):
-    """Several models on the same rows. ``race["a"]`` is one model's Evaluation."""
+    """Several models on the same rows. ``race["a"]`` is one model's Evaluation, and looping gives the models.
+
+    >>> import trueerror as te
+    >>> race = te.compare([1, 0] * 50, {"old": [1, 1] * 10 + [1, 0] * 40, "new": [1, 0] * 50})
+    >>> {name: race[name]["accuracy"].value for name in race}
+    {'old': 0.9, 'new': 1.0}
+    """
 
     kind: ClassVar[str] = "comparison"
 
@@ -35,7 +42,7 @@ class Comparison(Scores):
     def __getitem__(self, model: Any) -> Evaluation:
         name = self._model(model)
         own: dict[str, Any] = {
-            part: tuple(line for line in getattr(self, part) if line.model == name) for part in self.per_model
+            part: tuple(line for line in getattr(self, part) if line.model == name) for part in PER_MODEL
         }
         return Evaluation(
             summary=evaluation_summary(
@@ -49,10 +56,23 @@ class Comparison(Scores):
             **own,
         )
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.models)
+
+    def __contains__(self, model: Any) -> bool:
+        return str(model) in self.models
+
     def difference(
         self, model: Any, versus: Any, metric: Any = None, *, slice: Any = None, class_: Any = None
     ) -> Difference:
-        """``model`` minus ``versus`` on the main or named metric, overall or in one slice or class."""
+        """``model`` minus ``versus`` on the main or named metric, overall or in one slice or class.
+
+        >>> import trueerror as te
+        >>> race = te.compare([1, 0] * 50, {"old": [1, 1] * 10 + [1, 0] * 40, "new": [1, 0] * 50})
+        >>> gap = race.difference("old", "new", "accuracy")
+        >>> round(gap.value, 2), gap.verdict
+        (-0.1, 'worse')
+        """
         first, second = self._model(model), self._model(versus)
         if first == second:
             raise KeyError(f"A difference needs two models, but both are {first!r}.")
@@ -65,6 +85,13 @@ class Comparison(Scores):
 
         The baseline model is the one named in ``baseline=``, or else the first. A gap that is too small to
         call fails the assertion too.
+
+        >>> import trueerror as te
+        >>> race = te.compare([1, 0] * 50, {"old": [1, 1] + [1, 0] * 49, "new": [1, 0] * 50})
+        >>> race.require("not-worse", margin=0.1)
+        >>> race.require("better")
+        Traceback (most recent call last):
+        AssertionError: Gate undecided: new may or may not be better than old (balanced accuracy +0.01...).
         """
         __tracebackhide__ = True
         gate = judge(self, requirement, margin)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,14 +10,13 @@ from trueerror.results.base import Result
 from trueerror.results.records import Confusion, Curve, Density, Difference, Estimate, Reliability, Verdict
 
 
+# The fields of Scores whose lines each belong to one model.
+PER_MODEL = ("estimates", "versus_baseline", "confusions", "curves", "reliability", "densities")
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Scores(Result):
     """What is known of each model on one test set."""
-
-    # The fields whose lines each belong to one model.
-    per_model: ClassVar[tuple[str, ...]] = (
-        "estimates", "versus_baseline", "confusions", "curves", "reliability", "densities",
-    )  # fmt: skip
 
     # Each model minus the trivial baseline, on the main metric.
     versus_baseline: tuple[Difference, ...] = ()
@@ -28,12 +28,21 @@ class Scores(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Scores):
-    """One model's scores. ``result["f1"]`` is an Estimate over all the rows."""
+    """One model's scores. ``result["f1"]`` is an Estimate over all the rows, and looping gives the metrics.
+
+    >>> import trueerror as te
+    >>> result = te.evaluate([1, 0, 1, 1, 0] * 20, [1, 0, 0, 1, 0] * 20, metrics=["recall", "f1"])
+    >>> {name: str(result[name]) for name in result}
+    {'recall': '0.67 [0.54, 0.77]', 'f1': '0.80 [0.70, 0.87]'}
+    """
 
     kind: ClassVar[str] = "evaluation"
 
     def __getitem__(self, metric: Any) -> Estimate:
         return self.estimate(metric)
+
+    def __iter__(self) -> Iterator[str]:
+        return (info.name for info in self.metrics if info.name in self)
 
     def __contains__(self, metric: Any) -> bool:
         try:
@@ -43,7 +52,13 @@ class Evaluation(Scores):
         return True
 
     def estimate(self, metric: Any = None, *, slice: Any = None, class_: Any = None) -> Estimate:
-        """The main or named score, in one slice (``{"site": "A"}``, or just ``"A"``) or of one class."""
+        """The main or named score, in one slice (``{"site": "A"}``, or just ``"A"``) or of one class.
+
+        >>> import trueerror as te
+        >>> result = te.evaluate([1, 0, 1, 0] * 20, [1, 0, 0, 0] * 20, by=["A", "A", "B", "B"] * 20)
+        >>> result.estimate("accuracy", slice="B").value, result.estimate("recall", class_=0).value
+        (0.5, 1.0)
+        """
         return self._lines(self.estimates, metric, slice, class_)[0]
 
     @property

@@ -8,7 +8,12 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """``code`` is stable; ``message`` gives the evidence and what to do."""
+    """``code`` is stable; ``message`` gives the evidence and what to do.
+
+    >>> import trueerror as te
+    >>> [(found.code, found.severity) for found in te.evaluate([1, 0] * 12, [1, 0] * 12).findings]
+    [('few-rows', 'warning')]
+    """
 
     code: str
     severity: Literal["note", "warning"]

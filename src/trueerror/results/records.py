@@ -19,6 +19,11 @@ class Estimate:
     """A score and its interval. An undefined score is NaN, and ``undefined_because`` says why.
 
     ``rows`` were scored, and ``units`` of them are independent: the groups, or else the rows.
+
+    >>> import trueerror as te
+    >>> share = te.interval(12, 40)
+    >>> str(share), f"{share:.0%}", float(share)
+    ('0.30 [0.18, 0.46]', '30%', 0.3)
     """
 
     model: str | None
@@ -52,6 +57,11 @@ class Difference:
     """``model`` minus ``versus``. The interval and ``p_value`` are for this pair alone.
 
     ``p_adjusted`` allows for the other pairs, and decides ``verdict``, which is about ``model``.
+
+    >>> import trueerror as te
+    >>> gap = te.compare([1, 0] * 50, {"a": [1, 1] * 10 + [1, 0] * 40, "b": [1, 0] * 50}).difference("b", "a")
+    >>> gap.verdict, (-gap).verdict
+    ('better', 'worse')
     """
 
     model: str

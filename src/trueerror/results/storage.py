@@ -26,14 +26,16 @@ def _kinds() -> Iterator[type[Result]]:
 def load(path: str | PathLike[str]) -> Any:
     """Open a result that was saved as JSON. Nothing in the file is ever run.
 
-    >>> evaluate([0, 1, 1], [0, 1, 0]).save("result.json")  # doctest: +SKIP
-    >>> load("result.json")["accuracy"]  # doctest: +SKIP
+    >>> import trueerror as te
+    >>> te.evaluate([0, 1, 1, 0], [0, 1, 0, 0]).save("result.json")
+    >>> te.load("result.json")["accuracy"].value
+    0.75
     """
     remedy = "Save one with --out result.json, or result.save('result.json')."
     if not isinstance(path, str | PathLike):
         raise InputError(f"Give the path of a saved result, not {type(path).__name__}. {remedy}")
     try:
-        saved = json.loads(Path(path).read_bytes())
+        saved = json.loads(Path(path).expanduser().read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 from trueerror.results.digits import decimals, number
@@ -28,7 +29,8 @@ def auc_rating(estimate: Estimate) -> str:
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """With a capital, unless it opens on a name that has its own spelling, such as chrF or gpt-4."""
+    return text[:1].upper() + text[1:] if re.match(r"[a-z]+(?:-[a-z]+)*(?:[ ,:]|$)", text) else text
 
 
 def overall(lines: Sequence[Estimate]) -> list[Estimate]:

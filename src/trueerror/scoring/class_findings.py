@@ -8,6 +8,7 @@ import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.errors import listed, option
+from trueerror.metrics.cost import COST
 from trueerror.metrics.ranking import ROC_AUC
 from trueerror.metrics.tables import BALANCED_ACCURACY
 from trueerror.results.digits import counted, percent, with_interval
@@ -41,7 +42,7 @@ def _few_in_a_class(evidence: Evidence) -> Iterator[Finding]:
                 f"{kind} (class {schema.classes[code]!r}), which limits every score. Add {kind} {unit}s; others "
                 "barely help."
             )
-            yield Finding(f"few-{kind}s", "warning", message)
+            yield Finding("few-positives" if kind == "positive" else "few-negatives", "warning", message)
     elif (rare := np.flatnonzero((units > 0) & (units < min(FEW_IN_CLASS, total)))).size:
         message = (
             f"{rare.size:,} of {len(units):,} classes have fewer than {FEW_IN_CLASS} {unit}s "
@@ -54,7 +55,8 @@ def _few_in_a_class(evidence: Evidence) -> Iterator[Finding]:
 def _imbalance(evidence: Evidence) -> Iterator[Finding]:
     schema, shares = evidence.dataset.schema, evidence.baselines.class_shares
     largest = float(shares.max())
-    if not 0.8 <= largest < 1:
+    # Costs already say what each kind of mistake is worth.
+    if not 0.8 <= largest < 1 or evidence.measures[0].metric is COST:
         return
     flattered = evidence.asks_for("accuracy", "error_rate", "micro_f1", "weighted_f1")
     if schema.positive is not None and shares[schema.positive] <= 0.1:
@@ -120,6 +122,20 @@ def _reversed_scores(evidence: Evidence) -> Iterator[Finding]:
             yield Finding("reversed-scores", "warning", message)
 
 
+def _costs_at_the_usual_threshold(evidence: Evidence) -> Iterator[Finding]:
+    costs, positive = evidence.setting.costs, evidence.dataset.schema.positive
+    if costs is None or len(costs) != 2 or positive is None or not evidence.setting.scores_only:
+        return
+    miss, alarm = (costs[true, 1 - true] - costs[true, true] for true in (positive, 1 - positive))
+    if evidence.dataset.threshold == 0.5 and min(miss, alarm) > 0 and abs(miss - alarm) > (miss + alarm) / 5:
+        message = (
+            f"the cost is counted at a threshold of 0.5, but well-calibrated probabilities cost least at "
+            f"{alarm / (miss + alarm):.2g}. Give {option('threshold')}, or choose one on validation rows with "
+            "te.choose_threshold or the command threshold."
+        )
+        yield Finding("threshold-ignores-costs", "note", message)
+
+
 def _counted_as_zero(evidence: Evidence) -> Iterator[Finding]:
     classes = evidence.dataset.schema.classes
     for measure in evidence.asks_for("macro_precision", "weighted_precision", "macro_recall"):
@@ -174,5 +190,6 @@ CLASS_CHECKS: tuple[Check, ...] = (
     _few_in_a_class,
     _unseen_heavy_rows,
     _imbalance,
+    _costs_at_the_usual_threshold,
     _counted_as_zero,
 )

@@ -120,9 +120,9 @@ def _outputs(**kinds: Any) -> dict[str | None, Output]:
     models = list(next(iter(given.values()), ()))
     if len(models) < 2:
         raise InputError(
-            f"A comparison needs at least two models, but there {'is one' if models else 'are none'}. Give "
-            f"{option('y_pred')} or {option('y_score')} once for each, as in --pred old --pred new, or "
-            "y_pred={'old': a, 'new': b}. One of each, or a pattern such as 'p_*', describes a single model."
+            f"A comparison needs at least two models, but there {f'is one, {listed(models)}' if models else 'are none'}. "
+            "Name each: y_pred={'old': a, 'new': b} / --pred old --pred new, and likewise for scores. A column of "
+            "predictions with one of scores, or a pattern such as 'p_*', describes a single model."
         )
     for kind, columns in given.items():
         if set(columns) != set(models):

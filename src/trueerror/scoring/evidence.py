@@ -18,7 +18,7 @@ from trueerror.scoring.score import Score, score
 
 
 class Evidence(NamedTuple):
-    dataset: Dataset
+    setting: Setting
     samples: Samples
     baselines: Baselines
     measures: Sequence[Measure]
@@ -27,6 +27,10 @@ class Evidence(NamedTuple):
     versus_baseline: Sequence[Difference]
     slice_units: Sequence[float]
     options: Options
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.setting.dataset
 
     @property
     def unit(self) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from trueerror.errors import InputError, listed
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
-from trueerror.results.evaluation import Evaluation
+from trueerror.results.evaluation import PER_MODEL, Evaluation
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference, Estimate, MetricInfo
 from trueerror.scoring.gaps import differences
@@ -63,7 +63,7 @@ def side_by_side(
     def renamed(part: str) -> tuple[Any, ...]:
         return tuple(replace(line, model=name) for name, r in results.items() for line in getattr(r, part))
 
-    parts = {part: renamed(part) for part in first.per_model} | {
+    parts = {part: renamed(part) for part in PER_MODEL} | {
         "estimates": tuple(replace(e, model=name) for own in scores.values() for name, e in own.items()),
         "baselines": tuple(line for info in shared for line in first.baselines if line.metric == info.name),
         "differences": tuple(

@@ -83,7 +83,9 @@ class Scorecard:
         versus = tuple(line for name, found in strongest for line in trivial.versus(scores[0], name, found))
         self._add_classes(whole)
         slice_units = self._add_slices()
-        evidence = Evidence(dataset, whole, trivial, self.measures, scores, versus, slice_units, self.options)
+        evidence = Evidence(
+            self.setting, whole, trivial, self.measures, scores, versus, slice_units, self.options
+        )
         return {
             "estimates": tuple(self.estimates),
             "baselines": tuple(

@@ -9,12 +9,12 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from trueerror.errors import InputError, listed, suggestion
+from trueerror.errors import InputError, joined, listed, suggestion
 from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, rounded_up
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference, Rank
-from trueerror.results.verdicts import CHANCE, overall, sentence
+from trueerror.results.verdicts import CHANCE, overall
 from trueerror.stats.power import growth_for_gap
 
 # Past this many times the present size, a number of rows would only say that the gap is next to nothing.
@@ -122,8 +122,7 @@ def pair_claim(gap: Difference) -> str:
 
 
 def _names(models: Sequence[str]) -> str:
-    shown = [*models[:3], f"{len(models) - 3} more"] if len(models) > 4 else list(models)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return joined([*models[:3], f"{len(models) - 3} more"] if len(models) > 4 else models)
 
 
 def _of_many(
@@ -180,7 +179,7 @@ def _more_data(race: Comparison, gap: Difference) -> str:
     )
     units, noun = (race.data.rows, "row") if race.data.groups is None else (race.data.groups, "group")
     if gap.value == 0:
-        return sentence(f"the two score the same here, so there is no gap to size more {noun}s on.")
+        return f"The two score the same here, so there is no gap to size more {noun}s on."
     growth = growth_for_gap(gap.standard_error, gap.value, 1 - alpha, 0.8)
     if not 1 < growth < math.inf:
         return f"More {noun}s are needed, and these are too few to say how many."
