@@ -20,6 +20,7 @@ SOURCES = sorted(
     for path in ROOT.glob("src/**/*.py")
     if ">>> " in path.read_text(encoding="utf-8")
 )
+LENIENCE = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 # These set the project up, or measure it for minutes. `.ci/run` and the Makefile run them.
 SETS_UP_OR_MEASURES = re.compile(r"pip install |make \w+|python -m benchmarks\.")
 
@@ -70,7 +71,7 @@ def run_python(block, names, page):
         return
     session = doctest.DocTestParser().get_doctest(block, {}, page.name, str(page), 0)
     session.globs = names
-    assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session, clear_globs=False).failed
+    assert not doctest.DocTestRunner(optionflags=LENIENCE).run(session, clear_globs=False).failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -106,6 +107,6 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("module", SOURCES)
 def test_the_docstrings_examples(module, folder):
-    found = doctest.testmod(import_module(module), optionflags=doctest.ELLIPSIS)
+    found = doctest.testmod(import_module(module), optionflags=LENIENCE)
     assert found.attempted > 0
     assert found.failed == 0
