@@ -28,7 +28,9 @@ def plain(value: Any) -> Any:
 def restored(kind: type[Record], values: dict[str, Any]) -> Record:
     """The record that ``plain`` gave. Fields that this release does not know are passed over."""
     given = {
-        name: hint for name, hint in _hints(cast(type, kind)).items() if name.removesuffix("_") in values
+        name: hint
+        for name, hint in saved_fields(cast(type, kind)).items()
+        if name.removesuffix("_") in values
     }
     arguments = {name: _restored(hint, values[name.removesuffix("_")]) for name, hint in given.items()}
     if values.get("value") is not None:
@@ -41,9 +43,10 @@ def restored(kind: type[Record], values: dict[str, Any]) -> Record:
 
 
 @cache
-def _hints(kind: Any) -> dict[str, Any]:
+def saved_fields(kind: Any) -> dict[str, Any]:
+    """The type of each field that is saved."""
     names = {field.name for field in fields(kind) if field.metadata.get("saved", True)}
-    return {name: hint for name, hint in get_type_hints(cast(type, kind)).items() if name in names}
+    return {name: hint for name, hint in get_typesaved_fields(cast(type, kind)).items() if name in names}
 
 
 def _restored(hint: Any, value: Any) -> Any:

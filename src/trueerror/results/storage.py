@@ -16,7 +16,7 @@ from trueerror.results.plain import restored
 _MODULES = ("evaluation", "comparison", "decisions", "models", "tracking")
 
 
-def _kinds() -> Iterator[type[Result]]:
+def kinds() -> Iterator[type[Result]]:
     for module in _MODULES:
         for item in vars(import_module(f"trueerror.results.{module}")).values():
             if isinstance(item, type) and issubclass(item, Result) and "kind" in vars(item):
@@ -42,7 +42,7 @@ def load(path: str | PathLike[str]) -> Any:
         raise InputError(f"{path} is not a saved result, since it is not JSON ({error}). {remedy}") from None
     if not isinstance(saved, dict) or not isinstance(saved.get("format"), int) or "kind" not in saved:
         raise InputError(f"{path} is not a saved result: it names no format and kind. {remedy}")
-    kind = next((kind for kind in _kinds() if kind.kind == saved["kind"]), None)
+    kind = next((kind for kind in kinds() if kind.kind == saved["kind"]), None)
     if saved["format"] > FORMAT or kind is None:
         raise InputError(
             f"{path} holds a result of format {saved['format']} and kind {str(saved['kind'])[:40]!r}, from a newer "
