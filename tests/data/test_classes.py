@@ -72,7 +72,7 @@ def test_class_names(one, labels, classes):
 )
 def test_near_spellings_are_merged_aloud(one, spelling):
     dataset = one(["New York", "Oslo", "Rome"], [spelling, "Oslo", "Rome"])
-    assert (rows(dataset).pred.tolist(), said(dataset)) == ([0, 1, 2], {"labels-merged": "warning"})
+    assert (rows(dataset).pred.tolist(), said(dataset)) == ([0, 1, 2], {"labels-alike": "warning"})
 
 
 def test_listed_classes_stay_apart_and_in_order(one, refusal):
@@ -84,8 +84,8 @@ def test_listed_classes_stay_apart_and_in_order(one, refusal):
 
 
 def test_doubtful_input_is_pointed_out(one):
-    assert said(one(["0", "1", "1", "see note"], [0, 1, 1, 1])) == {"label-not-a-number": "warning"}
-    assert said(one(["a", "b", "NA"], ["a", "b", "b"])) == {"label-looks-missing": "note"}
+    assert said(one(["0", "1", "1", "see note"], [0, 1, 1, 1])) == {"odd-label": "warning"}
+    assert said(one(["a", "b", "NA"], ["a", "b", "b"])) == {"odd-label": "note"}
     assert said(one([0, 1], y_score=[0.1, 0.9], threshold=50)) == {"threshold-out-of-range": "warning"}
     ids = [f"u{i}" for i in range(30)]
     assert said(one(ids, ids)) == {"one-row-per-class": "warning"}
@@ -155,7 +155,7 @@ def test_score_columns_are_matched_by_name(one, spelling):
     dataset = one(["cat", "car"], y_score=pd.DataFrame(scores))
     assert dataset.schema.classes == ("car", "cat", "cow")
     assert (rows(dataset).score[0].tolist(), rows(dataset).pred.tolist()) == ([0.2, 0.3, 0.5], [2, 2])
-    assert said(dataset) == {"class-without-rows": "note"}
+    assert said(dataset) == {"class-only-predicted": "note"}
 
 
 @pytest.mark.parametrize(

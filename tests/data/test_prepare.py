@@ -226,7 +226,7 @@ def test_weights(one):
     assert (dataset.weights.tolist(), dataset.schema.task, codes(dataset)) == (
         [1, 3],
         "binary",
-        ["zero-weights"],
+        ["rows-dropped"],
     )
     equal = one([0, 1], [0, 1], sample_weight=[2, 2])
     assert (equal.weights, equal.weights_name) == (None, "sample_weight")
@@ -311,3 +311,27 @@ def test_fingerprint_follows_the_content(one):
         of([0, 1, 1], ids=[2, 10, 7]) == of([1, 1, 0], ids=["7", "10", "2"]) != of([0, 1, 1], ids=[10, 2, 7])
     )
     assert of([0.5, 2, 3], ids=["a", "a", "b"]) == of(["3", "2", ".5"], ids=["b", "a", "a"])
+
+
+def test_arrays_of_no_dimensions_are_single_values(one):
+    groups = [np.array(group) for group in (7, 7, 8)]
+    dataset = one(
+        [0, 1, 1], y_score=[0.1, 0.3, 0.9], groups=groups, threshold=np.array(0.2), pos_label=np.array(1)
+    )
+    assert (dataset.groups.count, rows(dataset).pred.tolist()) == (2, [0, 1, 1])
+
+
+def test_a_matrix_of_scores_in_a_dict_of_columns(one):
+    data = {"y": [0, 1, 2], "p": np.eye(3, dtype=np.float16)[[0, 2, 2]]}
+    assert rows(one("y", y_score="p", data=data)).pred.tolist() == [0, 2, 2]
+
+
+@pytest.mark.parametrize("kind", [getattr(pl, name) for name in ("Int128", "UInt128") if hasattr(pl, name)])
+def test_integers_wider_than_numpy_has(one, kind):
+    assert rows(one(pl.Series([1, 0]).cast(kind), [1, 1])).truth.tolist() == [1, 0]
+
+
+def test_a_frame_in_the_wrong_place_gets_a_next_step(one, refusal):
+    frame = pd.DataFrame({"y": [0, 1], "p": [0, 1], "site": ["a", "b"]})
+    assert "as data=" in refusal(one, frame)
+    assert "reset_index" in refusal(one, "y", "p", by="site", data=frame.set_index("site"))

@@ -120,7 +120,7 @@ def test_an_error_names_the_option_that_settles_it(saved, refusal, text, words, 
 )
 def test_rows_that_are_not_data_are_left_out_aloud(saved, text):
     table = read(saved(text))
-    assert (content(table), [finding.code for finding in table.findings]) == (EXPECTED, ["rows-skipped"])
+    assert (content(table), [finding.code for finding in table.findings]) == (EXPECTED, ["not-data"])
 
 
 def test_totals(saved, refusal):
@@ -247,3 +247,19 @@ def test_nested_json_and_lists_of_scores(one, saved):
         saved(parquet({"doc.y": [0, 1, 2], "probs": [[0.5, 0.25, 0.25]] * 3})),
     ):
         assert one("doc.y", y_score="probs", data=path).models["probs"].score[2].tolist() == [0.5, 0.25, 0.25]
+
+
+def test_brackets_in_a_glob_stand_for_themselves_first(saved, tmp_path):
+    saved("y\nwanted\n", "run[1]/a.csv")
+    saved("y\nother\n", "run1/a.csv")
+    assert labels(read(tmp_path / "run[1]/*.csv").column("y")) == ["wanted"]
+    assert labels(read(tmp_path / "run[0-9]/*.csv").column("y")) == ["other"]
+
+
+def test_a_folder_or_one_json_object_gets_a_next_step(saved, refusal):
+    assert "parts/*.parquet" in refusal(read, saved(parquet({"y": [1]}), "parts/0.parquet").parent)
+    assert "orient='records'" in refusal(read(saved('{"y": {"0": 1, "1": 0}}', "y.json")).column, "y")
+
+
+def test_a_table_shows_only_what_is_promised(saved):
+    assert dir(read(saved("y\n1\n"))) == ["names"]

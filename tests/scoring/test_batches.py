@@ -138,7 +138,7 @@ def test_one_plain_model(score, tmp_path):
 
 def test_sorted_csv_with_a_title_and_decimal_commas(tmp_path):
     rows = TABLE.with_columns(id=pl.format("visit {}", pl.int_range(ROWS))).sort("y", "a")
-    (tmp_path / "rows.csv").write_text("Export\n\n" + rows.write_csv(separator=";", decimal_comma=True))
+    (tmp_path / "rows.csv").write_text("Export\n\n" + rows.write_csv(separator=";").replace(".", ","))
     assert len(te.read(tmp_path / "rows.csv").parts) > 2
     arguments = {"y_true": "y", "y_score": "a", "groups": "patient", "ids": "id"}
     found, expected = (
@@ -150,6 +150,42 @@ def test_sorted_csv_with_a_title_and_decimal_commas(tmp_path):
     assert np.trapezoid(found.curves[0].tpr, found.curves[0].fpr) == pytest.approx(
         found["roc_auc"].value, abs=1e-3
     )
+
+
+def test_any_part_may_show_the_decimal_mark(tmp_path):
+    """In all parts but the last, every number looks like 1,234."""
+    amounts = np.linspace(900, 0.5, ROWS).round(3)
+    rows = pl.DataFrame({"y": amounts, "p": (amounts + 0.25).round(3), "note": ["x" * 200] * ROWS})
+    text, file = rows.write_csv(separator=";", float_precision=3).replace(".", ","), tmp_path / "rows.csv"
+    file.write_text(text)
+    check_same(te.evaluate("y", "p", data=file), te.evaluate("y", "p", data=rows))
+    file.write_text("".join(text.splitlines(keepends=True)[:-100]))
+    with pytest.raises(te.InputError, match="--decimal"):
+        te.evaluate("y", "p", data=file)
+
+
+@pytest.mark.parametrize("last", ["extra", "007", 0.5])
+@pytest.mark.parametrize("kind", [pl.Int64, pl.Float64])
+def test_ids_that_are_whole_numbers_in_only_some_parts(last, kind, tmp_path):
+    first = TABLE.head(-1).select("y", "a", id=pl.int_range(ROWS - 1).cast(kind))
+    first.write_parquet(tmp_path / "1.parquet")
+    TABLE.tail(1).select("y", "a", id=pl.lit(last)).write_parquet(tmp_path / "2.parquet")
+    whole = {"y": TABLE["y"], "a": TABLE["a"], "id": [*range(ROWS - 1), last]}
+    check_same(
+        *(te.evaluate("y", y_score="a", ids="id", data=own) for own in (tmp_path / "*.parquet", whole))
+    )
+
+
+def test_a_part_may_have_no_weight_and_the_finding_is_the_same(tmp_path):
+    place, file = pl.int_range(ROWS), tmp_path / "rows.parquet"
+    rows = TABLE.select("y", a=pl.when(place % 100 > 0).then("a"), w=(place >= 2000) * pl.col("w"))
+    rows.write_parquet(file)
+    found, expected = (
+        te.evaluate("y", y_score="a", sample_weight="w", missing="drop", data=data).findings[0]
+        for data in (file, rows)
+    )
+    assert found.message.replace(f" of {file}", "") == expected.message
+    assert "60 of 6,000 rows for a missing value in 'a', first row 1, and 1,980 of" in expected.message
 
 
 def test_a_glob_of_parts_through_the_command(tmp_path, capsys):
@@ -306,6 +342,14 @@ def test_the_command_reaches_a_scheduler_and_refuses_what_it_cannot_do(path, cli
     assert "beats the baseline" in capsys.readouterr().out
     assert run([*command, "--metric", "median_ae"]) == 2
     assert "on a cluster, because the metric 'median_ae'" in capsys.readouterr().err
+
+
+def test_a_file_that_the_workers_cannot_see_is_named(client, tmp_path):
+    TABLE.write_csv(file := tmp_path / "rows.csv")
+    table = te.read(file)
+    file.unlink()
+    with pytest.raises(te.InputError, match=r"worker cannot find.*rows\.csv"):
+        te.evaluate("y", y_score="a", data=table, client=client)
 
 
 def test_no_column_of_rows_comes_back_from_a_cluster(tmp_path, client, monkeypatch):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
@@ -53,9 +54,20 @@ def as_array(value: Any, argument: str) -> Any:
     if isinstance(value, str | bytes | Mapping | Set) or not isinstance(value, Iterable):
         raise InputError(
             f"{argument} should be a column (a list, an array or a series, with one value per row) "
-            f"or a column's name, but is of type {type(value).__name__}."
+            f"or a column's name as a string, but is of type {type(value).__name__}."
         )
-    return _from_list(value if isinstance(value, list) else list(value))
+    items = value if isinstance(value, list) else list(value)
+    _refuse_batches(items, argument)
+    return _from_list(items)
+
+
+def _refuse_batches(items: list[Any], argument: str) -> None:
+    """A loop over a data loader leaves tensors of one length, and a shorter one at the end."""
+    ends = [*items[:1], *items[-1:]]
+    if all(hasattr(end, "detach") and end.ndim for end in ends) and len(set(map(len, ends))) > 1:
+        raise InputError(
+            f"{argument} is a list of {len(items):,} batches. Join them first, with torch.cat()."
+        )
 
 
 def as_column(value: Any, argument: str, name: str | None = None, *, lists: bool = False) -> Column:
@@ -66,6 +78,16 @@ def as_column(value: Any, argument: str, name: str | None = None, *, lists: bool
         array = array[:, 0]
     if lists and isinstance(array, np.ndarray) and array.ndim == 2 and array.dtype.kind in "OU":
         array = np.fromiter(array.tolist(), dtype=object, count=len(array))
+    elif (
+        lists
+        and isinstance(array, np.ndarray)
+        and array.ndim == 2
+        and array.size
+        and array.dtype.kind in "iuf"
+    ):
+        import polars as pl
+
+        array = pl.Series(array.astype(np.float64, copy=False))
     column = Column(argument if name is None else name, array, named=name is not None)
     if isinstance(array, np.ndarray) and array.ndim != 1:
         raise not_one_column(argument, f"has shape {array.shape}")
@@ -89,8 +111,11 @@ def _from_tensor(tensor: Any, argument: str) -> Array:
     if not device.startswith("cpu"):
         raise InputError(f"{argument} is a tensor on {device}. Move it first, with .cpu().")
     tensor = tensor.detach()
-    # NumPy has no bfloat16.
-    return np.asarray(tensor.float() if "bfloat" in str(tensor.dtype) else tensor)
+    try:
+        # NumPy lacks these narrow types.
+        return np.asarray(tensor.float() if re.search("bfloat|float8", str(tensor.dtype)) else tensor)
+    except (TypeError, RuntimeError) as error:
+        raise InputError(f"{argument} is a tensor that cannot be read as it is: {error}") from error
 
 
 def _from_pandas(series: Any) -> Any:
@@ -191,7 +216,8 @@ def _from_polars(column: Column) -> Any:
         return _times_as_text(series)
     if dtype.is_float() or dtype == pl.Boolean:
         return (series.cast(pl.Float64) if series.null_count() else series).to_numpy()
-    if dtype.is_integer() and dtype != pl.Int128:
+    # Wider integers, which NumPy lacks, stay text.
+    if dtype in (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64):
         exact = not series.null_count() or not (series.cast(pl.Float64).abs() > 2**53).any()
         return series.to_numpy() if exact else series.cast(pl.String)
     return series.cast(pl.String)

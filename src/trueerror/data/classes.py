@@ -109,10 +109,10 @@ class Classes:
         pairs = [f"{listed([spelling])} as {listed([name])}" for spelling, name in self._merged.items()]
         more = f" and {len(pairs) - 3:,} more" if len(pairs) > 3 else ""
         message = (
-            f"Some labels differ only in case, spaces or form, and were counted as one class: "
+            f"some labels differ only in case, spaces or form, and were counted as one class: "
             f"{', '.join(pairs[:3])}{more}. To keep them apart, list every class in {option('classes')}."
         )
-        return [Finding("labels-merged", "warning", message)]
+        return [Finding("labels-alike", "warning", message)]
 
 
 def first_cell(column: Column, code: int) -> str:
@@ -132,7 +132,7 @@ def check_truth(truth: Column, classes: Classes, findings: list[Finding]) -> Non
             )
     if len(names) == len(truth) >= 30:
         message = (
-            f"{truth.title} has a different value in each of its {len(truth):,} rows, and each was taken as "
+            f"{truth.mention} has a different value in each of its {len(truth):,} rows, and each was taken as "
             f"a class. If it holds ids, name another column with {option('y_true')}."
         )
         findings.append(Finding("one-row-per-class", "warning", message))
@@ -147,20 +147,20 @@ def _words_among_numbers(truth: Column) -> list[Finding]:
     if not 0 < 2 * len(words) < len(names) or np.bincount(codes)[words].max() > 1 or truth.kind != "whole":
         return []
     message = (
-        f"{truth.title} holds numbers, but also {first_cell(truth, words[0])}, which was taken as a class of "
+        f"{truth.mention} holds numbers, but also {first_cell(truth, words[0])}, which was taken as a class of "
         f"its own. Correct the cell, or, if it is a class, list them all in {option('classes')}."
     )
-    return [Finding("label-not-a-number", "warning", message)]
+    return [Finding("odd-label", "warning", message)]
 
 
 def missing_lookalikes(column: Column, names: Iterable[str], what: str) -> list[Finding]:
     # "None" is too often a real answer to be worth a note.
     odd = [name for name in names if name.lower() in MISSING_WORDS and name.lower() != "none"]
     message = (
-        f"{column.title} holds {listed(odd)}, which was taken as a {what}. If it marks a missing value, "
+        f"{column.mention} holds {listed(odd)}, which was taken as a {what}. If it marks a missing value, "
         f"empty those cells and set {option('missing')} to 'drop'."
     )
-    return [Finding("label-looks-missing", "note", message)] if odd else []
+    return [Finding("odd-label", "note", message)] if odd else []
 
 
 def check_predictions(truth: Column, pred: Column, classes: Classes, findings: list[Finding]) -> None:
@@ -182,7 +182,7 @@ def check_predictions(truth: Column, pred: Column, classes: Classes, findings: l
         )
     rows = np.count_nonzero(np.isin(pred.labels().codes, unknown))
     message = (
-        f"{pred.title} predicts {listed(predicted[code] for code in unknown)}, which the truth never holds, "
+        f"{pred.mention} predicts {listed(predicted[code] for code in unknown)}, which the truth never holds, "
         f"in {rows:,} of {len(pred):,} rows, first {first_cell(pred, unknown[0])}. They count as wrong, "
         f"and as classes of their own. Check the spelling.{as_numbers}"
     )

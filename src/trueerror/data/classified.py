@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from numbers import Real
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from trueerror.data.classes import Classes, check_predictions, check_truth, given_classes
 from trueerror.data.codes import code_type
 from trueerror.data.column import Column
+from trueerror.data.labels import from_scalar
 from trueerror.data.positive import choose_positive, named_positive, pad_to_two
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles
@@ -29,22 +31,8 @@ def class_rows(
     schema = _schema(request, classes, [only[0] for only in columns.values() if len(only) == 1], findings)
     scores = {name: _scores(own, schema, findings) for name, own in columns.items()}
     threshold = _threshold(request, schema, bool(preds), [proper for _, proper in scores.values()])
-    if (
-        threshold is not None
-        and not -0.01 <= threshold <= 1.01
-        and all(proper for _, proper in scores.values())
-    ):
-        message = (
-            f"The scores lie between 0 and 1, so the threshold {threshold:g} puts every row in one class. "
-            f"Give {option('threshold')} on the scores' scale, such as 0.5."
-        )
-        findings.append(Finding("threshold-out-of-range", "warning", message))
-    if threshold is not None and len({proper for _, proper in scores.values()}) > 1:
-        message = (
-            f"The scores of {listed(name for name, (_, proper) in scores.items() if not proper)} are not probabilities "
-            f"as the others' are, but all were cut at {threshold:g}. Put them on one scale, or give {option('y_pred')}."
-        )
-        findings.append(Finding("mixed-scales", "warning", message))
+    if threshold is not None:
+        findings += _check_scales(threshold, {name: proper for name, (_, proper) in scores.items()})
     code_of = {name: code for code, name in enumerate(schema.classes)}
     true_codes = classes.encode(truth, code_of)
     models = {}
@@ -53,6 +41,23 @@ def class_rows(
         pred = classes.encode(preds[name], code_of) if preds else _predict(score, schema, threshold)
         models[name] = Rows(schema, true_codes, pred, score, probabilities)
     return models, threshold
+
+
+def _check_scales(threshold: float, are_proper: dict[str, bool]) -> Iterator[Finding]:
+    """Whether the threshold suits each model's scores, which are probabilities or not."""
+    others = [name for name, proper in are_proper.items() if not proper]
+    if not others and not -0.01 <= threshold <= 1.01:
+        message = (
+            f"the scores lie between 0 and 1, so the threshold {threshold:g} puts every row in one class. "
+            f"Give {option('threshold')} on the scores' scale, such as 0.5."
+        )
+        yield Finding("threshold-out-of-range", "warning", message)
+    if 0 < len(others) < len(are_proper):
+        message = (
+            f"the scores of {listed(others)} are not probabilities as the others' are, but all were cut at "
+            f"{threshold:g}. Put them on one scale, or give {option('y_pred')}."
+        )
+        yield Finding("mixed-scales", "warning", message)
 
 
 def _classes(request: Request, truth: Column, preds: list[Column], findings: list[Finding]) -> Classes:
@@ -76,10 +81,10 @@ def _score_columns(
         classes.add(name)
     if unseen:
         message = (
-            f"No row has the class {listed(unseen)}, which was taken from the name of a score column. "
+            f"no row has the class {listed(unseen)}, which was taken from the name of a score column. "
             f"If that column is not a class's score, leave it out of {option('y_score')}."
         )
-        findings.append(Finding("class-without-rows", "note", message))
+        findings.append(Finding("class-only-predicted", "note", message))
     if len(classes) == 1:
         pad_to_two(classes, request.pos_label, [model.scores[0] for model in scored.values()])
     return {
@@ -119,7 +124,7 @@ def _scores(columns: list[Column], schema: Schema, findings: list[Finding]) -> t
     positive = columns[schema.positive or 0]
     if not probabilities:
         message = (
-            f"The two score columns are not probabilities that sum to 1, and only {positive.mention} was "
+            f"the two score columns are not probabilities that sum to 1, and only {positive.mention} was "
             "used. If they are logits, give their difference or their softmax, which may rank rows otherwise."
         )
         findings.append(Finding("one-score-column-used", "warning", message))
@@ -127,7 +132,7 @@ def _scores(columns: list[Column], schema: Schema, findings: list[Finding]) -> t
 
 
 def _threshold(request: Request, schema: Schema, has_pred: bool, probabilities: list[bool]) -> float | None:
-    threshold = request.threshold
+    threshold = from_scalar(request.threshold)
     if threshold is None:
         return 0.5 if schema.task == "binary" and not has_pred and all(probabilities) else None
     if not isinstance(threshold, Real) or math.isnan(threshold):

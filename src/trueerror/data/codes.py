@@ -101,4 +101,8 @@ def code_text(cells: pl.Series) -> Coded:
     if coded.null_count():
         distinct = cells.unique().sort()
         coded = cells.cast(pl.Enum(distinct))
-    return Coded(coded.to_physical().to_numpy().astype(code_type(len(distinct))), distinct)
+    # polars does not promise which integer stands for which category, so it is asked.
+    physical = distinct.cast(coded.dtype).to_physical().to_numpy()
+    code_of = np.empty(int(physical.max()) + 1, dtype=code_type(len(distinct)))
+    code_of[physical] = np.arange(len(distinct))
+    return Coded(code_of.take(coded.to_physical().to_numpy()), distinct)

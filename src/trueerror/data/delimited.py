@@ -88,7 +88,6 @@ def _regular_grid(data: bytes, top: str, name: str, separator: str, options: Opt
             skip_lines=position,
             separator=separator,
             infer_schema=False,
-            infer_schema_length=0,
         ).slice(1)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None

@@ -41,11 +41,16 @@ def _matches(pattern: str) -> list[str]:
     pattern = os.path.expanduser(pattern)  # noqa: PTH111 - keeps the spelling, and never raises
     if os.path.lexists(pattern) or not re.search(r"[*?\[]", pattern):
         return [pattern]
-    found = [path for path in glob.glob(pattern, recursive=True) if Path(path).is_file()]  # noqa: PTH207
+    # Brackets in a name, as in run[1]/*.csv, stand for themselves if anything is so named.
+    found = _files(pattern.replace("[", "[[]")) or _files(pattern)
     if not found:
         raise InputError(f"No file matches {pattern!r}. Check the folder and the pattern.")
     # part-2 comes before part-10.
     return sorted(found, key=lambda path: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), path))
+
+
+def _files(pattern: str) -> list[str]:
+    return [path for path in glob.glob(pattern, recursive=True) if Path(path).is_file()]  # noqa: PTH207
 
 
 def display_name(path: str) -> str:
@@ -60,8 +65,9 @@ def load(path: str) -> bytes:
         nearby = [other.name for other in Path(path).parent.glob("*")]
         raise InputError(f"There is no file {path!r}.{suggestion(Path(path).name, nearby[:2000])}") from None
     except IsADirectoryError:
+        like = next((own for own in ("*.parquet", "*/*.parquet") if any(Path(path).glob(own))), "*.csv")
         raise InputError(
-            f"{path} is a folder. Name a file in it, or a glob such as '{Path(path) / '*.csv'}'."
+            f"{path} is a folder. Name a file in it, or a glob such as '{Path(path) / like}'."
         ) from None
     except OSError as error:
         raise InputError(f"Cannot read {display_name(path)}: {error.strerror}.") from error

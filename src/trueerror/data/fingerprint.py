@@ -7,6 +7,7 @@ sets apart that differ by accident, and is no defence against someone who wants 
 from __future__ import annotations
 
 import hashlib
+from enum import IntEnum
 from functools import cache
 
 import numpy as np
@@ -16,6 +17,22 @@ from trueerror.data.labels import AS_DIGIT, likeness
 from trueerror.data.rows import Array
 
 _STRETCH = 1 << 14
+
+
+class IdForm(IntEnum):
+    """What ids are hashed as. A table has the last form that any of its parts needs."""
+
+    WHOLE = 0
+    FRACTIONS = 1
+    TEXT = 2
+
+
+def id_form(ids: Column) -> IdForm:
+    distinct = ids.ids.distinct
+    if not isinstance(distinct, np.ndarray):
+        return IdForm.TEXT
+    whole = distinct.dtype.kind != "f" or ((np.rint(distinct) == distinct) & (abs(distinct) < 2.0**63)).all()
+    return IdForm.WHOLE if whole else IdForm.FRACTIONS
 
 
 def fingerprint(truth: Column | None, ids: Column | None, *, as_classes: bool) -> str:
@@ -28,12 +45,14 @@ def from_content(total: int, rows: int) -> str:
     return hashlib.sha256(f"{rows}:{total % 2**64}".encode()).hexdigest()[:16]
 
 
-def content(truth: Column | None, ids: Column | None, *, as_classes: bool, start: int = 0) -> int:
+def content(
+    truth: Column | None, ids: Column | None, *, as_classes: bool, start: int = 0, form: IdForm | None = None
+) -> int:
     """What these rows add to the content of a table in which they come after ``start`` others."""
     codes, words = (None, np.zeros(1, np.uint64)) if truth is None else _truth(truth, as_classes)
     if ids is not None:
         own = _folded(words) if codes is None else words.take(codes)
-        return int(_mixed(_id_words(ids) + _mixed(own)).sum())
+        return int(_mixed(_id_words(ids, id_form(ids) if form is None else form) + _mixed(own)).sum())
     total, rows, row = 0, len(words if codes is None else codes), 0
     while row < rows:
         stretch, place = divmod(start + row, _STRETCH)
@@ -53,13 +72,13 @@ def _truth(truth: Column, as_classes: bool) -> tuple[Array | None, Array]:
     return codes, np.array([_word(key) for key in keys], np.uint64)
 
 
-def _id_words(ids: Column) -> Array:
+def _id_words(ids: Column, form: IdForm) -> Array:
     codes, distinct = ids.ids
+    if form != IdForm.TEXT:
+        numbers = distinct.astype(np.int64 if form == IdForm.WHOLE else np.float64)
+        return _mixed(numbers.view(np.uint64)).take(codes)
     if isinstance(distinct, np.ndarray):
-        whole = (
-            distinct.dtype.kind != "f" or ((np.rint(distinct) == distinct) & (abs(distinct) < 2.0**63)).all()
-        )
-        return _mixed(distinct.astype(np.int64 if whole else np.float64).view(np.uint64)).take(codes)
+        distinct = Column(ids.name, distinct).text().str.strip_suffix(".0")
     # Each id's bytes, and a closing zero, times a factor for each place in the id.
     letters = np.frombuffer(distinct.str.join("\0").item().encode() + b"\0", np.uint8)
     lengths = distinct.str.len_bytes().to_numpy().astype(np.intp) + 1

@@ -125,8 +125,8 @@ def _drop_repeated_headers(grid: Grid, header: Row) -> None:
                 grid.cells.to_series(i).gather(rows).str.strip_chars(PADDING) == header[i].strip(PADDING)
             )
     if len(rows):
-        message = f"Left out {len(rows):,} of the rows for repeating the header, first {grid.place(rows[0])}."
-        grid.findings.append(Finding("rows-skipped", "note", message))
+        message = f"left out {len(rows):,} of the rows for repeating the header, first {grid.place(rows[0])}."
+        grid.findings.append(Finding("not-data", "note", message))
         grid.drop(rows.to_numpy())
 
 
@@ -150,8 +150,8 @@ def _drop_units(grid: Grid) -> None:
     # One word beside a label may be a model's answer, such as "unsure".
     is_only_words = len(words) > 1 or (words and sum(map(bool, first)) == sum(map(bool, numeric)))
     if words and is_units(first):
-        message = f"Left out {grid.place(0)}, which gives units such as {listed(words, 1)}."
-        grid.findings.append(Finding("rows-skipped", "note", message))
+        message = f"left out {grid.place(0)}, which gives units such as {listed(words, 1)}."
+        grid.findings.append(Finding("not-data", "note", message))
         grid.drop([0])
     elif is_only_words and not any(_recurs(grid, i, 0) for i, cell in enumerate(first) if cell in words):
         raise InputError(
@@ -174,7 +174,7 @@ def _drop_totals(grid: Grid, totals: str | None) -> None:
                 f"The last row, {place}, looks like a totals row: {evidence}. Set {reading_option('totals')} "
                 "to 'drop' to leave it out, or to 'keep' if it is data."
             )
-        grid.findings.append(Finding("rows-skipped", "note", f"Left out the totals row, {place}."))
+        grid.findings.append(Finding("not-data", "note", f"left out the totals row, {place}."))
         grid.drop([-1])
 
 

@@ -41,8 +41,14 @@ class Labels(NamedTuple):
     held: list[Any]
 
 
+def from_scalar(value: Any) -> Any:
+    """The value in a tensor or array of no dimensions, such as ``scores.median()``. Others pass through."""
+    return value.item() if getattr(value, "ndim", None) == 0 and not isinstance(value, np.generic) else value
+
+
 def canonical(label: Any) -> str:
     """One spelling for a label: ``"1"`` for 1, 1.0 and " 1.00", while ``"011"`` stays."""
+    label = from_scalar(label)
     if isinstance(label, int | np.integer | np.bool_):
         return str(label)
     if isinstance(label, float | np.floating):

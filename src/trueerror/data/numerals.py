@@ -21,6 +21,12 @@ _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 _DOUBTFUL = "^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
+class DoubtfulMarkError(InputError):
+    """Nothing shows which mark is the decimal one in a column. Other parts of a large table still may."""
+
+    column = ""
+
+
 def _pattern(decimal: str) -> str:
     mark = f"(?:{_GAP}|[{',' if decimal == '.' else '.'}])"
     # Groups of two before the last are the Indian style: 12,34,567.
@@ -120,11 +126,13 @@ def _decimal_mark(column: Column, bare: pl.Series) -> str:
         return min(column.style.marks_elsewhere)
     row = bare.str.contains(_DOUBTFUL).arg_true()[0]
     whole, rest = bare[row].replace(",", ".").split(".")
-    raise InputError(
+    error = DoubtfulMarkError(
         f"{column.title} holds {column.cite(row)}, which could be {whole}{rest} with a thousands mark or "
         f"{whole}.{rest} with a decimal mark. Say which mark is the decimal one, '.' or ',', with "
         f"{reading_option('decimal')}."
     )
+    error.column = column.name
+    raise error
 
 
 def _commoner_mark(bare: pl.Series) -> str:

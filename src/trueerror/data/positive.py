@@ -54,7 +54,7 @@ def choose_positive(classes: Classes, pos_label: Any, scores: list[Column], find
     elif len(set(hints)) == 1 and hints[0] is not None and hints[0] != usual:
         positive = hints[0]
         message = (
-            f"Took {listed([positive])} as the positive class, because {scores[0].mention} is named after "
+            f"took {listed([positive])} as the positive class, because {scores[0].mention} is named after "
             f"it. If it scores the other class, name that with {option('pos_label')}."
         )
         findings.append(Finding("positive-assumed", "warning" if usual else "note", message))
@@ -66,7 +66,7 @@ def choose_positive(classes: Classes, pos_label: Any, scores: list[Column], find
     for column, hint in zip(scores, hints, strict=True):
         if hint not in (None, positive):
             message = (
-                f"{column.title} is named after class {listed([hint])}, but was read as the score of the "
+                f"{column.mention} is named after class {listed([hint])}, but was read as the score of the "
                 f"positive class, {listed([positive])}. If the name is right, its scores are upside down: "
                 f"give the other class's column, or change {option('pos_label')}."
             )
@@ -84,7 +84,7 @@ def _assumed(positive: str, names: list[str], scores: list[Column]) -> Finding:
     other = listed(name for name in names if name != positive)
     read_as = f", and {scores[0].mention} as its score" if scores else ""
     message = (
-        f"Took {listed([positive])} as the positive class{read_as}. "
+        f"took {listed([positive])} as the positive class{read_as}. "
         f"To take {other}, name it with {option('pos_label')}."
     )
     return Finding("positive-assumed", "warning" if scores else "note", message)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 
-import numpy as np
-
-from trueerror.data.classes import given_classes
 from trueerror.data.classified import class_rows
 from trueerror.data.fingerprint import fingerprint
 from trueerror.data.grades import grade_numbers
+from trueerror.data.left_out import gaps_in, usable
 from trueerror.data.repeats import repeated_ids, with_repeats_grouped
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles, as_table, find_roles
@@ -17,8 +15,7 @@ from trueerror.data.rows import Dataset, Rows, Schema
 from trueerror.data.table import Table
 from trueerror.data.task import decide_family
 from trueerror.data.texts import digests, noticing_sentences, text_rows
-from trueerror.data.units import check_weights, make_groups, make_slices
-from trueerror.errors import InputError, listed, option
+from trueerror.data.units import make_groups, make_slices
 from trueerror.results.finding import Finding
 
 
@@ -35,8 +32,10 @@ def prepare(request: Request) -> Dataset:
 
 
 def from_roles(request: Request, roles: Roles, table: Table | None, findings: list[Finding]) -> Dataset:
-    roles = _without_missing(roles, request, findings)
-    roles = _without_weightless(roles, findings)
+    roles, left_out = usable(roles, gaps_in(roles, request), request.missing)
+    if not left_out.kept:
+        raise left_out.nothing_left()
+    findings += left_out.findings()
     family = decide_family(request, roles)
     truth, weights, threshold = roles.truth, roles.weights, None
     if truth is not None and family == "classes":
@@ -73,50 +72,3 @@ def _number_rows(roles: Roles) -> dict[str, Rows]:
         elif roles.truth is not None and model.pred is not None:
             models[name] = Rows(schema, roles.truth.numbers(), model.pred.numbers())
     return models
-
-
-def _without_missing(roles: Roles, request: Request, findings: list[Finding]) -> Roles:
-    """A row that any column lacks is dropped for all models alike, so that they stay paired."""
-    if request.missing not in ("error", "drop"):
-        raise InputError(f"{option('missing')} should be 'error' or 'drop', not {request.missing!r}.")
-    labels = frozenset(given_classes(request.classes))
-    gaps = [(column, gap) for column in roles.columns() if (gap := column.missing(labels)) is not None]
-    if not gaps:
-        return roles
-    column, gap = gaps[0]
-    row = int(gap.argmax())
-    if request.missing == "error":
-        spelled = column.is_text and (column.values[row] or "").strip()
-        is_label = column is roles.truth or any(column is model.pred for model in roles.models.values())
-        as_class = f" If it is a class, list it in {option('classes')}." if spelled and is_label else ""
-        raise InputError(
-            f"{column.title} has no value in {np.count_nonzero(gap):,} of {len(gap):,} rows, first "
-            f"{column.cite(row) if spelled else 'in ' + column.where(row)}. Fill them in, or leave such "
-            f"rows out with missing='drop' / --missing drop.{as_class}"
-        )
-    kept = np.flatnonzero(~np.logical_or.reduce([gap for _, gap in gaps]))
-    names = listed(dict.fromkeys(column.name for column, _ in gaps))
-    if not len(kept):
-        raise InputError(f"Every row lacks a value in {names}, so there is nothing left to score.")
-    dropped = len(gap) - len(kept)
-    message = (
-        f"Left out {dropped:,} of {len(gap):,} rows for a missing value in {names}, such as "
-        f"{column.where(row)}. The scores hold for the other rows, which may be the easier ones."
-    )
-    findings.append(Finding("rows-dropped", "warning" if dropped > 0.05 * len(gap) else "note", message))
-    return roles.take(kept)
-
-
-def _without_weightless(roles: Roles, findings: list[Finding]) -> Roles:
-    if roles.weights is None:
-        return roles
-    weights = check_weights(roles.weights)
-    if roles.weights.low > 0:
-        return roles
-    kept = np.flatnonzero(weights)
-    message = (
-        f"Left out {len(weights) - len(kept):,} of {len(weights):,} rows whose weight in "
-        f"{roles.weights.mention} is zero, first {roles.weights.where(int(weights.argmin()))}."
-    )
-    findings.append(Finding("zero-weights", "note", message))
-    return roles.take(kept)

@@ -58,6 +58,16 @@ def read(
         decimal: The decimal mark, which says whether ``1,234`` is about one or about a thousand.
         dates: The order of day, month and year in dates such as ``03/04/2025``.
         totals: What to do with a last row that looks like totals.
+
+    Returns:
+        A table, whose cells stay as they were written until a call gives their column a role. It offers
+        ``table.names`` and ``len(table)``, and no more: to work on the rows, use pandas or polars.
+
+    >>> table = read("examples/visits.csv", decimal=".")
+    >>> table.names
+    ('patient', 'site', 'sick', 'old', 'new')
+    >>> len(table)
+    1946
     """
     from trueerror.data.parts import large_table
 

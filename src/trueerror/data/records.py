@@ -43,7 +43,9 @@ def read_records(data: bytes, name: str, options: Options) -> Table:
         raise InputError(f"{name} escapes half of a character (a lone surrogate). Write it again.") from None
     check_width(len(columns), name)
     frame = pl.DataFrame({str(i): cells for i, (_, cells) in enumerate(columns)})
-    return file_table(frame, [key for key, _ in columns], name, where, Style(options.decimal, options.dates))
+    hint = " It holds one object, and needs one for each row: in pandas, save with orient='records'."
+    style, names = Style(options.decimal, options.dates), [key for key, _ in columns]
+    return file_table(frame, names, name, where, style, hint=lambda _: hint if len(records) == 1 else "")
 
 
 def _lines(text: str, name: str) -> tuple[list[Any], list[int]]:

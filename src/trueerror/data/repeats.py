@@ -35,9 +35,7 @@ def with_repeats_grouped(roles: Roles, findings: list[Finding]) -> Roles:
         return roles
     if (questions := len(ids.ids.distinct)) == len(ids):
         return roles
-    message = (
-        f"{ids.title} has {questions:,} different values in {len(ids):,} rows, so each is taken as one unit."
-    )
+    message = f"{ids.mention} has {questions:,} different values in {len(ids):,} rows, so each is taken as one unit."
     findings.append(Finding("repeats-grouped", "note", message))
     return replace(roles, groups=[ids])
 
@@ -88,13 +86,17 @@ def _repeats(column: Column, fewest: int) -> Finding | None:
         return None
     counts = np.bincount(codes)
     row = int(np.argmax(codes == counts.argmax()))
-    how = (
-        f"groups={column.name!r} / --groups {shlex.quote(column.name)}" if column.named else option("groups")
+    evidence = (
+        f"{column.mention} has {len(distinct):,} different values in {len(column):,} rows "
+        f"({listed([column.values[row]])} is in {counts.max():,})"
     )
+    return ids_repeat(column.name if column.named else None, evidence)
+
+
+def ids_repeat(name: str | None, evidence: str) -> Finding:
+    how = option("groups") if name is None else f"groups={name!r} / --groups {shlex.quote(name)}"
     message = (
-        f"{column.title} has {len(distinct):,} different values in {len(column):,} rows "
-        f"({listed([column.values[row]])} is in {counts.max():,}). If rows that share one belong together, "
-        f"these intervals may be too narrow: pass {how}."
+        f"{evidence}. If rows that share one belong together, these intervals may be too narrow: pass {how}."
     )
     return Finding("repeated-ids", "warning", message)
 

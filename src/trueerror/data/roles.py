@@ -212,7 +212,10 @@ def _unnamed_columns(value: Any, argument: str) -> list[Column]:
 
 def _holds_columns(items: list[Any] | tuple[Any, ...]) -> bool:
     """A few long sequences are columns; many short ones are rows."""
-    sized = bool(items) and all(hasattr(i, "__len__") and not isinstance(i, str | bytes) for i in items)
+    sized = bool(items) and all(
+        hasattr(item, "__len__") and getattr(item, "ndim", 1) and not isinstance(item, str | bytes)
+        for item in items
+    )
     return sized and len(items[0]) > len(items)
 
 
@@ -244,8 +247,10 @@ def _check_outputs(request: Request) -> None:
                 "a truth, predictions or scores. Give one or the other."
             )
     elif not kinds:
+        is_table = isinstance(request.y_true, str | os.PathLike | Table) or hasattr(request.y_true, "columns")
         raise InputError(
             f"There is nothing to score. Give {option('y_pred')}, {option('y_score')} or {option('grades')}."
+            + (" The first argument is the truth: pass a frame or a file as data=." if is_table else "")
         )
     elif request.y_true is None:
         raise InputError(f"There is no truth to score against. Give {option('y_true')}.")

@@ -7,25 +7,26 @@ the task and the classes as the whole table would; checked ahead of each part, t
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from trueerror.data.classes import given_classes
 from trueerror.data.column import Column
-from trueerror.data.fingerprint import content, from_content
+from trueerror.data.fingerprint import IdForm, content, from_content, id_form
+from trueerror.data.left_out import LeftOut, gaps_in, usable
+from trueerror.data.numerals import decimal_marks
 from trueerror.data.parts import NeedsWholeError, Part
 from trueerror.data.prepare import from_roles
-from trueerror.data.repeats import id_columns, repeated_ids
+from trueerror.data.repeats import id_columns, ids_repeat, repeated_ids
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles, find_roles
 from trueerror.data.rows import ABSENT, Array, Dataset, Groups, Slices
 from trueerror.data.table import plain_name
 from trueerror.data.units import make_groups, make_slices
 from trueerror.data.witnesses import distinct_of, scored, stacked, stacked_columns, witnesses_of
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import listed
 from trueerror.results.finding import Finding
 
 # Of each id column, the values with the lowest hashes are kept. Ids that recur in two parts then meet.
@@ -39,43 +40,35 @@ class Survey:
     witnesses: Roles | None = None
     groups: list[Column] = field(default_factory=list)
     by: list[Column] = field(default_factory=list)
-    rows: int = 0
-    # Rows whose truth is a fraction, rows left out for a missing value, and rows of weight zero.
+    left_out: LeftOut = field(default_factory=LeftOut)
+    # Rows whose truth is a fraction.
     fractions: int = 0
-    dropped: int = 0
-    weightless: int = 0
-    # The columns and the place of the first missing values.
-    gap: str = ""
+    id_form: IdForm = IdForm.WHOLE
     ids: dict[str, Array] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
 
+    @property
+    def rows(self) -> int:
+        return self.left_out.kept
+
     def __add__(self, other: Survey) -> Survey:
         both = [survey for survey in (self, other) if survey.witnesses is not None]
-        shared = [name for name in self.ids if name in other.ids]
+        shared = {name: (self.ids[name], other.ids[name]) for name in self.ids if name in other.ids}
+        recurring = [
+            ids_repeat(name, f"column {name!r} has values that repeat")
+            for name, hashes in shared.items()
+            if np.intersect1d(*hashes).size
+        ]
         return Survey(
             witnesses_of(stacked([survey.witnesses for survey in both])) if both else None,
             distinct_of(stacked_columns([survey.groups for survey in both])),
             distinct_of(stacked_columns([survey.by for survey in both])),
-            self.rows + other.rows,
+            self.left_out + other.left_out,
             self.fractions + other.fractions,
-            self.dropped + other.dropped,
-            self.weightless + other.weightless,
-            self.gap or other.gap,
-            self.ids
-            | other.ids
-            | {name: np.union1d(self.ids[name], other.ids[name])[:_IDS_KEPT] for name in shared},
-            _first_of_each([*self.findings, *other.findings, *_recurring(shared, self.ids, other.ids)]),
+            max(self.id_form, other.id_form),
+            self.ids | other.ids | {name: np.union1d(*hashes)[:_IDS_KEPT] for name, hashes in shared.items()},
+            _first_of_each([*self.findings, *other.findings, *recurring]),
         )
-
-
-def _recurring(names: Sequence[str], ours: dict[str, Array], theirs: dict[str, Array]) -> Iterator[Finding]:
-    for name in names:
-        if np.intersect1d(ours[name], theirs[name]).size:
-            message = (
-                f"Column {name!r} has values that repeat. If rows that share one belong together, these intervals "
-                f"may be too narrow: name it with {option('groups')}."
-            )
-            yield Finding("repeated-ids", "warning", message)
 
 
 def survey(request: Request, names: Sequence[str], part: Part) -> Survey:
@@ -86,17 +79,17 @@ def survey(request: Request, names: Sequence[str], part: Part) -> Survey:
         raise NeedsWholeError("its parts do not have the same columns")
     findings = list(table.findings)
     roles, left_out = _usable(find_roles(request, table, findings), request)
-    if not (rows := len(roles.columns()[0])):
-        return replace(left_out, findings=tuple(findings))
-    findings += (replace(own, message=f"In one part: {own.message}") for own in repeated_ids(roles, table))
+    if not left_out.kept:
+        return Survey(left_out=left_out, findings=tuple(findings))
+    findings += (replace(own, message=f"in one part, {own.message}") for own in repeated_ids(roles, table))
     truth = roles.truth.numbers() if roles.truth is not None and roles.truth.kind == "fractional" else ABSENT
-    return replace(
-        left_out,
+    return Survey(
         witnesses=witnesses_of(roles),
         groups=distinct_of(roles.groups),
         by=distinct_of(roles.by),
-        rows=rows,
+        left_out=left_out,
         fractions=int(np.count_nonzero(truth != np.rint(truth))),
+        id_form=IdForm.WHOLE if roles.ids is None else id_form(roles.ids),
         ids={
             column.name: own
             for column, fewest in id_columns(roles, table)
@@ -107,14 +100,27 @@ def survey(request: Request, names: Sequence[str], part: Part) -> Survey:
 
 
 def _lowest_hashes(column: Column) -> Array:
+    """In no order. The hashes differ between versions of polars, so they are never stored."""
     cells = column.text().drop_nulls()
     return cells.filter(cells != "").hash().unique().bottom_k(_IDS_KEPT).to_numpy()
+
+
+def marks_shown(name: str, part: Part) -> set[str]:
+    """The decimal marks that one column of a part cannot be read without."""
+    table = part.table()
+    cells = table.column(name) if name in table else None
+    return decimal_marks(cells.values) if cells is not None and cells.is_text else set()
+
+
+def with_mark(part: Any, decimal: str) -> Part:
+    """A part of a file, to be read with that decimal mark."""
+    return replace(part, options=replace(part.options, decimal=decimal))
 
 
 def settled(request: Request, found: Survey) -> Dataset:
     """The witnesses as a dataset, with the whole table's groups, slices and findings."""
     if found.witnesses is None:
-        raise InputError("No row has every value and a weight above zero, so there is nothing to score.")
+        raise found.left_out.nothing_left()
     truth, findings = found.witnesses.truth, list(found.findings)
     undecided = request.task is None and request.implied is None and request.classes is None
     if undecided and truth is not None and found.fractions and (truth.low, truth.high) == (0, 1):
@@ -129,21 +135,7 @@ def settled(request: Request, found: Survey) -> Dataset:
     dataset = from_roles(request, stacked([found.witnesses] * 2), None, more)
     findings += (replace(finding, message=uncounted(finding.message)) for finding in more)
     groups, slices = make_groups(found.groups, findings), make_slices(found.by, findings)
-    return replace(dataset, groups=groups, slices=slices, findings=(*findings, *_left_out(found)))
-
-
-def _left_out(found: Survey) -> Iterator[Finding]:
-    total = found.rows + found.dropped + found.weightless
-    if found.dropped:
-        message = (
-            f"Left out {found.dropped:,} of {total:,} rows for a missing value, such as in {found.gap}. The scores "
-            "hold for the other rows, which may be the easier ones."
-        )
-        yield Finding("rows-dropped", "warning" if found.dropped > 0.05 * total else "note", message)
-    if found.weightless:
-        yield Finding(
-            "zero-weights", "note", f"Left out {found.weightless:,} of {total:,} rows of weight zero."
-        )
+    return replace(dataset, groups=groups, slices=slices, findings=(*findings, *found.left_out.findings()))
 
 
 def checked(request: Request, found: Survey, whole: Dataset, start: int, part: Part) -> tuple[Dataset, int]:
@@ -166,7 +158,8 @@ def checked(request: Request, found: Survey, whole: Dataset, start: int, part: P
     )
     if roles.truth is None and roles.ids is None:
         return dataset, 0
-    return dataset, content(roles.truth, roles.ids, as_classes=bool(whole.schema.classes), start=start)
+    as_classes = bool(whole.schema.classes)
+    return dataset, content(roles.truth, roles.ids, as_classes=as_classes, start=start, form=found.id_form)
 
 
 def fingerprinted(whole: Dataset, request: Request, contents: int, rows: int) -> Dataset:
@@ -188,26 +181,15 @@ def uncounted(message: str) -> str:
 
 def _first_of_each(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     """Every part may say the same thing, but rows that were skipped are each worth a line."""
-    keys = [finding.message if finding.code == "rows-skipped" else finding.code for finding in findings]
+    keys = [finding.message if finding.code == "not-data" else finding.code for finding in findings]
     return tuple(dict(zip(reversed(keys), reversed(findings), strict=True)).values())[::-1]
 
 
-def _usable(roles: Roles, request: Request) -> tuple[Roles, Survey]:
-    """The rows to score, and what was left out for a missing value or a weight of zero."""
-    labels, rows, first = frozenset(given_classes(request.classes)), len(roles.columns()[0]), ""
-    gaps = [(column, gap) for column in roles.columns() if (gap := column.missing(labels)) is not None]
+def _usable(roles: Roles, request: Request) -> tuple[Roles, LeftOut]:
+    gaps = gaps_in(roles, request)
     for column, gap in gaps:
         if column.is_text and gap.all() and (column.values[0] or "").strip():
             raise NeedsWholeError(
                 f"{listed([column.values[0]])} in {column.mention} could be a class or a missing value"
             )
-        first = first or f"{column.mention}, {column.where(int(gap.argmax()))}"
-    if gaps and request.missing != "drop":
-        # This raises the same error as a small table would.
-        from_roles(request, roles, None, [])
-    if gaps:
-        roles = roles.take(np.flatnonzero(~np.logical_or.reduce([gap for _, gap in gaps])))
-    complete = len(roles.columns()[0])
-    if complete and roles.weights is not None and not roles.weights.numbers().all():
-        roles = roles.take(np.flatnonzero(roles.weights.numbers()))
-    return roles, Survey(dropped=rows - complete, weightless=complete - len(roles.columns()[0]), gap=first)
+    return usable(roles, gaps, request.missing)

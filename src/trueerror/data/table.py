@@ -30,7 +30,10 @@ def plain_name(name: str) -> str:
 
 
 class Table:
-    """Named columns of one length. A column is converted only when it is asked for."""
+    """Named columns of one length, to pass as ``data=``. A column is converted only when it is asked for.
+
+    ``table.names`` and ``len(table)`` are public. All else is for this package's own use, and may change.
+    """
 
     # The metrics that the source calls for, as a log of perplexities does.
     metrics: tuple[str, ...] = ()
@@ -57,6 +60,9 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table of {self._rows:,} rows from {self.source}: {listed(self.names, 12)}>"
+
+    def __dir__(self) -> list[str]:
+        return ["names"]
 
     def __contains__(self, name: str) -> bool:
         return bool(self._positions(name))
@@ -172,7 +178,7 @@ def frame_table(data: Any) -> Table | None:
     if is_a(data, "polars", "LazyFrame"):
         data = data.collect()
     if is_a(data, "pandas", "DataFrame"):
-        return _lazy(list(data.columns), len(data), lambda i: data.iloc[:, i])
+        return _lazy(list(data.columns), len(data), lambda i: data.iloc[:, i], data.index.names)
     if is_a(data, "polars", "DataFrame"):
         return _lazy(data.columns, data.height, data.to_series)
     if is_a(data, "pyarrow", "Table", "RecordBatch"):
@@ -186,6 +192,12 @@ def frame_table(data: Any) -> Table | None:
     return None
 
 
-def _lazy(headers: Sequence[Any], rows: int, values: Callable[[int], Any]) -> Table:
+def _lazy(
+    headers: Sequence[Any], rows: int, values: Callable[[int], Any], index: Sequence[Any] = ()
+) -> Table:
     names = [str(header) for header in headers]
-    return Table(names, rows, lambda i: as_column(values(i), names[i], names[i], lists=True))
+
+    def hint(name: str) -> str:
+        return " That is the name of its index: call reset_index() first." if name in index else ""
+
+    return Table(names, rows, lambda i: as_column(values(i), names[i], names[i], lists=True), hint=hint)

@@ -6,7 +6,7 @@ import numpy as np
 
 from trueerror.data import limits
 from trueerror.data.classes import missing_lookalikes
-from trueerror.data.codes import Coded, code_numbers
+from trueerror.data.codes import code_numbers
 from trueerror.data.column import Column
 from trueerror.data.labels import MISSING_WORDS, likeness
 from trueerror.data.rows import Array, Groups, Slices
@@ -18,7 +18,7 @@ def _cross(parts: list[tuple[Array, int]]) -> tuple[Array, int]:
     """Codes for the combinations that occur, in the order of the first part, then the second."""
     codes, count = parts[0]
     for other, size in parts[1:]:
-        crossed: Coded = code_numbers(codes.astype(np.int64) * size + other)
+        crossed = code_numbers(codes.astype(np.int64) * size + other)
         codes, count = crossed.codes, len(crossed.distinct)
     return codes, count
 
@@ -69,7 +69,7 @@ def _spelled_alike(column: Column, names: list[str], what: str) -> list[Finding]
     for name in names:
         if (other := seen.setdefault(likeness(name), name)) != name:
             message = (
-                f"{column.title} holds {listed([other, name])}, which differ only in case, spaces or form, "
+                f"{column.mention} holds {listed([other, name])}, which differ only in case, spaces or form, "
                 f"and were kept as separate {what}. If they are one, spell them the same way."
             )
             return [Finding("labels-alike", "warning", message)]

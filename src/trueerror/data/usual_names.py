@@ -59,7 +59,7 @@ def usual_output(table: Table, taken: list[str], has_truth: bool) -> dict[str, s
 def columns_assumed(found: dict[str, str]) -> Finding:
     taken = " and ".join(f"{name!r} as {_WORDS[role]}" for role, name in found.items())
     return Finding(
-        "columns-assumed", "note", f"Took {taken}. Name others with {', '.join(map(option, found))}."
+        "columns-assumed", "note", f"took {taken}. Name others with {', '.join(map(option, found))}."
     )
 
 

@@ -85,7 +85,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None, name: str) -
     ]
     tables = [sheet for sheet in shown if len(shown) == 1 or _holds_table(book.get_sheet_by_name(sheet))]
     message = (
-        f"Read the sheet {listed(tables[:1])} of {name}. "
+        f"read the sheet {listed(tables[:1])} of {name}. "
         f"To read {listed(tables[1:])} instead, name it with {reading_option('sheet')}."
     )
     return (tables or shown or names)[0], [Finding("sheet-assumed", "note", message)] if tables[1:] else []

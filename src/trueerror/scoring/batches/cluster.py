@@ -95,6 +95,8 @@ def _guarded(step: Callable[..., Any], *inputs: Any) -> Any:
         return call(step, *inputs)
     except (InputError, NeedsWholeError) as error:
         return error.with_traceback(None)
+    except FileNotFoundError as error:
+        return InputError(f"A worker cannot find a file ({error}). Every worker must see it under that path.")
 
 
 def _piece(whole: Any, place: int) -> Any:

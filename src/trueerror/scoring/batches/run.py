@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from trueerror.data import limits
-from trueerror.data.parts import DaskPartition, LargeTable, NeedsWholeError, WholeFile
+from trueerror.data.numerals import DoubtfulMarkError
+from trueerror.data.parts import DaskPartition, LargeTable, NeedsWholeError, Part, WholeFile
 from trueerror.data.request import Request
 from trueerror.data.rows import Dataset
-from trueerror.data.survey import uncounted
+from trueerror.data.survey import marks_shown, uncounted, with_mark
 from trueerror.errors import InputError
 from trueerror.metrics.metric import Measure
 from trueerror.metrics.ranking import AUC
 from trueerror.scoring.batches.cluster import Cluster, connected, default_client
-from trueerror.scoring.batches.engine import Threads
+from trueerror.scoring.batches.engine import Engine, Threads
 from trueerror.scoring.batches.samples import Kept, PartSamples
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.scorecard import Scorecard
@@ -41,19 +43,37 @@ def in_batches(
     _check_request(request, table, client)
     with ExitStack() as stack:
         engine = Threads() if client is None else Cluster(stack.enter_context(connected(client)))
+        stack.enter_context(engine)
         try:
-            kept = Kept(
-                stack.enter_context(engine), request, table.names, table.parts_for(_width(request, table))
-            )
-            trial = card_of(kept.dataset)
-            for measure in trial.measures:
-                _check(measure, trial)
-            kept.convert()
+            kept = _kept(engine, request, table, card_of)
         except InputError as error:
             raise InputError(uncounted(table.located(str(error)))) from None
         findings = tuple(replace(own, message=table.located(own.message)) for own in kept.dataset.findings)
         card = card_of(replace(kept.dataset, findings=findings))
         return finish(replace(card, samples=_samples_of(kept, card)))
+
+
+def _kept(
+    engine: Engine, request: Request, table: LargeTable, card_of: Callable[[Dataset], Scorecard]
+) -> Kept:
+    def keep(parts: Sequence[Part]) -> Kept:
+        kept = Kept(engine, request, table.names, parts)
+        trial = card_of(kept.dataset)
+        for measure in trial.measures:
+            _check(measure, trial)
+        kept.convert()
+        return kept
+
+    parts = table.parts_for(_width(request, table))
+    try:
+        return keep(parts)
+    except DoubtfulMarkError as doubt:
+        # As in a small file, any row of the column may show the decimal mark.
+        tasks = [engine.on_part(partial(marks_shown, doubt.column), part) for part in parts]
+        marks = set().union(*engine.map("Reading", tasks))
+        if len(marks) != 1 or isinstance(parts[0], DaskPartition):
+            raise
+        return keep([with_mark(part, *marks) for part in parts])
 
 
 def _samples_of(kept: Kept, card: Scorecard) -> Callable[..., Samples]:
@@ -72,7 +92,7 @@ def _samples_of(kept: Kept, card: Scorecard) -> Callable[..., Samples]:
 def _check_request(request: Request, table: LargeTable, client: Any) -> None:
     if not all(map(_is_name, _columns(request))):
         raise NeedsWholeError("some columns were given as values, not by name")
-    if request.task == "text" or request.implied == "text":
+    if request.is_text:
         raise NeedsWholeError("text is scored as a whole corpus")
     graded = any(output.grades is not None for output in request.outputs.values())
     if graded and request.ids is not None and request.groups is None:
