@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+PYTEST_FLAGS ?= -n auto --maxprocesses 4
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench coverage
+.PHONY: demo test oldest lint bench coverage
 
 demo: $(VENV)/.installed
 	$(BIN)/trueerror evaluate examples/visits.csv --truth sick --score new --groups patient
@@ -10,7 +11,13 @@ demo: $(VENV)/.installed
 	$(BIN)/trueerror compare examples/visits.csv --truth sick --score old --score new --groups patient
 
 test: $(VENV)/.with-test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+	$(BIN)/python -m pytest -q $(PYTEST_FLAGS)
+
+# The tests on the oldest Python and the oldest dependencies that pyproject.toml admits.
+oldest: $(VENV)/.with-oldest
+	$(BIN)/uv venv --quiet --clear --python 3.11 $(VENV)/oldest
+	$(BIN)/uv pip install --quiet --python $(VENV)/oldest --resolution lowest-direct --editable ".[all]" --group test
+	$(VENV)/oldest/bin/python -m pytest -q $(PYTEST_FLAGS)
 
 lint: $(VENV)/.with-test $(VENV)/.with-lint
 	$(BIN)/ruff check .
