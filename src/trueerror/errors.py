@@ -31,6 +31,11 @@ def option(argument: str) -> str:
     return f"{argument}= / --{_FLAGS.get(argument, argument).replace('_', '-')}"
 
 
+def flags_only(message: str) -> str:
+    """For the command, without the Python half of each argument that ``option`` and its like spell twice."""
+    return re.sub(r"""\b(?:read\(\w+=\)|\w+=(?:'[^']*'|"[^"]*"|\{[^}]*\}|[\w.]*)) / (?=--)""", "", message)
+
+
 def joined(items: Iterable[str]) -> str:
     """Such as ``a, b and c``."""
     *rest, last = [*items] or [""]

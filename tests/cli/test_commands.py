@@ -171,3 +171,16 @@ def test_help_imports_nothing_heavy():
 def test_every_commands_help_shows_an_example(command, capsys):
     assert run([command, "--help"]) == 0
     assert f"    trueerror {command} " in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["evaluate", *ROLES, "--pred", "new"], "pass them as scores: --score new."),
+        (["evaluate", *ROLES, "--score", "new", "--level", "95"], "Error: --level must"),
+        (["compare", *ROLES, "--score", "new"], "Name each: --pred old --pred new"),
+    ],
+)
+def test_errors_speak_of_flags_and_not_of_python(arguments, advice, capsys):
+    assert run(arguments) == 2
+    assert advice in capsys.readouterr().err

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from trueerror.errors import InputError, printable, suggestion
+from trueerror.errors import InputError, flags_only, printable, suggestion
 from trueerror.version import __version__
 
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 4, 130
@@ -60,7 +60,7 @@ def run(arguments: list[str]) -> int:
         error.show()
         return BAD_INPUT
     except InputError as error:
-        return _fail(str(error), BAD_INPUT)
+        return _fail(flags_only(str(error)), BAD_INPUT)
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
     except MemoryError:
