@@ -5,12 +5,15 @@ import math
 import zipfile
 
 import pytest
+import sacrebleu
+from sklearn.metrics import f1_score, matthews_corrcoef
 
 import trueerror as te
 from trueerror.cli.main import run
-from trueerror.data.logs.arguments import with_logs_read
+from trueerror.data.logs.arguments import log_arguments, with_logs_read
 from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
+from trueerror.scoring.headers import header_findings
 
 TIME = "2030-01-02T03-04-05.000006"
 
@@ -147,13 +150,13 @@ def test_inspect_folder_with_epochs_zstandard_and_an_errored_sample(llm, command
     printed = command("compare", llm / "inspect-toy", "--grade", "includes")
     assert printed.scores() == pytest.approx({"mockllm/a": 0.65, "mockllm/b": 0.725, "mockllm/c": 0.625})
     assert printed.first["units"] == 20 and "header-disagrees" not in printed.codes
-    assert "3 (epoch 2)" in printed.said("errored-samples") and "timeout" in printed.said("errored-samples")
+    assert "3 (epoch 2)" in printed.said("unscored-samples") and "timeout" in printed.said("unscored-samples")
 
 
 def test_runs_of_one_model_stay_apart_and_a_lone_task_is_listed(llm, command):
     printed = command("compare", llm / "inspect")
     assert sorted(printed.scores().values()) == pytest.approx([3.5 / 26, 12.5 / 26, 15 / 26, 15.5 / 26])
-    assert {"different-scorers", "runs-kept-apart", "header-disagrees"} <= printed.codes
+    assert {"runs-differ", "runs-kept-apart", "header-disagrees"} <= printed.codes
     assert "mmlu-gpt-4.eval" in printed.said("skipped-files")
 
 
@@ -244,6 +247,70 @@ def test_corpus_metrics_are_aggregated_and_not_averaged(tmp_path, command, name,
     assert command("evaluate", harness_log(tmp_path, "a", "t", marks, name=name)).first[
         "value"
     ] == pytest.approx(expected)
+
+
+ENGLISH = [
+    ["the ferry leaves at noon today", "the ferry leaves at noon"],
+    ["we need more rain", "we need sun"],
+]
+CHINESE = [["她昨天进城去买书了", "她昨天进城去买菜了"]] * 2
+CLASSES = [[1, 1], [1, 0], [0, 0], [1, 1], [0, 1]]
+
+
+def by_sacrebleu(score, **options):
+    return lambda truth, predicted: score(list(predicted), [list(truth)], **options).score
+
+
+@pytest.mark.parametrize(
+    ("name", "pairs", "peer"),
+    [
+        ("bleu", ENGLISH, by_sacrebleu(sacrebleu.corpus_bleu)),
+        ("bleu", CHINESE, by_sacrebleu(sacrebleu.corpus_bleu)),
+        ("chrf", ENGLISH, by_sacrebleu(sacrebleu.corpus_chrf)),
+        ("chrf++", ENGLISH, by_sacrebleu(sacrebleu.corpus_chrf, word_order=2)),
+        ("f1", CLASSES, f1_score),
+        ("mcc", CLASSES, matthews_corrcoef),
+    ],
+)
+@pytest.mark.parametrize("error", [0, 0.01])
+def test_a_corpus_total_is_checked_on_all_of_its_own_samples(tmp_path, name, pairs, peer, error):
+    total = float(peer(*zip(*pairs, strict=True))) + error
+    harness_log(tmp_path, "a", "t", pairs, name=name, header={"results": {"t": {f"{name},none": total}}})
+    harness_log(tmp_path, "b", "t", pairs[:-1], name=name)
+    found = header_findings(log_arguments(tmp_path, many=True)["data"])
+    assert [finding.code for finding in found] == ["header-disagrees"] * bool(error)
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        ({"task": "quiz"}, "leave task= / --task out. Name 'quiz' there."),
+        ({"task": "quizz"}, "Did you mean 'quiz'"),
+        ({"metrics": ["acc"]}, "leave metrics= / --metric out. Name 'acc' there."),
+        ({"metrics": "accuracy"}, "grades= / --grade chooses.*'quiz' has 'acc'"),
+    ],
+)
+def test_the_logs_own_task_and_metric_are_chosen_as_a_grade(tmp_path, slip, message):
+    path = harness_log(tmp_path, "a", "quiz", [1, 0])
+    assert log_arguments(path, many=False, task="graded", metrics="mean:low=0,high=1")["grades"]
+    with pytest.raises(te.InputError, match=message):
+        log_arguments(path, many=False, **slip)
+
+
+def test_what_holds_for_every_task_is_said_once(tmp_path, command):
+    for model in "ab":
+        for task in range(12):
+            harness_log(tmp_path, model, f"t{task}", [1, 0], prompt_hash=model, target_hash=model)
+    printed = command("compare", tmp_path)
+    found = [f for f in printed.result["findings"] if f["code"] == "runs-differ"]
+    assert [f["severity"] for f in found] == ["warning", "note"]
+    assert all("11 more of the tasks" in f["message"] for f in found)
+
+
+def test_other_grades_are_offered_only_if_none_was_named(llm, command):
+    for grade, offered in (("toy_mc", True), ("acc", False)):
+        printed = command("compare", llm / "lm-eval-toy", "--grade", grade)
+        assert ("acc_norm" in printed.said("grade-taken")) == offered
 
 
 def test_a_model_run_twice_on_several_tasks_is_never_pooled(tmp_path, command):
@@ -338,7 +405,7 @@ def test_a_log_in_the_folder_is_not_written_over(tmp_path, command):
 @pytest.mark.parametrize("metric", ["bits_per_byte", "mean"])
 def test_likelihoods_per_word_give_no_other_metric(tmp_path, command, metric):
     path = harness_log(tmp_path, "a", "wiki", [[-9.0, 4], [-5.0, 3]], name="word_perplexity")
-    assert "choose what to score with grades=" in command("evaluate", path, "--metric", metric, code=2)
+    assert "choose what to score with --grade" in command("evaluate", path, "--metric", metric, code=2)
 
 
 def test_linked_folders_are_searched_once(tmp_path, command):

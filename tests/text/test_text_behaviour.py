@@ -4,6 +4,7 @@ import gzip
 import json
 import tracemalloc
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -92,14 +93,14 @@ def test_urdu_letters_are_folded_only_when_asked():
 @pytest.mark.parametrize(
     ("reference", "predicted", "metric", "code", "cure"),
     [
-        (URDU, URDU[:-1] + " ۔", "bleu", "non-latin-punctuation", "bleu:tokenize=intl"),
-        ("un été âgé", unicodedata.normalize("NFD", "un été âgé"), "chrf", "not-nfc", "rouge1"),
-        ("a b c d", "\ufeffa b c d", "bleu", "invisible-characters", "rouge1"),
-        (SENTENCES["Thai"], SENTENCES["Thai"], "wer", "unspaced-script", "cer"),
-        (SENTENCES["Chinese"], "她", "bleu", "tokeniser-chosen", "bleu:tokenize=zh"),
-        (URDU, URDU, "rouge1:tokenize=ascii", "letters-dropped", "rouge1"),
-        ("?!", "?!", "rouge1", "no-words", "chrf"),
-        ("north gate", "north gate", "bleu", "too-short-for-bleu", "bleu2"),
+        (URDU, URDU[:-1] + " ۔", "bleu", "unmatched-punctuation", "bleu:tokenize=intl"),
+        ("un été âgé", unicodedata.normalize("NFD", "un été âgé"), "chrf", "unnormalised-text", "rouge1"),
+        ("a b c d", "\ufeffa b c d", "bleu", "unnormalised-text", "rouge1"),
+        (SENTENCES["Thai"], SENTENCES["Thai"], "wer", "unsuitable-tokeniser", "cer"),
+        (SENTENCES["Chinese"], "她", "bleu", "tokeniser-assumed", "bleu:tokenize=zh"),
+        (URDU, URDU, "rouge1:tokenize=ascii", "unsuitable-tokeniser", "rouge1"),
+        ("?!", "?!", "rouge1", "unsuitable-tokeniser", "chrf"),
+        ("north gate", "north gate", "bleu", "text-too-short", "bleu2"),
         ("a b", "a b", "rougeLsum", "no-line-breaks", "rougeL"),
         ("hoy llueve mucho en la ciudad y nadie quiere salir de casa", "hoy", "meteor", "exact-matches-only",
          "meteor:match=exact"),
@@ -112,11 +113,20 @@ def test_a_finding_speaks_only_where_it_applies(reference, predicted, metric, co
     assert code not in said([reference], [predicted], cure)
 
 
+def test_a_few_unnormalised_texts_among_many_are_only_a_note():
+    for items, severity in ((50, "warning"), (200, "note")):
+        result = te.evaluate(["été"] * items, ["e\u0301té"] + ["été"] * (items - 1), metrics="chrf")
+        assert [(f.code, f.severity) for f in result.findings] == [("unnormalised-text", severity)]
+
+
 def test_the_references_alone_choose_the_tokeniser():
     def signature(reference, predicted):
         return te.evaluate([reference], [predicted], metrics="bleu").metrics[0].signature
 
-    assert signature("she went", SENTENCES["Chinese"]) == "nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp"
+    assert (
+        signature("she went", SENTENCES["Chinese"])
+        == f"nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp|trueerror:{te.__version__}"
+    )
     assert "tok:zh" in signature(SENTENCES["Chinese"], "she went")
     assert "tok:char" in signature(SENTENCES["Japanese"], "") and "tok:char" in signature(
         SENTENCES["Thai"], ""
@@ -174,6 +184,9 @@ def test_an_item_without_a_reference_is_dropped_only_on_request():
             {},
             "2 items.*3 predictions.*sacrebleu's shape",
         ),
+        (["a", "b", "c"], [["a", "b", "c"]], {}, "3 texts.*1 list.*sacrebleu's order"),
+        (__file__, ["a"], {}, "is a path"),
+        (["a"], Path("hyp.txt"), {}, "y_pred is a path.*'hyp.txt'"),
         ([[["a", "b"]], [["c"]]], ["a b", "c"], {}, "Join tokens"),
         (["a b", "c"], [["a", "b"], ["c"]], {}, "Join tokens"),
         ("a b", "a b", {}, "one string"),

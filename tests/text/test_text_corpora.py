@@ -102,12 +102,12 @@ def test_chinese_references_choose_the_tokeniser_and_get_no_synonyms(folder, cap
         capsys, "evaluate", *inputs(folder, "wmt22-en-zh", ["wmt-best"]), "--metric", "bleu,meteor"
     )
     assert result["estimates"][0]["value"] == pytest.approx(44.79923745508976)
-    assert {"tokeniser-chosen", "exact-matches-only"} <= {finding["code"] for finding in result["findings"]}
+    assert {"tokeniser-assumed", "exact-matches-only"} <= {finding["code"] for finding in result["findings"]}
 
 
 def test_urdu_findings_say_what_is_costing_points(folder, capsys):
     result = command(capsys, "evaluate", *inputs(folder, "flores-en-ur", ["gpt-3.5"]), "--metric", "bleu")
     said = {finding["code"]: finding["message"] for finding in result["findings"]}
-    assert "from 14.8 to 16.6" in said["non-latin-punctuation"]
+    assert "from 14.8 to 16.6" in said["unmatched-punctuation"]
     assert "69" in said["blank-predictions"]
     assert "fold=urdu" in said["mixed-letter-forms"]

@@ -1,11 +1,15 @@
 """Input that would give a misleading score if nothing were said."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import trueerror as te
 from trueerror.cli.main import run
+from trueerror.data.lines import line_advice
 
 TRUTH = ["the ferry leaves at noon", "our garden needs more rain", "prices fell sharply in spring"]
 URDU = "وہ کل کتاب لینے شہر گئی تھی۔"
@@ -20,24 +24,29 @@ def warnings(truth, predicted, metric, **arguments):
 @pytest.mark.parametrize(
     ("truth", "predicted", "metric", "code"),
     [
-        ([URDU.split()] * 2, [URDU] * 2, "chrf", "references-look-tokenised"),
-        ([list(CHINESE)] * 2, [CHINESE] * 2, "chrf", "references-look-tokenised"),
+        ([URDU.split()] * 2, [URDU] * 2, "chrf", "references-misshapen"),
+        ([list(CHINESE)] * 2, [CHINESE] * 2, "chrf", "references-misshapen"),
         ([[CHINESE] * 5] * 2, [CHINESE] * 2, "chrf", None),
-        ([TRUTH] * 3, TRUTH, "bleu", "references-look-transposed"),
+        ([TRUTH] * 3, TRUTH, "bleu", "references-misshapen"),
         ([[text] * 3 for text in TRUTH], TRUTH, "bleu", None),
-        (TRUTH, [str([text]) for text in TRUTH], "bleu", "lists-as-text"),
+        (TRUTH, [str([text]) for text in TRUTH], "bleu", "extras-in-text"),
         (['["a", "b"]'] * 2, ['["a", "c"]'] * 2, "chrf", None),
-        ([f"u{i}\t{t}" for i, t in enumerate(TRUTH)], [f"u{i}\tx" for i in range(3)], "wer", "ids-in-text"),
+        (
+            [f"u{i}\t{t}" for i, t in enumerate(TRUTH)],
+            [f"u{i}\tx" for i in range(3)],
+            "wer",
+            "extras-in-text",
+        ),
         (["1 apple", "2 pears", "2 plums"], ["1 apple", "2 pears", "2 figs"], "wer", None),
-        (["Paris", "Rome"], ["Paris", "Rome"], "rouge2", "too-short-for-rouge2"),
-        ([URDU], [URDU.replace("کل", "\ufb90\ufede")], "rouge1:fold=urdu", "presentation-forms"),
+        (["Paris", "Rome"], ["Paris", "Rome"], "rouge2", "text-too-short"),
+        ([URDU], [URDU.replace("کل", "\ufb90\ufede")], "rouge1:fold=urdu", "unnormalised-text"),
         ([f"{URDU} \u06f1\u06f2"], [f"{URDU} 12"], "rouge1", "mixed-letter-forms"),
         ([URDU], [URDU.replace("کت", "ک\u0650ت")], "chrf", "mixed-letter-forms"),
         ([f"{URDU} \u06f1\u06f2"], [f"{URDU} \u06f1\u06f2"], "rouge1", None),
-        ([URDU], [URDU[:-1] + "."], "bleu:tokenize=intl", "different-punctuation"),
-        ([CHINESE.replace("\uff0c", ",")], [CHINESE], "bleu", "different-punctuation"),
+        ([URDU], [URDU[:-1] + "."], "bleu:tokenize=intl", "unmatched-punctuation"),
+        ([CHINESE.replace("\uff0c", ",")], [CHINESE], "bleu", "unmatched-punctuation"),
         ([URDU], [URDU[:-1]], "chrf", None),
-        ([URDU], [f"{URDU[:-1]} {URDU[-1]}"], "wer", "non-latin-punctuation"),
+        ([URDU], [f"{URDU[:-1]} {URDU[-1]}"], "wer", "unmatched-punctuation"),
         (["她 昨天 进城 去 买 书 了"], ["她 昨天 进城 去 买 菜 了"], "wer", None),
     ],
 )
@@ -47,7 +56,7 @@ def test_a_likely_slip_is_named_and_its_innocent_twin_is_not(truth, predicted, m
 
 def test_lists_of_references_saved_as_csv_are_noticed(tmp_path):
     pd.DataFrame({"ref": [[text, "or this"] for text in TRUTH], "pred": TRUTH}).to_csv(tmp_path / "a.csv")
-    assert warnings("ref", "pred", "bleu", data=tmp_path / "a.csv") == {"lists-as-text"}
+    assert warnings("ref", "pred", "bleu", data=tmp_path / "a.csv") == {"extras-in-text"}
 
 
 def test_a_dict_of_texts_is_refused_by_name():
@@ -55,12 +64,49 @@ def test_a_dict_of_texts_is_refused_by_name():
         te.evaluate(dict(enumerate(TRUTH)), TRUTH, metrics="bleu")
 
 
-def test_the_file_of_document_ids_is_not_a_model(tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("a", "ref", "docids"):
-        (tmp_path / f"{name}.txt").write_text("\n".join(TRUTH))
-    assert run(["compare", "*.txt", "--ref", "ref.txt", "--groups", "docids.txt"]) == 2
-    assert "docids.txt labels the items" in capsys.readouterr().err
+    for name in ("a", "refined", "ref", "docids"):
+        (tmp_path / f"{name}.txt").write_text("\n".join(f"{text} {name}" for text in TRUTH))
+    (tmp_path / "ref2.de").write_text("\n".join(TRUTH))
+
+
+@pytest.mark.parametrize(
+    ("command", "models", "code"),
+    [
+        ("compare *.txt --ref ref.txt --groups docids.txt", ["a", "refined"], "skipped-files"),
+        ("evaluate ./ref.txt a.txt --ref ref.txt", ["a"], "skipped-files"),
+        ("compare a.txt refined.txt --ref ref.txt", ["a", "refined"], None),
+        ("compare a.txt docids.txt --ref docids.txt", ["a", "docids"], "references-as-model"),
+        ("compare a.txt --ref ref.txt ref2.de", ["a", "ref2"], "references-as-model"),
+    ],
+)
+def test_references_and_ids_are_never_ranked_silently(folder, capsys, command, models, code):
+    assert run([*command.split(), "--metric", "chrf", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert [line["model"] for line in result["estimates"]] == models
+    codes = {finding["code"] for finding in result["findings"]} & {"skipped-files", "references-as-model"}
+    assert codes == ({code} if code else set())
+
+
+@pytest.mark.parametrize(
+    ("file", "truth", "start"),
+    [
+        (
+            "a.txt",
+            "ref.txt",
+            "To score files with one text on each line, give the references as --ref ref.txt.",
+        ),
+        ("ref2.de", None, "If each line is a text to score, give the references with --ref FILE."),
+        ("a.txt", "label", "Not a table."),
+        ("absent.txt", None, "Not a table."),
+        ("a.csv", None, "Not a table."),
+    ],
+)
+def test_lines_that_failed_as_a_table_point_to_ref(folder, file, truth, start):
+    Path("a.csv").touch()
+    assert str(line_advice(te.InputError("Not a table."), [file], truth)).startswith(start)
 
 
 @pytest.mark.parametrize(
@@ -82,4 +128,4 @@ def test_ratings_are_covered_when_the_lowest_mark_is_rare():
 
 def test_models_graded_on_different_scales_are_noticed():
     race = te.compare(grades={"share": [0, 1, 0.5] * 12, "percent": [0, 100, 50] * 12})
-    assert "mixed-scales" in {finding.code for finding in race.findings}
+    assert "grade-scales-differ" in {finding.code for finding in race.findings}

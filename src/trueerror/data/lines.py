@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,15 @@ from trueerror.data.arrays import as_column
 from trueerror.data.column import Column
 from trueerror.data.files import STANDARD_INPUT, decoded, display_name, expand, load, not_text
 from trueerror.data.submissions import model_names
+from trueerror.data.table import Table
 from trueerror.data.texts import objects
 from trueerror.errors import InputError, listed
 from trueerror.results.digits import counted
+from trueerror.results.finding import Finding
 
 _TABLE_NAME = re.compile(r"(?i)\.(?:csv|jsonl?|ndjson|parquet|xlsx)(?:\.(?:gz|bz2|xz))?$")
+# Such as ref2.txt, reference-b.txt and newstest.refB.de.
+_REFERENCE_NAME = re.compile(r"(?:^|\.)(?i:ref(?:erence)?s?)(?![a-z]{2})")
 
 
 def read_lines(path: str, encoding: str) -> list[str]:
@@ -39,7 +45,7 @@ def _where(path: str) -> Callable[[int], str]:
     return lambda row: f"line {row + 1} of {display_name(path)}"
 
 
-def text_column(path: str, encoding: str, model: str | None = None) -> Column:
+def _text_column(path: str, encoding: str, model: str | None = None) -> Column:
     if _TABLE_NAME.search(path):
         raise InputError(
             f"{path} is a table, but would be read as one text on each line. Name its columns instead, with "
@@ -64,49 +70,90 @@ def line_arguments(
     many: bool,
 ) -> dict[str, Any]:
     """The data arguments for ``compare`` (with ``many``) or ``evaluate``. ``others`` has files by argument."""
-    paths, reference_paths = expand(files), expand(references)
-    _check_paths(paths, [*reference_paths, *(path for named in others.values() for path in named)], many)
-    _refuse_labels_as_models(paths, [path for named in others.values() for path in named])
+    given, reference_paths = expand(files), expand(references)
+    label_paths = [path for named in others.values() for path in named]
+    if [*given, *reference_paths, *label_paths].count(STANDARD_INPUT) > 1:
+        raise InputError("Standard input can be read only once. Give the other texts as files.")
+    paths = _models_among(given, reference_paths, label_paths, fewest=2 if many else 1)
+    _check_models(paths, many)
     names = model_names(paths)
-    truth = [text_column(path, encoding) for path in reference_paths]
-    predicted = {name: text_column(path, encoding, name) for name, path in zip(names, paths, strict=True)}
+    truth = [_text_column(path, encoding) for path in reference_paths]
+    predicted = {name: _text_column(path, encoding, name) for name, path in zip(names, paths, strict=True)}
     labels = {
         role: [label_column(path, encoding) for path in named] for role, named in others.items() if named
     }
-    sources = [*reference_paths, *paths, *(path for named in others.values() for path in named)]
+    sources = [*reference_paths, *paths, *label_paths]
     columns = [*truth, *predicted.values(), *(column for found in labels.values() for column in found)]
     for path, column in zip(sources, columns, strict=True):
         _check_count(truth[0], display_name(path), column)
+    findings = list(_about_files(given, paths, reference_paths))
     return {
+        "data": Table((), len(truth[0]), [].__getitem__, "the files", findings) if findings else None,
         "y_true": truth,
         "y_pred": predicted if many else predicted[names[0]],
         **{role: found[0] if len(found) == 1 else found for role, found in labels.items()},
     }
 
 
-def _check_paths(paths: list[str], others: list[str], many: bool) -> None:
-    if [*paths, *others].count(STANDARD_INPUT) > 1:
-        raise InputError("Standard input can be read only once. Give the other texts as files.")
+def line_advice(error: InputError, files: Sequence[str], truth: str | None) -> InputError:
+    """For files that failed as tables, with no column of predictions named: they may be lines of text."""
+    if any(_TABLE_NAME.search(name) or not Path(name).is_file() for name in expand(files)):
+        return error
+    if truth is not None and os.path.isfile(truth):  # noqa: PTH113 - never raises
+        return InputError(
+            f"To score files with one text on each line, give the references as --ref {shlex.quote(truth)}. "
+            f"Without --ref they are read as tables, and that failed: {error}"
+        )
+    if truth is not None or any(Path(name).suffix.lower() == ".tsv" for name in files):
+        return error
+    return InputError(
+        "If each line is a text to score, give the references with --ref FILE. Without it the files are read as "
+        f"tables, and that failed: {error}"
+    )
+
+
+def _among(paths: Sequence[str], others: Sequence[str]) -> list[str]:
+    known = {Path(path).resolve() for path in others}
+    return [path for path in paths if Path(path).resolve() in known]
+
+
+def _models_among(paths: list[str], references: list[str], labels: list[str], fewest: int) -> list[str]:
+    """A pattern such as ``*.txt`` also matches the references and the document ids.
+
+    Where too few models would be left without them, the references were meant, as a check of the best score.
+    """
+    are_labels, are_references = _among(paths, labels), _among(paths, references)
+    paths = [path for path in paths if path not in are_labels] or paths
+    models = [path for path in paths if path not in are_references]
+    return models if len(models) >= fewest else paths
+
+
+def _about_files(given: list[str], models: list[str], references: list[str]) -> Iterator[Finding]:
+    if left := [path for path in given if path not in models]:
+        message = f"left {listed(left)} out of the models, as references or labels."
+        yield Finding("skipped-files", "note", message)
+    # The shell turns --ref ref*.txt into one reference and more models.
+    named_so = [path for path in models if _REFERENCE_NAME.search(Path(path).name)]
+    if suspects := dict.fromkeys([*_among(models, references), *named_so]):
+        message = (
+            f"scored {listed(suspects)} as predictions. A file of references takes a --ref of its own, and does "
+            "not go among the models."
+        )
+        yield Finding("references-as-model", "warning", message)
+
+
+def _check_models(paths: list[str], many: bool) -> None:
     if folders := [path for path in paths if Path(path).is_dir()]:
         raise InputError(f"{folders[0]} is a folder. With --ref, name each model's file of predictions.")
     if len(paths) > 1 and not many:
         raise InputError(
-            f"evaluate scores one model, but {listed(paths)} were given. For several, use compare."
+            f"evaluate scores one model, but {listed(paths)} were given. For several, use compare. "
+            "Each file of references takes a --ref of its own."
         )
     if len(paths) < 2 and many:
         raise InputError(f"compare needs a file for each model, but there is only {paths[0]}. Use evaluate.")
     if len(paths) > limits.MODELS:
         raise InputError(f"There are {len(paths):,} files, and the limit is {limits.MODELS:,} models.")
-
-
-def _refuse_labels_as_models(paths: list[str], labels: list[str]) -> None:
-    """A pattern such as ``*.txt`` also matches the file of document ids."""
-    known = {Path(path).resolve() for path in labels}
-    if both := [path for path in paths if Path(path).resolve() in known]:
-        raise InputError(
-            f"{both[0]} labels the items, but is also among the files of predictions. Name only the models' "
-            "files, and not the references or ids."
-        )
 
 
 def _check_count(references: Column, name: str, column: Column) -> None:

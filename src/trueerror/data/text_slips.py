@@ -30,10 +30,10 @@ def _tokens_as_references(corpus: Corpus) -> Finding | None:
     if not (are_short or (each >= 5 and all(map(str.isascii, references)))):
         return None
     message = (
-        f"The items have {each:.0f} references each, all of one word. If those are the tokens of one "
+        f"the items have {each:.0f} references each, all of one word. If those are the tokens of one "
         "reference, join them with spaces."
     )
-    return Finding("references-look-tokenised", "warning", message)
+    return Finding("references-misshapen", "warning", message)
 
 
 def _likeness(one: str, other: str) -> float:
@@ -53,10 +53,10 @@ def _transposed(corpus: Corpus) -> Finding | None:
     if turned <= 1.5 * as_given:
         return None
     message = (
-        f"The {size} lists of {size} references were taken as one list for each item, but fit the predictions "
+        f"the {size} lists of {size} references were taken as one list for each item, but fit the predictions "
         "better the other way round. If they are in sacrebleu's shape, give list(zip(*references))."
     )
-    return Finding("references-look-transposed", "warning", message)
+    return Finding("references-misshapen", "warning", message)
 
 
 def _are_written_lists(texts: Sequence[str]) -> bool:
@@ -71,11 +71,11 @@ def _written_lists(corpus: Corpus) -> Finding | None:
     if len(found) in (0, len(columns)):
         return None
     message = (
-        f"The texts of {', '.join(found[:5])} look like lists written out, as ['a', 'b'] is in a CSV file, and "
+        f"the texts of {', '.join(found[:5])} look like lists written out, as ['a', 'b'] is in a CSV file, and "
         "each was scored as one text, with its brackets and quotes. Save lists as JSON Lines or Parquet, or "
         "give each reference a column of its own."
     )
-    return Finding("lists-as-text", "warning", message)
+    return Finding("extras-in-text", "warning", message)
 
 
 def _first_words(texts: Sequence[str]) -> list[str]:
@@ -92,8 +92,8 @@ def _leading_ids(corpus: Corpus) -> Finding | None:
     if len(ids) < corpus.counts.size or any(set(_first_words(t)) != ids for t in corpus.predictions.values()):
         return None
     message = (
-        f"Every reference and prediction starts with what looks like an id, such as {listed(_first_words(sample[:1]))}"
+        f"every reference and prediction starts with what looks like an id, such as {listed(_first_words(sample[:1]))}"
         ". It was scored as part of the text, and not used to pair the items. Remove the ids, or give tables "
         "with a column of them."
     )
-    return Finding("ids-in-text", "warning", message)
+    return Finding("extras-in-text", "warning", message)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,15 +18,15 @@ from trueerror.data.request import Request
 from trueerror.data.rows import Array, Corpus, Place, Rows, Schema
 from trueerror.data.table import Table, frame_table
 from trueerror.data.text_slips import slips
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import InputError, joined, listed, option
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 
 if TYPE_CHECKING:
     from trueerror.data.roles import Roles
 
-MOST_CHARACTERS = 5_000_000
-MOST_REFERENCES = 100
+_MOST_CHARACTERS = 5_000_000
+_MOST_REFERENCES = 100
 _SEVERAL = (list, tuple, np.ndarray)
 
 
@@ -64,16 +65,16 @@ def with_text_columns(request: Request, table: Table | None) -> Request:
     references = _references(_sources(request.y_true, "y_true", table))
     outputs = {}
     for name, output in request.outputs.items():
-        predicted = _predictions(
-            _sources(output.y_pred, "y_pred" if name is None else f"y_pred[{name!r}]", table)
-        )
+        columns = _sources(output.y_pred, "y_pred" if name is None else f"y_pred[{name!r}]", table)
+        _refuse_swapped(references, columns[0])
+        predicted = _predictions(columns)
         _check_counts(references, predicted)
         outputs[name] = replace(output, y_pred=predicted)
     if request.missing == "error" and (empty := references.missing()) is not None:
         raise InputError(
             f"{references.title} has only an empty reference for {np.count_nonzero(empty):,} of {len(empty):,} "
             f"items, first in {references.where(int(empty.argmax()))}, and such an item cannot be scored. "
-            "Fill them in, or leave them out with missing='drop' / --missing drop."
+            f"Fill them in, or set {option('missing')} to 'drop' to leave them out."
         )
     return replace(request, y_true=references, outputs=outputs)
 
@@ -83,6 +84,11 @@ def _sources(value: Any, argument: str, table: Table | None) -> list[Column]:
     items = list(value) if isinstance(value, list | tuple) else [value]
     if items and all(isinstance(item, Column) for item in items):
         return items
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and table is None and os.path.isfile(value)):  # noqa: PTH113 - never raises
+        raise InputError(
+            f"{argument} is a path, where texts are needed. Give the file's lines, as in "
+            f"list(open({os.fspath(value)!r}, encoding='utf-8')), or give a table as data=."
+        )
     if isinstance(value, str) and table is None:
         raise InputError(
             f"{argument} is one string, {listed([value])}. Give a list with a text for each item, or, if this "
@@ -133,10 +139,22 @@ def _checked(texts: list[Any], column: Column) -> list[str]:
 
 
 def _check_length(lengths: list[int], column: Column) -> None:
-    if (longest := max(lengths, default=0)) > MOST_CHARACTERS:
+    if (longest := max(lengths, default=0)) > _MOST_CHARACTERS:
         raise InputError(
             f"{column.title} has a text of {longest:,} characters in {column.where(lengths.index(longest))}, and "
-            f"the limit is {MOST_CHARACTERS:,}. Cut the document into sections, and give it as their group."
+            f"the limit is {_MOST_CHARACTERS:,}. Cut the document into sections, and give it as their group."
+        )
+
+
+def _refuse_swapped(references: References, predicted: Column) -> None:
+    """sacrebleu takes the predictions first, and then a list for each set of references."""
+    if references.several or len(predicted) == len(references) or predicted.is_text or not len(predicted):
+        return
+    if all(isinstance(cell, _SEVERAL) and len(cell) == len(references) for cell in predicted.values):
+        raise InputError(
+            f"{references.title} has {counted(len(references), 'text')}, and {predicted.mention} has "
+            f"{counted(len(predicted), 'list')} of as many, which is sacrebleu's order. Give the references first, "
+            "with a list for each item: evaluate(list(zip(*references)), predictions)."
         )
 
 
@@ -188,10 +206,10 @@ def _check_counts(references: References, predicted: Texts) -> None:
             f"{references.title} has references for {counted(len(references), 'item')}, but "
             f"{predicted.mention} has {counted(len(predicted), 'prediction')}. {advice}"
         )
-    if max(sizes) > MOST_REFERENCES:
+    if max(sizes) > _MOST_REFERENCES:
         raise InputError(
             f"{references.title} has an item with {max(sizes):,} references, and the limit is "
-            f"{MOST_REFERENCES}. A reference is a whole string, not a list of tokens."
+            f"{_MOST_REFERENCES}. A reference is a whole string, not a list of tokens."
         )
 
 
@@ -204,7 +222,7 @@ def text_rows(roles: Roles, findings: list[Finding]) -> dict[str, Rows]:
         items = [[text for text in item if text.strip()] for item in values]
         references, counts = list(chain.from_iterable(items)), np.array(list(map(len, items)))
         if blanks := sum(map(len, values)) - len(references):
-            message = f"Ignored {counted(blanks, 'blank reference')}, of items that have another."
+            message = f"ignored {counted(blanks, 'blank reference')} of items that have another."
             findings.append(Finding("blank-references", "note", message))
         values = objects(items if counts.max() > 1 else references)
     else:
@@ -221,13 +239,13 @@ def _blank_predictions(columns: dict[str, Column]) -> Iterator[Finding]:
     if not blanks:
         return
     name, first = next(iter(blanks.items()))
-    counts = [
-        f"{blank.sum():,}" + (f" in {name}" if len(columns) > 1 else "") for name, blank in blanks.items()
+    shares = [
+        f"{blank.sum():,} of {counted(len(blank), 'item')}" + f" in {model}" * (len(columns) > 1)
+        for model, blank in blanks.items()
     ]
     message = (
-        f"Of {counted(len(first), 'item')}, the prediction is blank for {', '.join(counts)}, such as "
-        f"{columns[name].where(int(first.argmax()))}. They are scored as wrong answers, not left out. If "
-        "generation failed there, run it again."
+        f"the prediction is blank for {joined(shares)}, such as {columns[name].where(int(first.argmax()))}. "
+        "Those are scored as wrong, not left out. If generation failed there, run it again."
     )
     yield Finding("blank-predictions", "warning", message)
 
@@ -262,6 +280,5 @@ def _holds_sentences(truth: Column) -> bool:
     if not truth.is_text or 2 * len(truth.coded.distinct) <= len(truth):
         return False
     start = truth.values.head(200).to_list()
-    return 2 * sum(text.count(" ") >= 3 or (len(text) > 15 and not text.isascii()) for text in start) > len(
-        start
-    )
+    sentences = sum(text.count(" ") >= 3 or (len(text) > 15 and not text.isascii()) for text in start)
+    return 2 * sentences > len(start)

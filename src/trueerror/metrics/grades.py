@@ -68,7 +68,7 @@ def _about_scale(setting: Setting, low: float, high: float) -> Iterator[Finding]
             f"the grades of {listed(narrow)} stay within 0 to 1, while others reach {most:g}. If they are on "
             "different scales, the gaps mean nothing: put them on one."
         )
-        yield Finding("mixed-scales", "warning", message)
+        yield Finding("grade-scales-differ", "warning", message)
 
 
 def _check_logged_kind(setting: Setting, name: str) -> None:

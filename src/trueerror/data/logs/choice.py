@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from trueerror.data.logs.entrants import Field
+from trueerror.data.logs.marks import OF_LIKELIHOODS, OF_PAIRS
 from trueerror.data.logs.run import Grade, Run
 from trueerror.errors import InputError, listed, option, suggestion
 from trueerror.results.digits import counted
@@ -23,7 +27,7 @@ def _spellings(task: str, grade: Grade) -> list[str]:
     return [*own, *(f"{task}:{spelling}" for spelling in own), task]
 
 
-def metric_of(runs: Mapping[str, Run], grade: Grade) -> str | None:
+def _metric_of(runs: Mapping[str, Run], grade: Grade) -> str | None:
     """One run's word is enough, since the others may lack the file that gives a grade's direction."""
     return next((run.metrics[grade] for run in runs.values() if grade in run.metrics), "mean")
 
@@ -36,14 +40,17 @@ def _align_lone_scorers(field: Field, findings: list[Finding]) -> None:
             for run in runs.values():
                 run.rename(next(iter(run.marks)), grades[0])
             message = (
-                f"The runs of {task!r} have different scorers, {listed(grades)}, which were taken to be the same. "
+                f"the runs of {task!r} have different scorers, {listed(grades)}, which were taken to be the same. "
                 f"If they grade differently, the gaps mean little: name one with {option('grades')}."
             )
-            findings.append(Finding("different-scorers", "warning", message))
+            findings.append(Finding("runs-differ", "warning", message))
 
 
-def candidates(field: Field, wanted: Sequence[str], findings: list[Finding]) -> Candidates:
-    """Each task's first wanted grade or, if none is wanted, the first that can be scored in the most runs."""
+def candidates(field: Field, wanted: Sequence[str], findings: list[Finding]) -> tuple[Candidates, str]:
+    """Each task's first wanted grade or, if none is wanted, the first that can be scored in the most runs.
+
+    With them comes the metric that scores them all.
+    """
     if not wanted:
         _align_lone_scorers(field, findings)
     chosen: Candidates = {}
@@ -56,7 +63,7 @@ def candidates(field: Field, wanted: Sequence[str], findings: list[Finding]) -> 
             used.add(name)
         else:
             grades.sort(key=lambda grade: -sum(grade in run.marks for run in runs.values()))
-        if scorable := [grade for grade in grades if metric_of(runs, grade)]:
+        if scorable := [grade for grade in grades if _metric_of(runs, grade)]:
             chosen[task] = [grade for grade in scorable if grade.name == scorable[0].name]
         elif grades and wanted:
             raise InputError(
@@ -70,8 +77,8 @@ def candidates(field: Field, wanted: Sequence[str], findings: list[Finding]) -> 
             f"The logs of {listed(field)} hold no grades that can be scored. Score the runs first."
         )
     if skipped := [task for task in field if task not in chosen]:
-        lack = f"no grade {listed(wanted)}" if wanted else "no grades that can be scored"
-        findings.append(_tasks_skipped(skipped, f"with {lack}", ""))
+        why = f"that {listed(wanted)} did not pick" if wanted else "with no grades that can be scored"
+        findings.append(_tasks_skipped(skipped, why))
     return _of_one_kind(field, chosen, bool(wanted), findings)
 
 
@@ -80,24 +87,30 @@ def _menu(field: Field) -> str:
     return "; ".join(lines[:6]) + "; ..." * (len(lines) > 6)
 
 
+def _all_spellings(field: Field) -> list[str]:
+    return [s for task, runs in field.items() for grade in _grades(runs) for s in _spellings(task, grade)]
+
+
 def _unused(name: str, field: Field) -> InputError:
-    known = [s for task, runs in field.items() for grade in _grades(runs) for s in _spellings(task, grade)]
+    known = _all_spellings(field)
     if name in known:
         return InputError(
             f"Each task is scored on one grade, and every task that has {name!r} has an earlier one of those "
             "named. Score them one at a time, or give each task its own, as in TASK:GRADE."
         )
-    return InputError(f"The logs have no grade {name!r}.{suggestion(name, known)} {_menu(field)}.")
+    return InputError(f"The logs have no grade {name!r}.{suggestion(name, known)} The task {_menu(field)}.")
 
 
-def _tasks_skipped(tasks: Sequence[str], why: str, advice: str) -> Finding:
-    message = f"Left out {counted(len(tasks), 'task')} {why}: {listed(tasks, 20)}.{advice}"
+def _tasks_skipped(tasks: Sequence[str], why: str, advice: str = "") -> Finding:
+    message = f"left out {counted(len(tasks), 'task')} {why}: {listed(tasks, 20)}.{advice}"
     return Finding("skipped-tasks", "note", message)
 
 
-def _of_one_kind(field: Field, chosen: Candidates, were_named: bool, findings: list[Finding]) -> Candidates:
+def _of_one_kind(
+    field: Field, chosen: Candidates, were_named: bool, findings: list[Finding]
+) -> tuple[Candidates, str]:
     """An accuracy and a perplexity have no average."""
-    metrics = {task: metric_of(field[task], grades[0]) for task, grades in chosen.items()}
+    metrics = {task: _metric_of(field[task], grades[0]) for task, grades in chosen.items()}
     kind = "mean" if "mean" in metrics.values() else next(iter(metrics.values()))
     if others := [task for task in chosen if metrics[task] != kind]:
         other = f"{others[0]}:{chosen[others[0]][0].name}"
@@ -110,7 +123,30 @@ def _of_one_kind(field: Field, chosen: Candidates, were_named: bool, findings: l
         findings.append(
             _tasks_skipped(others, "whose kind of score cannot be averaged with the rest", advice)
         )
-    return {task: grades for task, grades in chosen.items() if metrics[task] == kind}
+    return {task: grades for task, grades in chosen.items() if metrics[task] == kind}, str(kind)
+
+
+def check_not_meant_as_grades(field: Field, metric: str, task: str | None, metrics: Any) -> None:
+    """The tools that write logs speak of tasks and metrics too, and mean what ``grades`` chooses here."""
+    slips = (
+        [("task", task)] if task in field or (metric not in OF_PAIRS and task not in (None, "graded")) else []
+    )
+    if metric not in OF_PAIRS:
+        names = [
+            name
+            for name in (metrics if isinstance(metrics, list | tuple) else [metrics])
+            if isinstance(name, str)
+        ]
+        of_grades = re.compile(rf"(?i)\s*(?:mean|{'|'.join(OF_LIKELIHOODS)})\b")
+        slips += [("metrics", name) for name in names if not of_grades.match(name)]
+    if slips:
+        argument, name = slips[0]
+        known = _all_spellings(field)
+        hint = f" Name {name!r} there." if name in known else suggestion(str(name), known)
+        raise InputError(
+            f"In logs, {option('grades')} chooses the task and the metric, so leave {option(argument)} out.{hint} "
+            f"The task {_menu(field)}."
+        )
 
 
 def graded_runs(field: Field, chosen: Candidates, findings: list[Finding]) -> Field:
@@ -120,7 +156,7 @@ def graded_runs(field: Field, chosen: Candidates, findings: list[Finding]) -> Fi
             if any(grade in run.marks for grade in grades):
                 kept[task][model] = run
             else:
-                message = f"Skipped {run.path}, which has no grade {grades[0].name!r}."
+                message = f"skipped {run.path}, which has no grade {grades[0].name!r}."
                 findings.append(Finding("skipped-files", "warning", message))
     return kept
 
@@ -132,12 +168,11 @@ def with_filters(field: Field, chosen: Candidates, filters: Sequence[str]) -> di
         options = chosen[task]
         named = [grade for name in filters for grade in options if grade.filter == name]
         if len(options) > 1 and len(named) != 1:
+            first, alone = options[0], f" To score another task alone, name it with {option('grades')}."
             raise InputError(
                 f"The task {task!r} was graded under {len(options)} filters, {listed(g.filter for g in options)}, "
-                f"which cannot be pooled. Choose one with --filter {options[0].filter}, or with its grade, as in "
-                f"grades='{options[0].name},{options[0].filter}'."
-                + f" To score another task alone, name it with {option('grades')}."
-                * (len(field) > 1)
+                f"which cannot be pooled. Choose one, as in grades='{first.name},{first.filter}' / --filter "
+                f"{shlex.quote(first.filter)}.{alone * (len(field) > 1)}"
             )
         grades[task] = (named or options)[0]
     if unused := [name for name in filters if all(grade.filter != name for grade in grades.values())]:
@@ -147,16 +182,14 @@ def with_filters(field: Field, chosen: Candidates, filters: Sequence[str]) -> di
     return grades
 
 
-def grades_taken(field: Field, grades: Mapping[str, Grade]) -> Finding:
+def grades_taken(field: Field, grades: Mapping[str, Grade], wanted: Sequence[str]) -> Finding:
+    """The other grades are offered only for tasks in which the user did not name one."""
     tasks: dict[str, list[str]] = {}
+    rest: dict[str, None] = {}
     for task, grade in grades.items():
         tasks.setdefault(str(grade), []).append(task)
+        if task in wanted or not wanted:
+            rest |= {other.name: None for other in _grades(field[task]) if other.name != grade.name}
     taken = "; ".join(f"{grade!r} for {listed(names)}" for grade, names in tasks.items())
-    rest: Iterable[str] = dict.fromkeys(
-        other.name
-        for task, grade in grades.items()
-        for other in _grades(field[task])
-        if other.name != grade.name
-    )
     others = f" The logs also have {listed(rest, 8)}: choose with {option('grades')}." if rest else ""
-    return Finding("grade-taken", "note", f"Scored {taken}.{others}")
+    return Finding("grade-taken", "note", f"scored {taken}.{others}")

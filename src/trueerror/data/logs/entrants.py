@@ -66,7 +66,7 @@ def entrants(runs: Sequence[Run], findings: list[Finding]) -> Field:
         used = {run.path for entered in apart.values() for run in entered}
         if earlier := [run.path.name for run in own if run.path not in used]:
             message = (
-                f"Skipped {counted(len(earlier), 'log')} of {model} for a finished or later run of the same task: "
+                f"skipped {counted(len(earlier), 'log')} of {model} for a finished or later run of the same task: "
                 f"{listed(earlier, 20)}. To score one of them, name its file."
             )
             findings.append(Finding("skipped-files", "warning", message))
@@ -105,7 +105,11 @@ def common_ground(field: Field, findings: list[Finding]) -> Field:
     rivals = [list(runs) for runs in field.values() if len(runs) > 1]
     if not rivals:
         held = "; ".join(f"{listed(runs)} on {task!r}" for task, runs in list(field.items())[:5])
-        skipped = [f.message for f in findings if f.code == "skipped-files" and f.severity == "warning"]
+        skipped = [
+            f.message[0].upper() + f.message[1:]
+            for f in findings
+            if f.code == "skipped-files" and f.severity == "warning"
+        ]
         advice = " ".join(skipped[:3]) or "Use evaluate."
         raise InputError(
             f"A comparison needs two models on one task, but the logs hold only {held}. {advice}"
@@ -118,7 +122,7 @@ def common_ground(field: Field, findings: list[Finding]) -> Field:
     kept = {task: {model: field[task][model] for model in models} for task in tasks_of(models)}
     if left := _left_out(field, kept):
         message = (
-            f"Skipped {counted(len(left), 'log')}, so that every model is scored on the same tasks: "
+            f"skipped {counted(len(left), 'log')}, so that every model is scored on the same tasks: "
             f"{', '.join(left[:20])}{', ...' * (len(left) > 20)}. To score one, name its file."
         )
         findings.append(Finding("skipped-files", "warning", message))

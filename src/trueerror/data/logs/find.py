@@ -90,10 +90,10 @@ def read_runs(source: Any, fields: Sequence[str], findings: list[Finding]) -> li
             broken.append(error)
     if not runs:
         raise broken[0] if broken else InputError(f"There are no logs in {listed(named)}.")
-    findings += (Finding("skipped-files", "warning", f"Skipped a log: {error}") for error in broken)
+    findings += (Finding("skipped-files", "warning", f"skipped a log. {error}") for error in broken)
     if others:
         names = listed((path.name for path in others), 20)
-        message = f"Skipped {counted(len(others), 'file')} of no known kind of log: {names}."
+        message = f"skipped {counted(len(others), 'file')} of no known kind of log: {names}."
         findings.append(Finding("skipped-files", "note", message))
     return runs
 

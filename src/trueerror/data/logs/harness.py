@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from trueerror.data.files import as_utf8, load
+from trueerror.data.logs.marks import OF_PAIRS
 from trueerror.data.logs.run import Grade, Item, Run, is_number
 from trueerror.errors import InputError, listed
 from trueerror.results.finding import Finding
@@ -21,15 +22,9 @@ _NOT_METRICS = {
     *("doc_hash", "prompt_hash", "target_hash"),
 }
 # Metrics whose value on a line is a pair, to be aggregated over the corpus, and ours for each.
-_OF_PAIRS = {
+_AGGREGATED = {name: name for name in (*OF_PAIRS, "bits_per_byte")} | {
     "word_perplexity": "perplexity",
     "byte_perplexity": "perplexity",
-    "bits_per_byte": "bits_per_byte",
-    "bleu": "bleu",
-    "chrf": "chrf",
-    "chrf++": "chrf++",
-    "f1": "f1",
-    "mcc": "mcc",
 }
 
 
@@ -132,8 +127,8 @@ def _describe(run: Run, results: dict[str, Any]) -> None:
         if is_number(claim := claims.get(f"{grade.name},{grade.filter}")):
             run.claims[grade] = claim
         example = next((value for values in marks.values() for value in values if value is not None), 0)
-        if isinstance(example, list) and grade.name in _OF_PAIRS:
-            run.metrics[grade] = _OF_PAIRS[grade.name]
+        if isinstance(example, list) and grade.name in _AGGREGATED:
+            run.metrics[grade] = _AGGREGATED[grade.name]
         elif grade.name == "perplexity":
             run.metrics[grade] = "perplexity"
         elif not (is_number(example) or _is_checklist(example)):

@@ -152,10 +152,8 @@ def _read_claims(run: Run, header: Record) -> None:
 def _troubles(
     run: Run, header: Record, errors: dict[tuple[str, Any], Any], samples: int
 ) -> Iterator[Finding]:
-    status, expected = (
-        header.get("status", "started"),
-        (header.get("results") or {}).get("total_samples") or 0,
-    )
+    status = header.get("status", "started")
+    expected = (header.get("results") or {}).get("total_samples") or 0
     if errors:
         first = next(iter(errors.values()))
         reason = first.get("message", first) if isinstance(first, dict) else first
@@ -165,7 +163,7 @@ def _troubles(
             f"{len(errors):,} of {counted(samples, 'sample')} of {run.model} errored in {run.path.name}{despite}: "
             f"id {where}, with {listed([reason])}. A sample without a grade is left out, not marked wrong."
         )
-        yield Finding("errored-samples", "warning", message)
+        yield Finding("unscored-samples", "warning", message)
     if not run.finished or expected > samples or header.get("invalidated"):
         state = "has samples marked invalid" if header.get("invalidated") else f"has the status {status!r}"
         of_all = f" of {expected:,}" if expected > samples else ""
@@ -174,7 +172,7 @@ def _troubles(
     reducers = (header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
     if "mean" not in reducers and samples > len(run.items):
         message = (
-            f"{run.path.name} reduces epochs with {listed(reducers)}, but here each item gets their mean, so "
-            "the score differs from the log's own."
+            f"{run.path.name} reduces epochs with {listed(reducers)}. Here each item gets their mean, so the "
+            "score differs from the log's own."
         )
-        yield Finding("epochs-averaged", "note", message)
+        yield Finding("header-disagrees", "note", message)

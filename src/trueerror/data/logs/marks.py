@@ -1,20 +1,21 @@
-"""One value for each item of a run, and a check of the log's own total against them."""
+"""One value for each item of a run."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from trueerror.data.logs.run import Grade, Run, is_number
 from trueerror.errors import InputError, option
-from trueerror.results.finding import Finding
 
-# Metrics for which a log keeps the truth and the prediction, and the task that each is of.
-OF_PAIRS = {"bleu": "text", "chrf": "text", "chrf++": "text", "f1": None, "mcc": None}
-_OF_LIKELIHOODS: dict[str, Callable[[float], float]] = {
-    "perplexity": lambda mean: math.exp(-mean),
+# Metrics for which a log keeps the truth and the prediction.
+OF_TEXT = ("bleu", "chrf", "chrf++")
+OF_PAIRS = (*OF_TEXT, "f1", "mcc")
+# Metrics of the mean log-likelihood. Past e to the 700th, a float overflows.
+OF_LIKELIHOODS: dict[str, Callable[[float], float]] = {
+    "perplexity": lambda mean: math.exp(min(-mean, 700.0)),
     "bits_per_byte": lambda mean: -mean / math.log(2),
 }
 
@@ -51,31 +52,8 @@ def _mark(value: Any, metric: str) -> Mark:
         truth, predicted = value
         return Mark(predicted, truth=truth)
     if isinstance(value, list):
-        total, size = value if metric in _OF_LIKELIHOODS else (sum(value), len(value))
+        total, size = value if metric in OF_LIKELIHOODS else (sum(value), len(value))
         return Mark(total / size, float(size))
     if not (is_number(value) and math.isfinite(value)):
         raise ValueError(value)
     return Mark(float(value))
-
-
-def header_check(name: str, run: Run, grade: Grade, metric: str, marks: dict[str, Mark]) -> Iterator[Finding]:
-    claim = run.claims.get(grade)
-    if claim is None or not math.isfinite(claim) or not marks:
-        return
-    if metric in OF_PAIRS:
-        message = (
-            f"The header gives {name} {claim:.4g} for {str(grade)!r} on {run.task!r}. Compare the score here."
-        )
-        yield Finding("header-score", "note", message)
-        return
-    mean = fmean([mark.value for mark in marks.values()], [mark.size for mark in marks.values()])
-    found = _OF_LIKELIHOODS[metric](max(mean, -700.0)) if metric in _OF_LIKELIHOODS else mean
-    # A header may have been rounded.
-    slack = 0.5 * 10.0 ** -max(len(repr(claim).partition(".")[2]), 3) + 1e-6 * abs(claim)
-    scales = (1, 100) if run.claims_may_be_percentages and claim > 1 else (1,)
-    if all(abs(claim - scale * found) > slack for scale in scales):
-        message = (
-            f"The header of {run.path.name} gives {name} {claim:.4g} for {str(grade)!r}, but its samples give "
-            f"{found:.4g}. The scores here come from the samples."
-        )
-        yield Finding("header-disagrees", "warning", message)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from trueerror.data.logs.marks import Mark, header_check, marks_of
+from trueerror.data.logs.marks import Mark
 from trueerror.data.logs.run import Grade, Item, Run
 from trueerror.errors import InputError, listed
 from trueerror.results.digits import counted
@@ -20,13 +20,19 @@ class Paired(NamedTuple):
     item: Item
     marks: dict[str, Mark]
 
+    @property
+    def full_id(self) -> str:
+        return f"{self.task}/{self.id}"
+
+
+# For each model, the mark of each item.
+Marks = Mapping[str, Mapping[str, Mark]]
+
 
 def paired(
-    task: str, runs: Mapping[str, Run], grade: Grade, metric: str, findings: list[Finding]
+    task: str, runs: Mapping[str, Run], grade: Grade, marks: Marks, findings: list[Finding]
 ) -> list[Paired]:
-    marks = {model: marks_of(run, grade, metric) for model, run in runs.items()}
-    for model, run in runs.items():
-        findings += [*run.findings, *header_check(model, run, grade, metric, marks[model])]
+    findings += (finding for run in runs.values() for finding in run.findings)
     every = dict.fromkeys(item for run in runs.values() for item in run.items)
     common = [item for item in every if all(item in own for own in marks.values())]
     if not common:
@@ -37,72 +43,68 @@ def paired(
         )
     if len(common) < len(every):
         findings.append(_unmatched(task, list(every), len(common), marks))
-    findings += [*_other_questions(task, runs, common), *_repeats(task, runs, grade)]
+    _check_same_questions(task, runs, common)
+    findings += [*_other_set_ups(task, runs, common), *_repeats(task, runs, grade)]
     first = next(iter(runs.values()))
     return [Paired(task, i, first.items[i], {model: own[i] for model, own in marks.items()}) for i in common]
 
 
-def _unmatched(task: str, every: list[str], kept: int, marks: Mapping[str, Mapping[str, Mark]]) -> Finding:
+def _unmatched(task: str, every: list[str], kept: int, marks: Marks) -> Finding:
     lacking = {model: [item for item in every if item not in own] for model, own in marks.items()}
     lists = "; ".join(
         f"{model} has none for {listed(items, 20)}" for model, items in lacking.items() if items
     )
     message = (
-        f"Left out {len(every) - kept:,} of {counted(len(every), 'item')} of {task!r} for want of a grade: {lists}. "
+        f"left out {len(every) - kept:,} of {counted(len(every), 'item')} of {task!r} for want of a grade: {lists}. "
         "The scores hold for the other items, which may be the easier ones."
     )
     return Finding("unmatched-items", "warning", message)
 
 
-def _other_questions(task: str, runs: Mapping[str, Run], common: list[str]) -> Iterator[Finding]:
-    def differing(part: str) -> tuple[str, list[str]]:
-        """The items on which the first two runs that disagree do so."""
-        seen: dict[str, tuple[str, str]] = {}
-        for model, run in runs.items():
-            digests = {item: digest for item in common if (digest := getattr(run.items[item], part))}
-            odd = [
-                item
-                for item, digest in digests.items()
-                if seen.setdefault(item, (model, digest))[1] != digest
-            ]
-            if odd:
-                return f"{seen[odd[0]][0]} and {model}", odd
-        return "", []
+def _differing(part: str, runs: Mapping[str, Run], common: list[str]) -> tuple[str, list[str]]:
+    """The first two runs that disagree on this part of the items, and the items on which they do."""
+    seen: dict[str, tuple[str, str]] = {}
+    for model, run in runs.items():
+        digests = {item: digest for item in common if (digest := getattr(run.items[item], part))}
+        odd = [
+            item for item, digest in digests.items() if seen.setdefault(item, (model, digest))[1] != digest
+        ]
+        if odd:
+            return f"{seen[odd[0]][0]} and {model}", odd
+    return "", []
 
-    models, items = differing("question")
+
+def _check_same_questions(task: str, runs: Mapping[str, Run], common: list[str]) -> None:
+    models, items = _differing("question", runs, common)
     if items:
         raise InputError(
             f"{models} were asked different questions under the same ids in {task!r}: {len(items):,} of "
             f"{counted(len(common), 'item')} differ, such as id {listed(items, 3)}. Run both on the same version "
             "of the dataset, in the same order."
         )
-    for part, code, advice in (
-        (
-            "target",
-            "different-targets",
-            "Unless the choices were shuffled, they were marked against different keys.",
-        ),
-        (
-            "prompt",
-            "different-prompts",
-            "A gap may come from the template or the examples, and not the model.",
-        ),
-    ):
-        models, items = differing(part)
+
+
+def _other_set_ups(task: str, runs: Mapping[str, Run], common: list[str]) -> Iterator[Finding]:
+    meanings = {
+        "target": "Unless the choices were shuffled, they were marked against different keys.",
+        "prompt": "A gap may come from the template or the examples, and not the model.",
+    }
+    for part, meaning in meanings.items():
+        models, items = _differing(part, runs, common)
         if items:
             message = (
-                f"{models} have different {part}s for {counted(len(items), 'item')} of {task!r}. {advice}"
+                f"{models} have different {part}s for {counted(len(items), 'item')} of {task!r}. {meaning}"
             )
-            yield Finding(code, "warning" if part == "target" else "note", message)
+            yield Finding("runs-differ", "warning" if part == "target" else "note", message)
 
 
 def _repeats(task: str, runs: Mapping[str, Run], grade: Grade) -> Iterator[Finding]:
     most = max(len(values) for run in runs.values() for values in run.marks[grade].values())
     if most > 1:
         message = (
-            f"The questions of {task!r} were asked up to {most} times. Each counts once, with its mean grade."
+            f"the questions of {task!r} were asked up to {most} times. Each counts once, with its mean grade."
         )
-        yield Finding("repeats-averaged", "note", message)
+        yield Finding("repeats-grouped", "note", message)
     for model, run in runs.items():
         blank = [
             item for item, values in run.marks[grade].items() if any(v is None or v != v for v in values)

@@ -14,6 +14,7 @@ from trueerror.metrics.text.advice import advice, unspaced_tokeniser
 from trueerror.metrics.text.ngrams import ngram_totals, shared_ngrams
 from trueerror.metrics.text.rules import (
     FOLD,
+    NOTHING,
     SACREBLEU_TOKENISERS,
     SWITCH,
     Counts,
@@ -27,8 +28,6 @@ from trueerror.results.finding import Finding
 from trueerror.stats.corpus import CorpusScore
 
 _ORDERS = 4
-# With weights, leaving out the only match leaves rounding behind, and not quite zero.
-_NOTHING = 1e-9
 
 
 def _tables(corpus: Corpus, reading: Reading) -> Tables:
@@ -49,14 +48,14 @@ def _tables(corpus: Corpus, reading: Reading) -> Tables:
 
 def _score(sums: Counts, order: int) -> Array:
     matches, totals, reference = sums.table[:order], sums.table[_ORDERS : _ORDERS + order], sums.table[-1]
-    unmatched = matches < _NOTHING
+    unmatched = matches < NOTHING
     # The first order without a match counts half a match, the next a quarter, and so on.
     smoothed = (
         np.where(unmatched, 0.5 ** np.cumsum(unmatched, axis=0), matches) if unmatched.any() else matches
     )
     brevity = np.minimum(1 - reference / totals[0], 0.0)
     score = 100 * np.exp(brevity + np.log(np.minimum(smoothed / totals, 1.0)).mean(axis=0))
-    return np.where(unmatched[0] | (totals[-1] < _NOTHING), 0.0, score)
+    return np.where(unmatched[0] | (totals[-1] < NOTHING), 0.0, score)
 
 
 def _findings(scorer: Scorer, order: int, chosen: str | None) -> Iterator[Finding]:
@@ -65,7 +64,7 @@ def _findings(scorer: Scorer, order: int, chosen: str | None) -> Iterator[Findin
             f"the references' script puts no spaces between words, so BLEU uses the {chosen} tokeniser, and not "
             "13a. Name another as in 'bleu:tokenize=13a'."
         )
-        yield Finding("tokeniser-chosen", "note", message)
+        yield Finding("tokeniser-assumed", "note", message)
     tables = scorer.tables(scorer.reading)
     short = [name for name, t in tables.items() if t[_ORDERS].any() and not t[_ORDERS + order - 1].any()]
     if short:
@@ -73,7 +72,7 @@ def _findings(scorer: Scorer, order: int, chosen: str | None) -> Iterator[Findin
             f"no prediction{f' of {listed(short)}' if len(tables) > 1 else ''} has {order} tokens, so "
             f"{scorer.title} is 0 even for perfect answers. For text this short, use chrf, bleu1 or exact_match."
         )
-        yield Finding("too-short-for-bleu", "warning", message)
+        yield Finding("text-too-short", "warning", message)
     yield from advice(scorer)
 
 

@@ -10,7 +10,17 @@ from trueerror.data.rows import Array, Corpus
 from trueerror.metrics.metric import Metric, Rule, Setting, number, whole_number
 from trueerror.metrics.text.advice import advice
 from trueerror.metrics.text.ngrams import ngram_totals, shared_ngrams
-from trueerror.metrics.text.rules import FOLD, SWITCH, Counts, Scorer, Tables, case_field, corpus_of, divided
+from trueerror.metrics.text.rules import (
+    FOLD,
+    NOTHING,
+    SWITCH,
+    Counts,
+    Scorer,
+    Tables,
+    case_field,
+    corpus_of,
+    divided,
+)
 from trueerror.metrics.text.tokens import Reading, best_pairs, by_pair, tokenised
 from trueerror.stats.corpus import CorpusScore
 
@@ -45,8 +55,7 @@ def _tables(corpus: Corpus, char_order: int, word_order: int, beta: float, readi
 
 def _score(sums: Counts, beta: float) -> Array:
     matches, given, wanted = np.split(sums.table, 3)
-    # With weights, leaving out the only n-gram of an order leaves rounding behind, and not quite zero.
-    counted = (given > 1e-9) & (wanted > 1e-9)
+    counted = (given > NOTHING) & (wanted > NOTHING)
     orders = np.maximum(counted.sum(axis=0), 1)
     precision = divided(matches, given * counted).sum(axis=0) / orders
     recall = divided(matches, wanted * counted).sum(axis=0) / orders

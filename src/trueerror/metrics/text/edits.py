@@ -5,13 +5,12 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from trueerror.data.rows import Corpus
+from trueerror.data.rows import Array, Corpus
 from trueerror.metrics.metric import Metric, Rule, Setting
-from trueerror.metrics.text.advice import advice, letter_forms
+from trueerror.metrics.text.advice import advice
 from trueerror.metrics.text.rules import (
     ANY_TOKENISER,
     FOLD,
@@ -23,7 +22,8 @@ from trueerror.metrics.text.rules import (
     each_counted_once,
 )
 from trueerror.metrics.text.sequences import edit_distances
-from trueerror.metrics.text.tokens import Reading, best_pairs, by_pair, tokenised
+from trueerror.metrics.text.spelling import spelling_advice
+from trueerror.metrics.text.tokens import Reading, best_pairs, by_pair, firsts, tokenised
 from trueerror.stats.intervals import Loss, Proportion
 
 
@@ -45,15 +45,15 @@ def _error_rate(setting: Setting, title: str, tokenize: str, lowercase: str = ""
 
 
 def _match_tables(corpus: Corpus, reading: Reading) -> Tables:
-    def tidy(texts: Sequence[str]) -> Any:
+    def tidy(texts: Sequence[str]) -> Array:
         return np.array(
             [unicodedata.normalize("NFC", t).strip() for t in reading.prepared(texts)], dtype=object
         )
 
-    references, firsts = tidy(corpus.references), np.cumsum(corpus.counts) - corpus.counts
+    references, starts = tidy(corpus.references), firsts(corpus.counts)
     return {
         model: each_counted_once(
-            np.logical_or.reduceat(np.repeat(tidy(texts), corpus.counts) == references, firsts)
+            np.logical_or.reduceat(np.repeat(tidy(texts), corpus.counts) == references, starts)
         )
         for model, texts in corpus.predictions.items()
     }
@@ -63,7 +63,7 @@ def _exact_match(setting: Setting, lowercase: str = "", fold: str = "") -> Rule:
     reading = Reading("none", lowercase == "true", fold == "urdu")
     scorer = Scorer(setting, "exact match", reading, partial(_match_tables, corpus_of(setting)))
     share = Proportion(lambda sums: sums.table[0], lambda sums: sums.table[1])
-    return scorer.rule(share, 1.0, case_field(reading), letter_forms(scorer))
+    return scorer.rule(share, 1.0, case_field(reading), spelling_advice(scorer, untouched=False))
 
 
 EXACT_MATCH = Metric(

@@ -92,7 +92,7 @@ def _meteor(setting: Setting, match: str | None = None, tokenize: str = "unicode
     def tables(reading: Reading) -> Tables:
         return corpus.once(("meteor", stages, reading), partial(_tables, corpus, stages, reading))
 
-    reading = Reading(tokenize, tokenize not in ("unicode", "ascii"), fold == "urdu")
+    reading = Reading.caseless(tokenize, fold == "urdu")
     scorer = Scorer(setting, "METEOR", reading, tables)
     settings = f"tok:{tokenize}|match:{_STAGES[stages]}"
     return scorer.rule(BoundedMean(), 1.0, settings, [*findings, *advice(scorer)])

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from trueerror.data.rows import Array
-from trueerror.metrics.text.tokens import Tokens
+from trueerror.metrics.text.tokens import Tokens, firsts
 from trueerror.stats.keys import compact
 
 _KEY_BITS = 63
@@ -26,14 +26,14 @@ def shared_ngrams(
     """Matches shaped (orders, items). An n-gram counts at most as often as any one reference holds it."""
     items = np.arange(len(predicted))
     counts = np.ones_like(items) if counts is None else counts
-    firsts = np.cumsum(counts) - counts
+    starts = firsts(counts)
     tokens, width = _stream(predicted, references, orders)
     spans = np.concatenate([predicted.lengths, references.lengths]) + 1
     keys = np.repeat(np.concatenate([items, np.repeat(items, counts)]), spans)
     # Source 0 is the prediction, and its references count from 1.
-    nth_reference = np.arange(len(references)) - np.repeat(firsts, counts) + 1
+    nth_reference = np.arange(len(references)) - np.repeat(starts, counts) + 1
     sources = np.repeat(np.concatenate([0 * items, nth_reference]), spans)
-    item_ends = np.cumsum(spans[: items.size] + np.add.reduceat(spans[items.size :], firsts))
+    item_ends = np.cumsum(spans[: items.size] + np.add.reduceat(spans[items.size :], starts))
     most, matches = int(counts.max()), list[Array]()
     while len(matches) < orders:
         if matches:

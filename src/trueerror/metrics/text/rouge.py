@@ -23,7 +23,7 @@ from trueerror.metrics.text.rules import (
     each_counted_once,
 )
 from trueerror.metrics.text.sequences import common_subsequences, summary_hits
-from trueerror.metrics.text.tokens import Reading, best_pairs, by_pair, encode, tokenised
+from trueerror.metrics.text.tokens import Reading, best_pairs, by_pair, encode, firsts, tokenised
 from trueerror.results.finding import Finding
 from trueerror.stats.intervals import BoundedMean
 
@@ -95,20 +95,20 @@ def _findings(scorer: Scorer, hits: Hits, order: int) -> Iterator[Finding]:
             f"the references of {short:,} of {corpus.counts.size:,} items have one word, so {scorer.title} is 0 "
             "there even for perfect answers. For text this short, use rouge1, chrf or exact_match."
         )
-        yield Finding("too-short-for-rouge2", "warning", message)
+        yield Finding("text-too-short", "warning", message)
     yield from advice(scorer)
 
 
 def _one_word_items(scorer: Scorer) -> int:
     counts, lengths = scorer.corpus.counts, tokenised(scorer.corpus, scorer.reading).references.lengths
-    return int(np.count_nonzero(np.maximum.reduceat(lengths, np.cumsum(counts) - counts) == 1))
+    return int(np.count_nonzero(np.maximum.reduceat(lengths, firsts(counts)) == 1))
 
 
 def _rouge(kind: str, meaning: str, hits: Hits, order: int = 1) -> Metric:
     def rule(
         setting: Setting, measure: str = "f1", tokenize: str = "unicode", stem: str = "", fold: str = ""
     ) -> Rule:
-        reading = Reading(tokenize, tokenize not in ("unicode", "ascii"), fold == "urdu", stem == "true")
+        reading = Reading.caseless(tokenize, fold == "urdu", stem == "true")
         tables = partial(_tables, corpus_of(setting), hits, order, measure)
         scorer = Scorer(setting, f"ROUGE-{kind}", reading, tables)
         settings = f"tok:{tokenize}|stem:{'yes' if reading.stem else 'no'}"

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from trueerror.data.rows import Array, Corpus, Rows
 from trueerror.metrics.metric import Rule, Setting, one_of, summed
+from trueerror.metrics.text.tokenisers import OF_WORDS
 from trueerror.metrics.text.tokens import Reading
 from trueerror.results.finding import Finding
 from trueerror.stats.intervals import IntervalRule
+from trueerror.version import __version__
 
 # Each model's statistics, shaped (statistics, items).
 Tables = Mapping[str, Array]
@@ -20,19 +23,21 @@ Tables = Mapping[str, Array]
 SWITCH = one_of("true", "false")
 FOLD = one_of("urdu", "none")
 SACREBLEU_TOKENISERS = ("13a", "intl", "zh", "char", "none")
-ANY_TOKENISER = one_of("unicode", "ascii", *SACREBLEU_TOKENISERS)
+ANY_TOKENISER = one_of(*OF_WORDS, *SACREBLEU_TOKENISERS)
+# With weights, leaving out the only count of its kind leaves rounding behind, and not quite zero.
+NOTHING = 1e-9
 
 
 class Counts(NamedTuple):
     table: Array
 
 
-def ratio(sums: Counts) -> Array:
+def _ratio(sums: Counts) -> Array:
     return sums.table[0] / sums.table[1]
 
 
 def each_counted_once(scores: Array) -> Array:
-    """The table whose ``ratio`` is the mean of the items' scores."""
+    """The table whose ratio is the mean of the items' scores."""
     return np.stack([scores, np.ones(scores.size)])
 
 
@@ -55,7 +60,7 @@ class Scorer:
     title: str
     reading: Reading
     tables: Callable[[Reading], Tables]
-    formula: Callable[[Counts], Array] = ratio
+    formula: Callable[[Counts], Array] = _ratio
 
     @property
     def corpus(self) -> Corpus:
@@ -70,6 +75,21 @@ class Scorer:
                 for model, table in self.tables(reading).items()
             }
 
+    def change(self, reading: Reading) -> str:
+        """What another reading would do to the model that it affects most."""
+        before, after = self.scores(self.reading), self.scores(reading)
+        model = max(before, key=lambda name: abs(after[name] - before[name]))
+        subject = self.title if len(before) == 1 else f"the {self.title} of {model}"
+        decimals = 1 if max(before[model], after[model]) > 2 else 3
+        old, new = f"{before[model]:.{decimals}f}", f"{after[model]:.{decimals}f}"
+        return f"leaves {subject} at {old}" if old == new else f"takes {subject} from {old} to {new}"
+
+    def advice(self, checks: Mapping[Callable[[Scorer], Finding | None], bool]) -> Iterator[Finding]:
+        """What the checks that apply find. Each is made once, about the first metric that it applies to."""
+        for check, applies in checks.items():
+            if applies and (finding := self.corpus.once(check, partial(check, self))):
+                yield finding
+
     def rule(self, interval: IntervalRule, top: float, settings: str, findings: Iterable[Finding]) -> Rule:
         tables = self.tables(self.reading)
 
@@ -80,9 +100,9 @@ class Scorer:
 
         counts = self.corpus.counts
         references = counts[0] if counts.min() == counts.max() else "var"
-        signature = f"nrefs:{references}|{settings}" + ("|fold:urdu" if self.reading.fold else "")
+        signature = f"nrefs:{references}|{settings}{'|fold:urdu' * self.reading.fold}|trueerror:{__version__}"
         return Rule(tally, self.formula, interval, (0.0, top), signature, tuple(findings))
 
 
 def case_field(reading: Reading) -> str:
-    return "case:lc" if reading.lowercase or reading.tokenize in ("unicode", "ascii") else "case:mixed"
+    return "case:lc" if reading.lowercase or reading.tokenize in OF_WORDS else "case:mixed"

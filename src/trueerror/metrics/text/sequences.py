@@ -21,7 +21,7 @@ MOST_SUMMARY_TOKENS = 100_000
 _COLUMNS_HELD = 512
 
 
-def check_size(predicted: int, reference: int, most: int, what: str) -> None:
+def _check_size(predicted: int, reference: int, most: int, what: str) -> None:
     if predicted * reference > most * most:
         raise InputError(
             f"A prediction of {predicted:,} tokens and its reference of {reference:,} are too long for {what}, "
@@ -47,7 +47,7 @@ def _each_pair(scorer: Any, predicted: Tokens, references: Tokens, what: str, **
     from rapidfuzz.process import cpdist
 
     largest = np.argmax(predicted.lengths * references.lengths)
-    check_size(int(predicted.lengths[largest]), int(references.lengths[largest]), MOST_TOKENS, what)
+    _check_size(int(predicted.lengths[largest]), int(references.lengths[largest]), MOST_TOKENS, what)
     if max(predicted.ids.max(initial=0), references.ids.max(initial=0)) > sys.maxunicode:
         return cpdist(predicted.lists(), references.lists(), scorer=scorer, **options)
     return cpdist(_as_strings(predicted), _as_strings(references), scorer=scorer, **options)
@@ -66,7 +66,7 @@ def summary_hits(predicted: Sequence[list[int]], reference: Sequence[list[int]])
     sentence. No word is hit more often than it was predicted.
     """
     available = Counter(chain.from_iterable(predicted))
-    check_size(available.total(), sum(map(len, reference)), MOST_SUMMARY_TOKENS, "ROUGE-Lsum")
+    _check_size(available.total(), sum(map(len, reference)), MOST_SUMMARY_TOKENS, "ROUGE-Lsum")
     bits, hit = _Sentences(reference, available), 0
     for sentence in predicted:
         hit |= bits.in_subsequences(sentence)

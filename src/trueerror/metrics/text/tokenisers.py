@@ -127,6 +127,8 @@ TOKENISERS = {
     "ascii": Tokeniser(_ascii_only),
     "chrf": Tokeniser(lambda words: list(map(_one_mark_off, words))),
 }
+# Rules that keep only letters and digits, in lower case.
+OF_WORDS = ("unicode", "ascii")
 # Rules under which each character is a token, and what they keep of a text.
 CHARACTERS: dict[str, Callable[[str], str]] = {
     "char": lambda text: "".join(text.split()),

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trueerror.data.rows import Array, Corpus
-from trueerror.metrics.text.tokenisers import CHARACTERS, TOKENISERS, Tokeniser, porter_stems
+from trueerror.metrics.text.tokenisers import CHARACTERS, OF_WORDS, TOKENISERS, Tokeniser, porter_stems
 from trueerror.metrics.text.unicode import batches, code_points, urdu_folded
 
 # Tokens handled at once: few enough to stay in the processor's cache, and for n-grams to fit in 64 bits.
@@ -30,6 +30,11 @@ class Reading(NamedTuple):
     lowercase: bool = False
     fold: bool = False
     stem: bool = False
+
+    @classmethod
+    def caseless(cls, tokenize: str, fold: bool, stem: bool = False) -> Reading:
+        """Some tokenisers lower the case themselves, after they have normalised the text."""
+        return cls(tokenize, tokenize not in OF_WORDS, fold, stem)
 
     def prepared(self, texts: Sequence[str]) -> Sequence[str]:
         texts = list(map(urdu_folded, texts)) if self.fold else texts
@@ -172,14 +177,19 @@ def _spans(sizes: Array) -> Iterator[tuple[int, int]]:
     return pairwise([0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), sizes.size])
 
 
+def firsts(counts: Array) -> Array:
+    """Where each item's references start."""
+    return np.cumsum(counts) - counts
+
+
 def by_item(
     work: Callable[[Tokens, Tokens, Array], Array], predicted: Tokens, references: Tokens, counts: Array
 ) -> Array:
     """``work`` on blocks of predictions, their references and the count of those. Items run along the last axis."""
-    firsts = np.concatenate([[0], np.cumsum(counts)])
-    sizes = predicted.lengths + np.diff(references.bounds[firsts])
+    edges = np.concatenate([[0], np.cumsum(counts)])
+    sizes = predicted.lengths + np.diff(references.bounds[edges])
     parts = [
-        work(predicted.between(a, b), references.between(firsts[a], firsts[b]), counts[a:b])
+        work(predicted.between(a, b), references.between(edges[a], edges[b]), counts[a:b])
         for a, b in _spans(sizes)
     ]
     return np.concatenate(parts, axis=-1)
@@ -203,4 +213,4 @@ def best_pairs(counts: Array, *merits: Array) -> Array:
     if merits[0].size == counts.size:
         return np.arange(counts.size)
     order = np.lexsort([*(-merit for merit in reversed(merits)), np.repeat(np.arange(counts.size), counts)])
-    return order[np.cumsum(counts) - counts]
+    return order[firsts(counts)]

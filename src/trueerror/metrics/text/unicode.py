@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.rows import Array
+from trueerror.data.rows import Array, Corpus
 
 # Scripts that put no spaces between words.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -60,11 +60,11 @@ class Census:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self._counts: dict[str, int] = {}
-        self.ascii_characters = 0
+        self._ascii_characters = 0
         for batch in batches(texts):
             points = code_points(list(filterfalse(str.isascii, batch)))
             beyond = points[points > 127]
-            self.ascii_characters += sum(map(len, batch)) - beyond.size
+            self._ascii_characters += sum(map(len, batch)) - beyond.size
             distinct, counts = np.unique(beyond, return_counts=True)
             for character, count in zip(map(chr, distinct.tolist()), counts.tolist(), strict=True):
                 self._counts[character] = self._counts.get(character, 0) + count
@@ -79,4 +79,11 @@ class Census:
 
     def is_mostly(self, scripts: str) -> bool:
         """ASCII counts half, since it includes the spaces, digits and punctuation of every script."""
-        return self.count(f"[{scripts}]") > self.count(rf"[\p{{L}}--[{scripts}]]") + self.ascii_characters / 2
+        return (
+            self.count(f"[{scripts}]") > self.count(rf"[\p{{L}}--[{scripts}]]") + self._ascii_characters / 2
+        )
+
+
+def censuses_of(corpus: Corpus) -> list[Census]:
+    """That of the references, and then each model's."""
+    return corpus.once(Census, lambda: list(map(Census, [corpus.references, *corpus.predictions.values()])))
