@@ -43,10 +43,10 @@ def looks(folder: Path) -> None:
     # Copies of the first look, each with a model of its own, fill the ledger in one transaction.
     with LEDGER.transaction(path, "write") as db:
         for number in range(2, LOOKS + 1):
-            db.execute("INSERT INTO looks SELECT 1, ?, time, scores FROM looks WHERE rowid = 1", (number,))
             db.execute(
-                "INSERT INTO models VALUES (1, ?, ?, ?, ?)", (*(rng.bytes(12).hex() for _ in "abc"), number)
+                "INSERT INTO looks SELECT 1, ?, time, scores, NULL FROM looks WHERE rowid = 1", (number,)
             )
+            db.execute("INSERT INTO models VALUES (1, ?, ?, ?)", [rng.bytes(12).hex() for _ in "abc"])
     print(
         f"evaluate on 2,000 rows: {median_look(None):.1f} ms alone, {median_look(path):.1f} ms after {LOOKS:,} looks"
     )

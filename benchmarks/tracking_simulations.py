@@ -52,6 +52,12 @@ def numbers(df: float) -> Draw:
     return draw
 
 
+def rare(rng: Generator, rows: int, bad: bool) -> dict[str, Any]:
+    """One row in 100 is positive, so many windows flag none by chance. The decayed model never flags any."""
+    truth = rng.random(rows) < 0.01
+    return {"y_true": truth, "y_pred": rng.random(rows) < np.where(truth, 0.6, 0.002) * (not bad)}
+
+
 def patients(rng: Generator, rows: int, bad: bool) -> dict[str, Any]:
     """Five rows each, which tend to be right or wrong together."""
     truth, accuracy = rng.integers(2, size=rows), 0.75 if bad else 0.9
@@ -71,7 +77,7 @@ def alarm(scale: float, _: Path) -> None:
     rng, runs, draw = np.random.default_rng(1), round(2000 * scale), labels(0.9, 0.8)
     print(f"Accuracy 0.9, windows of 200 rows, a new test set of {TEST_ROWS:,} rows in each of {runs:,} runs")
     steady = [watched(rng, draw, "accuracy", 200, 100, 0, TEST_ROWS) for _ in range(runs)]
-    plain = [min(result.timeline.gap_high) < 0 for result in steady]
+    plain = [min(result.timeline.difference_high) < 0 for result in steady]
     print(f"  false alarms in 100 windows                      {np.mean([r.alarm for r in steady]):6.1%}")
     print(f"  the same, with an ordinary interval each window  {np.mean(plain):6.1%}")
     for good in (0, 80):
@@ -98,6 +104,8 @@ def metrics(scale: float, _: Path) -> None:
         ("RMSE up 40%, normal errors", numbers(1000), "rmse", 200, TEST_ROWS),
         ("RMSE up 40%, t(3) errors", numbers(3), "rmse", 200, TEST_ROWS),
         ("R² of the same, normal errors", numbers(1000), "r2", 30, TEST_ROWS),
+        ("precision, 1% positive, flags stop", rare, "precision", 200, TEST_ROWS),
+        ("MCC of the same", rare, "mcc", 200, TEST_ROWS),
     ]
     runs = round(300 * scale)
     print(f"{runs:,} runs each\n{'':42}window  false alarms  caught within 3  within 10")

@@ -1,3 +1,4 @@
+from functools import partialmethod
 from pathlib import Path
 
 import numpy as np
@@ -60,10 +61,10 @@ def test_the_board_shows_the_public_part_and_the_close_ranks_the_hidden_one(star
     for team, pred in entries.items():
         shown = line(enter(team, p=pred), team)
         assert shown["public"]["value"] == pytest.approx(np.mean((pred == TRUTH)[~HIDDEN]), abs=0.0051)
-        assert (shown["final"], shown["best"]) == (None, None)
+        assert (shown["hidden"], shown["best"]) == (None, None)
     final = as_json("contest close c.db --out final.json")
     for team, pred in entries.items():
-        assert line(final, team)["final"]["value"] == pytest.approx(np.mean((pred == TRUTH)[HIDDEN]))
+        assert line(final, team)["hidden"]["value"] == pytest.approx(np.mean((pred == TRUTH)[HIDDEN]))
     assert {t: (line(final, t)["best"], line(final, t)["worst"]) for t in entries} == {
         "good": (1, 2), "close": (1, 2), "poor": (3, 3),
     }  # fmt: skip
@@ -114,7 +115,24 @@ def test_a_team_can_pick_the_entry_that_counts(start, enter, as_json):
     assert "costs no attempt" in enter("A", "--final", p=guess(0.2))["summary"]
     (own,) = as_json("contest close c.db")["standings"]
     assert (own["entry"], own["entries"], own["best"], own["worst"]) == (2, 2, 1, 1)
-    assert own["final"]["value"] == pytest.approx(np.mean((guess(0.2) == TRUTH)[HIDDEN]))
+    assert own["hidden"]["value"] == pytest.approx(np.mean((guess(0.2) == TRUTH)[HIDDEN]))
+
+
+@pytest.mark.parametrize(("metric", "output"), [("accuracy", TRUTH), ("auc", np.arange(ROWS) / ROWS)])
+def test_an_entry_is_known_again_however_polars_stores_it(start, enter, monkeypatch, metric, output):
+    start(f"--metric {metric}")
+    enter("a", p=output)
+    monkeypatch.setattr(
+        pl.DataFrame, "write_parquet", partialmethod(pl.DataFrame.write_parquet, compression="lz4")
+    )
+    assert "costs no attempt" in enter("a", p=output)["summary"]
+
+
+@pytest.mark.parametrize(("flags", "code"), [("--hidden 0.05", "few-rows"), ("--groups site", "few-groups")])
+def test_small_parts_get_one_warning(as_json, write, flags, code):
+    write("s.csv", id=IDS, y=TRUTH, site=np.arange(ROWS) // 20)
+    made = as_json(f"contest create c.db s.csv --truth y --metric f1 {flags}")
+    assert [finding["code"] for finding in made["findings"]] == [code]
 
 
 def test_the_limit_holds_however_the_name_is_typed(start, enter, command, write):
@@ -158,7 +176,7 @@ def test_a_bad_entry_is_refused_with_its_reason_and_costs_no_attempt(
 
 
 def final_score(as_json):
-    return as_json("contest close c.db")["standings"][0]["final"]["value"]
+    return as_json("contest close c.db")["standings"][0]["hidden"]["value"]
 
 
 def test_scores_of_a_named_class(start, enter, as_json, rng):
@@ -250,6 +268,7 @@ def test_the_hidden_part_has_its_share_of_each_class_and_whole_groups(command, w
     ("options", "reason"),
     [
         ("--truth y --metric acuracy", "Did you mean"),
+        ("--truth y --metric f1,mcc", "One metric decides"),
         ("--truth y --metric f1 --hidden 50", "between 0 and 1"),
         ("--truth y --metric f1 --hidden 0.001", "at least two"),
         ("--truth y --metric f1 --hidden y", "'public' or 'hidden'"),
@@ -292,7 +311,7 @@ def test_the_real_logp_challenge(shared, command, as_json):
     hidden = parts_of("c.db").filter("hidden")
     for own in as_json("contest close c.db")["standings"]:
         both = hidden.join(pl.read_csv(tables / f"logp_submission_{own['team']}.csv"), on="id")
-        assert own["final"]["value"] == pytest.approx(
+        assert own["hidden"]["value"] == pytest.approx(
             metrics.root_mean_squared_error(both["truth"], both["logp"])
         )
 

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 import trueerror as te
 from trueerror.data.ledger import set_budget
-from trueerror.scoring.looks import level_for_best
+from trueerror.scoring.looks import AfterSplit, level_for_best
 from trueerror.tracking.history import history
 
 TRUTH = np.random.default_rng(1).integers(2, size=300)
@@ -82,11 +82,12 @@ def test_models_that_tie_are_still_different_models():
     assert reuse(look(other, ids=np.arange(300)))
 
 
-def test_another_threshold_is_another_look(rng):
+def test_another_threshold_is_another_look(rng, command):
     score = rng.random(300)
     for threshold in (0.5, 0.5, 0.3):
         look(None, y_score=score, threshold=threshold)
     assert counts() == [(2, 2)]
+    assert all(f"at {threshold}" in command("ledger looks.db")[1] for threshold in (0.5, 0.3))
 
 
 def test_a_test_set_and_a_model_are_known_in_any_file_and_row_order(rng, write):
@@ -119,6 +120,26 @@ def test_predictions_near_a_billion_are_told_apart(rng):
     for _ in range(2):
         look(truth + rng.normal(size=50), truth)
     assert counts() == [(2, 2)]
+
+
+@pytest.mark.parametrize("centre", [0, 300])
+def test_a_32_bit_copy_of_predicted_numbers_is_the_same_model(centre, rng, write):
+    truth = rng.normal(centre, size=500)
+    pred = truth + rng.normal(size=500)
+    look(pred, truth)
+    look(pred.astype("f4"), truth)
+    te.evaluate("y", "p", data=write("copy.csv", y=truth, p=pred.astype("f4")), ledger="looks.db")
+    assert counts() == [(1, 1)]
+    look(pred + 1e-4, truth)
+    assert counts() == [(2, 2)]
+
+
+def test_the_split_that_made_a_test_set_is_kept(command):
+    look(model(0))
+    te.evaluate(TRUTH, model(0), ledger=AfterSplit("looks.db", "0123abcd"))
+    look(model(1))
+    assert [usage.split_fingerprint for usage in history("looks.db").test_sets] == ["0123abcd"]
+    assert "from split 0123abcd" in command("ledger looks.db")[1]
 
 
 def test_grades_need_ids():

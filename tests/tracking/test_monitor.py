@@ -1,4 +1,5 @@
 from datetime import timedelta
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 import trueerror as te
 from benchmarks import tracking_simulations as simulated
@@ -55,7 +57,7 @@ def test_the_gap_to_the_test_is_newcombes():
     result = te.monitor(*rows([0.8], 70), against=test, metrics="accuracy", method="wilson")
     limits = [result.differences[0].low, result.differences[0].high]
     assert limits == pytest.approx([0.0524, 0.3339], abs=5e-5)
-    assert [*result.timeline.gap_low, *result.timeline.gap_high] == pytest.approx(limits)
+    assert [*result.timeline.difference_low, *result.timeline.difference_high] == pytest.approx(limits)
 
 
 @pytest.mark.parametrize(
@@ -177,7 +179,7 @@ def test_dropped_rows_keep_times_and_labels_in_step():
     }
     result = te.monitor(truth, pred, **log, missing="drop")
     assert result.timeline.value == [0.9] * 5 + [0.8] * 3
-    assert "Left out 3 of 1,603" in str(result)
+    assert (result.data.rows, codes(result)) == (1600, {"rows-dropped"})
     with pytest.raises(te.InputError, match="no value in 2 of"):
         te.monitor(truth, pred, **log)
 
@@ -188,7 +190,7 @@ def test_late_labels_are_joined_by_id(rng, write, as_json):
     write("log.csv", id=ids, p=FALLING[1])
     write("late.parquet", id=[*ids[come], "stray", "e0"], y=[*FALLING[0][come], 1, FALLING[0][0]])
     result = as_json("monitor log.csv --truth-file late.parquet --pred p --against test.json", code=1)
-    assert (result["missing_labels"], result["timeline"]["missing"][-2:]) == (150, [0, 150])
+    assert (result["missing_labels"], result["timeline"]["missing_labels"][-2:]) == (150, [0, 150])
     assert result["timeline"]["value"][:7] == [0.9] * 5 + [0.8] * 2
     assert {f["code"] for f in result["findings"]} == {"labels-missing", "labels-unmatched"}
 
@@ -244,7 +246,7 @@ def test_the_tests_settings_carry_over(rng):
 def test_a_comparison_gives_the_model_of_the_columns_name():
     data = {"y": FALLING[0], "old": FALLING[1], "new": FALLING[0]}
     race = te.compare("y", ["old", "new"], data=data)
-    assert te.monitor("y", "new", data=data, against=race).reference == race["new"].estimate()
+    assert te.monitor("y", "new", data=data, against=race).test_score == race["new"].estimate()
 
 
 def test_grades_and_text_are_watched_too():
@@ -278,7 +280,7 @@ def test_groups_that_would_spoil_the_guarantee_are_pointed_out():
         ({"window": "5m", "time": DAYS}, "15min"),
         ({"window": "7d"}, "needs each row's time"),
         ({"time": DAYS[1:]}, "1,599 rows"),
-        ({"time": [None, *DAYS[1:].astype(str)]}, "no time in row 1"),
+        ({"time": [None, *DAYS[1:].astype(str)]}, "time has no value in 1 of"),
         ({"horizon": 0}, "horizon"),
         ({"metrics": "mcc"}, "has no mcc, only 'accuracy' and 'f1'"),
         ({"metrics": "f1", "pos_label": 0}, "differ in the positive class"),
@@ -333,12 +335,91 @@ def test_a_log_may_spell_the_classes_otherwise_than_the_test():
 
 def test_silence_is_no_good_news_where_the_alarm_could_not_sound():
     truth, pred = STEADY
-    test = te.evaluate(truth, pred, metrics="mcc")
-    stuck = te.monitor(truth, np.where(np.arange(len(pred)) < 1400, pred, 0), against=test)
-    assert "the latest windows could not be judged" in stuck.summary
-    assert ("windows-undefined", "warning") in {(found.code, found.severity) for found in stuck.findings}
+    test, early = te.evaluate(truth, pred, metrics="mcc"), np.arange(len(pred)) < 1400
+    # With nothing to flag, a model that flags nothing is right.
+    calm = te.monitor(truth * early, pred * early, against=test)
+    assert "the latest windows could not be judged" in calm.summary
+    assert ("windows-undefined", "warning") in {(found.code, found.severity) for found in calm.findings}
     waiting, steady = te.monitor(None, pred, against=test), te.monitor(truth, pred, against=test)
-    assert [status(result).mood for result in (stuck, waiting, steady)] == ["open", "open", "good"]
+    assert [status(result).mood for result in (calm, waiting, steady)] == ["open", "open", "good"]
+
+
+@pytest.mark.parametrize(("metric", "answer"), [("mcc", 0), ("mcc", 1), ("precision", 0), ("npv", 1)])
+@pytest.mark.parametrize("good", [0, 5])
+def test_a_model_stuck_on_one_class_sounds_the_alarm(metric, answer, good):
+    truth, pred = STEADY
+    test, pred = (
+        te.evaluate(truth, pred, metrics=metric),
+        np.where(np.arange(1600) < 200 * good, pred, answer),
+    )
+    for against in (test, test[metric]):
+        result = te.monitor(truth, pred, against=against)
+        assert (result.alarm, result.drop_window) == (True, good + 1)
+        assert result.alarm_window <= good + (1 if against is test else 2)
+        assert f"stopped predicting the class '{1 - answer}' in window {good + 1}" in result.summary
+        assert result.estimate(window=8).undefined_because
+        assert not {"windows-undefined", "recovered"} & codes(result)
+
+
+def test_a_lost_class_among_several_sounds_the_alarm_from_the_command(rng, command, write):
+    test, log = (simulated.labels(0.9, 0.9, 4)(rng, 2000, False) for _ in range(2))
+    te.evaluate(**test, metrics="precision", pos_label=2).save("test.json")
+    write("log.csv", y=log["y_true"], p=np.where(log["y_pred"] == 2, 3, log["y_pred"]))
+    code, out, _ = command("monitor log.csv --truth y --pred p --against test.json --out page.html")
+    assert (code, "stopped predicting the class '2' in window 1" in out) == (1, True)
+
+
+def test_misses_of_one_group_count_once():
+    test, truth = te.evaluate(*STEADY, metrics="precision"), np.arange(200) < 40
+    assert te.monitor(truth, 0 * truth, against=test).alarm
+    assert not te.monitor(truth, 0 * truth, against=test, groups=np.arange(200) // 20).alarm
+
+
+def test_a_rare_flag_that_is_often_silent_is_not_stuck_until_it_is(rng):
+    alarms = [simulated.watched(rng, simulated.rare, "precision", 200, 100, 20, 5000) for _ in range(40)]
+    assert np.mean([np.isnan(result.timeline.value[:100]).mean() for result in alarms]) > 0.1
+    assert sum(result.alarm and result.alarm_window > 100 for result in alarms) >= 38
+
+
+def test_a_streak_sounds_when_its_chance_is_small_enough_and_a_break_ends_it():
+    # 100 steps share a tenth of 5%, so the limit is a chance of 1 in 20,000.
+    tenths = np.log([10, 10, 10, np.nan, 10, 10, 10, 10, 10])
+    assert cusum.streak(tenths, 100, 0.05)[1:] == (8, 4)
+    assert cusum.streak(tenths[:8], 100, 0.05).alarm is None
+
+
+def test_every_argument_of_evaluate_is_taken_and_none_is_ignored_in_silence(tmp_path):
+    assert set(signature(te.evaluate).parameters) <= set(signature(te.monitor).parameters)
+    result = te.monitor(*STEADY, against=TEST, ledger="looks.db", client=object())
+    assert codes(result) == {"ledger-unused", "cluster-unused"}
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("kind", [str, "datetime64[D]"])
+def test_a_log_that_is_newest_first_is_pointed_out(kind):
+    log = pl.DataFrame(
+        {"wait_time": -np.arange(1600), "date": DAYS.astype(kind), "y": FALLING[0], "p": FALLING[1]}
+    )
+    assert "time-not-used" in codes(te.monitor("y", "p", data=log.reverse(), against=TEST))
+    assert "time-not-used" not in codes(te.monitor("y", "p", data=log.reverse(), against=TEST, time="date"))
+    with_births = log.select(pl.col("date").reverse().alias("birth_date"), pl.all())
+    assert "time-not-used" not in codes(te.monitor("y", "p", data=with_births, against=TEST))
+
+
+def test_a_shift_asks_for_labels_only_where_there_are_none():
+    truth, pred = STEADY[0], np.arange(1600) % 5 > 0
+    asks = ["get some" in te.monitor(own, pred, against=TEST).findings[-1].message for own in (truth, None)]
+    assert asks == [False, True]
+
+
+def test_the_result_loops_over_its_metrics():
+    result = te.monitor(*STEADY, against=TEST, metrics=["accuracy", "f1"])
+    assert (list(result), "mcc" in result) == (["accuracy", "f1"], False)
+
+
+def test_the_chart_keeps_overwhelming_evidence_in_view():
+    axes = te.monitor(*rows([0.1] * 3), against=TEST).plot("evidence", Figure().subplots())
+    assert max(axes.lines[0].get_ydata()) <= axes.get_ylim()[1]
 
 
 def test_a_file_of_labels_may_be_only_a_header(as_json, write, tmp_path):

@@ -162,6 +162,17 @@ def test_a_writer_that_never_lets_go_gets_a_message(monkeypatch):
         add("ledger", 0)
 
 
+@both
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="needs permissions that hold")
+def test_a_read_only_file_can_be_read_and_says_why_it_takes_no_more(kind):
+    start(kind)
+    add(kind, 0)
+    Path("x.db").chmod(0o444)
+    with pytest.raises(te.InputError, match="access was refused"):
+        add(kind, 1)
+    assert held(kind) == 1
+
+
 # The files in formats/ were written by the release that brought in each format. Never write them again.
 @pytest.mark.parametrize("version", range(1, LEDGER.format + 1))
 def test_every_format_of_ledger_opens_and_still_knows_its_test_sets(version):
@@ -190,8 +201,10 @@ def test_every_format_of_contest_opens_and_goes_on(version):
     for state in ("open", "closed"):
         shutil.copy(HERE / "formats" / f"contest-{version}-{state}.db", f"{state}.db")
     assert [(s.team, s.entries) for s in contest.board("open.db").standings] == [("blue", 2), ("red", 1)]
+    again = contest.submit("open.db", "red", as_table({"id": IDS, "p": TRUTH ^ (IDS < 80)}))
+    assert "costs no attempt" in again.summary
     contest.submit("open.db", "green", as_table({"id": IDS, "p": TRUTH}))
     finals = [
-        [(s.team, s.final.value) for s in contest.close(name).standings] for name in ("open.db", "closed.db")
+        [(s.team, s.hidden.value) for s in contest.close(name).standings] for name in ("open.db", "closed.db")
     ]
     assert finals == [[("green", 1.0), ("blue", 0.9), ("red", 0.6)], [("blue", 0.9), ("red", 0.6)]]

@@ -102,7 +102,7 @@ def _single(flags: dict[str, Any], name: str) -> str | None:
 
 
 def _labels(flags: dict[str, Any]) -> Table | None:
-    from trueerror.tracking.log import labels_so_far
+    from trueerror.tracking.labels import labels_so_far
 
     path = flags["truth_file"]
     return None if path is None else labels_so_far(lambda: read_table(path, flags))

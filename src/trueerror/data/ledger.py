@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from trueerror.data.store import Connection, Store, now
-from trueerror.errors import InputError, listed
+from trueerror.errors import InputError, listed, option
 from trueerror.results.digits import counted
 from trueerror.results.plain import plain, restored
 from trueerror.results.records import DataInfo, Estimate
-from trueerror.results.tracking import Look, Usage
+from trueerror.results.tracking import Look, Usage, short_name
 
 LEDGER = Store(
     noun="ledger",
@@ -22,20 +22,20 @@ LEDGER = Store(
         "INSERT INTO settings VALUES (NULL)",
         """CREATE TABLE test_sets (
             id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, task TEXT NOT NULL, size INTEGER NOT NULL,
-            budget INTEGER)""",
+            budget INTEGER, split TEXT)""",
         """CREATE TABLE looks (
             test_set INTEGER NOT NULL, number INTEGER NOT NULL, time TEXT NOT NULL, scores TEXT NOT NULL,
-            PRIMARY KEY (test_set, number))""",
+            threshold REAL, PRIMARY KEY (test_set, number))""",
         """CREATE TABLE models (
             test_set INTEGER NOT NULL, content TEXT NOT NULL, sequence TEXT NOT NULL, row_order TEXT NOT NULL,
-            look INTEGER NOT NULL, PRIMARY KEY (test_set, content, sequence)) WITHOUT ROWID""",
+            PRIMARY KEY (test_set, content, sequence)) WITHOUT ROWID""",
     ),
-    how_to_start="A new one is made by the first look (ledger= / --ledger), or by setting a --budget.",
+    how_to_start=f"A new one is made by the first look ({option('ledger')}), or by setting a --budget.",
 )
 
 _USAGE = """SELECT fingerprint, task, size,
     (SELECT count(*) FROM looks WHERE test_set = id), (SELECT count(*) FROM models WHERE test_set = id),
-    coalesce(budget, (SELECT budget FROM settings)) FROM test_sets"""
+    coalesce(budget, (SELECT budget FROM settings)), split FROM test_sets"""
 
 
 class Digest(NamedTuple):
@@ -47,13 +47,14 @@ class Digest(NamedTuple):
 
 
 def record(
-    path: Any, data: DataInfo, digests: Sequence[Digest], scores: Sequence[Estimate]
+    path: Any, data: DataInfo, digests: Sequence[Digest], scores: Sequence[Estimate], threshold: float | None
 ) -> tuple[Usage, bool]:
     """The test set's use with this look included, and whether the look is a new one."""
     with LEDGER.transaction(path, "create") as db:
         db.execute(
-            "INSERT OR IGNORE INTO test_sets (fingerprint, task, size) VALUES (?, ?, ?)",
-            (data.fingerprint, data.task, data.rows),
+            """INSERT INTO test_sets (fingerprint, task, size, split) VALUES (?, ?, ?, ?) ON CONFLICT (fingerprint)
+            DO UPDATE SET split = excluded.split WHERE split IS NULL AND excluded.split IS NOT NULL""",
+            (data.fingerprint, data.task, data.rows, data.split_fingerprint),
         )
         (key,) = db.execute("SELECT id FROM test_sets WHERE fingerprint = ?", (data.fingerprint,)).fetchone()
         usage, unseen = _usage(db, key), {digest for digest in digests if not _is_known(db, key, digest)}
@@ -61,13 +62,13 @@ def record(
             return usage, False
         if usage.budget is not None and usage.looks >= usage.budget:
             raise InputError(
-                f"This test set ({usage.fingerprint[:8]}) has had {counted(usage.looks, 'look')}, and its budget "
+                f"This test set ({short_name(usage)}) has had {counted(usage.looks, 'look')}, and its budget "
                 f"in {path} is {usage.budget:,}, so these new predictions get no score. Choose among models on "
                 f"validation rows, collect a new test set, or raise the budget: trueerror ledger {path} --budget N"
             )
-        number = usage.looks + 1
-        db.execute("INSERT INTO looks VALUES (?, ?, ?, ?)", (key, number, now(), json.dumps(plain(scores))))
-        db.executemany("INSERT INTO models VALUES (?, ?, ?, ?, ?)", [(key, *d, number) for d in unseen])
+        look = key, usage.looks + 1, now(), json.dumps(plain(scores)), threshold
+        db.execute("INSERT INTO looks VALUES (?, ?, ?, ?, ?)", look)
+        db.executemany("INSERT INTO models VALUES (?, ?, ?, ?)", [(key, *digest) for digest in unseen])
         return _usage(db, key), True
 
 
@@ -97,14 +98,20 @@ def contents(path: Any, test_set: str | None = None) -> tuple[list[Usage], list[
         chosen = "WHERE id = coalesce(?, id)"
         used = [Usage(*row) for row in db.execute(f"{_USAGE} {chosen} ORDER BY id", (key,))]
         rows = db.execute(
-            f"SELECT fingerprint, number, time, scores FROM looks JOIN test_sets ON test_set = id {chosen} "
+            f"SELECT fingerprint, number, time, scores, threshold FROM looks JOIN test_sets ON test_set = id {chosen} "
             "ORDER BY looks.rowid",
             (key,),
         ).fetchall()
         (budget,) = db.execute("SELECT budget FROM settings").fetchone()
     looks = [
-        Look(fingerprint, number, time, tuple(restored(Estimate, line) for line in json.loads(scores)))
-        for fingerprint, number, time, scores in rows
+        Look(
+            fingerprint,
+            number,
+            time,
+            tuple(restored(Estimate, line) for line in json.loads(scores)),
+            threshold,
+        )
+        for fingerprint, number, time, scores, threshold in rows
     ]
     return used, looks, budget
 

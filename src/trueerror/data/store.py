@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ Connection = sqlite3.Connection
 Access = Literal["read", "write", "create"]
 
 WAIT_SECONDS = 120.0
+# The module must open no transaction of its own. A later Python is to ignore the older way of saying so.
+_BY_HAND: dict[str, Any] = {"autocommit": True} if sys.version_info >= (3, 12) else {"isolation_level": None}
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,12 @@ class Store:
     def transaction(self, path: Any, access: Access) -> Iterator[Connection]:
         """Commits when the block ends well. Writers take turns, so what the block reads stays true."""
         file = self._located(path, access)
-        address = f"{file.as_uri()}?mode={'rwc' if access == 'create' else 'rw'}"
         try:
             # Closing without a commit rolls back. After a crash, the next process to open the file does.
-            with closing(
-                sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
-            ) as db:
+            with closing(sqlite3.connect(file, timeout=WAIT_SECONDS, **_BY_HAND)) as db:
                 db.execute("PRAGMA trusted_schema = OFF")
+                # By default, a power cut just after a commit can bring back the journal, and so undo it.
+                db.execute("PRAGMA synchronous = EXTRA")
                 db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
                 self._check(db, path, access)
                 yield db

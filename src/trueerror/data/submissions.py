@@ -32,7 +32,7 @@ def line_up(
         id_name = _obvious_id(base, shared, groups)
         if id_name is None:
             return list(tables), None, [_pair_by_position(tables, shared)]
-        message = f"Joined the files on column {id_name!r}. Name another with {option('ids')}."
+        message = f"joined the files on column {id_name!r}. Name another with {option('ids')}."
         findings.append(Finding("id-assumed", "note", message))
     return [base, *(align(base, table, id_name) for table in tables[1:])], id_name, findings
 
@@ -64,7 +64,7 @@ def _pair_by_position(tables: Sequence[Table], shared: list[str]) -> Finding:
             for table in tables[1:]:
                 _refuse_reordered(ours, table.column(name), table)
     message = (
-        "Paired the files' rows by position, as they share no column of ids. "
+        "paired the files' rows by position, as they share no column of ids. "
         f"If their order may differ, add one and name it with {option('ids')}."
     )
     return Finding("paired-by-position", "note", message)

@@ -9,10 +9,8 @@ from statistics import median_low
 from trueerror.report.tables import MOST_LINES, MOST_MODEL_LINES, Table, slice_name
 from trueerror.results.base import Result
 from trueerror.results.digits import counted, decimals, number, percent, with_interval
-from trueerror.results.tracking import Board, History, Monitoring, Standing
+from trueerror.results.tracking import Board, History, Look, Monitoring, Standing, short_name
 
-# Enough of a fingerprint to tell test sets apart, and to name one in a command.
-_FINGERPRINT_SHOWN = 8
 # A long timeline shows this many windows around the drop, and this many of the latest.
 _WINDOWS_SHOWN = 8
 
@@ -27,10 +25,10 @@ def tables(result: Result) -> list[Table]:
 
 def phrases(result: Result) -> list[str]:
     if isinstance(result, History):
-        return ["times in UTC", "intervals as for a single look"] if result.looks else []
+        return ["intervals as for a single look"] if result.looks else []
     if isinstance(result, Board):
         return [
-            f"{result.public_rows:,} public and {counted(result.final_rows, 'hidden row')}",
+            f"{result.public_rows:,} public and {counted(result.hidden_rows, 'hidden row')}",
             f"up to {_entries(result.limit)} for each team",
             "rank ranges after Holm's correction" if result.closed else "only clear improvements show",
         ]
@@ -55,42 +53,41 @@ def _minute(time: str) -> str:
 
 def _history(history: History) -> Iterator[Table]:
     for usage in history.test_sets[-MOST_LINES:]:
-        lines = [
-            [
-                *((str(look.number), _minute(look.time)) if not place else ("", "")),
-                str(e.model),
-                e.metric,
-                str(e),
-            ]
-            for look in history.looks
-            if look.fingerprint == usage.fingerprint
-            for place, e in enumerate(look.scores)
-        ]
+        looks = [look for look in history.looks if look.fingerprint == usage.fingerprint]
+        thresholds_differ = len({look.threshold for look in looks} - {None}) > 1
+        lines = [line for look in looks for line in _look(look, thresholds_differ)]
         title = (
-            f"Test set {usage.fingerprint[:_FINGERPRINT_SHOWN]} ({counted(usage.rows, 'row')}, {usage.task}): "
+            f"Test set {short_name(usage)} ({counted(usage.rows, 'row')}, {usage.task}): "
             f"{counted(usage.looks, 'look')}{'' if usage.budget is None else f' of {usage.budget:,} allowed'}, "
             f"{counted(usage.models, 'model')}"
         )
+        title += f", from split {usage.split_fingerprint}" if usage.split_fingerprint else ""
         note = _left_out(len(lines) - MOST_LINES)
-        yield Table(title, ["look", "when", "model", "metric", "score"], lines[-MOST_LINES:], 3, note)
+        yield Table(title, ["look", "when (UTC)", "model", "metric", "score"], lines[-MOST_LINES:], 3, note)
+
+
+def _look(look: Look, with_threshold: bool) -> Iterator[list[str]]:
+    cut = f" at {look.threshold:g}" if with_threshold and look.threshold is not None else ""
+    for place, score in enumerate(look.scores):
+        start = ["", ""] if place else [str(look.number), _minute(look.time)]
+        yield [*start, f"{score.model}{cut}", score.metric, str(score)]
 
 
 def _board(board: Board) -> Table:
     title, shown = board.metrics[0].title, board.standings[:MOST_MODEL_LINES]
     note = _left_out(len(board.standings) - len(shown))
     if board.closed:
-        lines = [[s.team, _places(s), str(s.final), str(s.public), _counted_entry(s)] for s in shown]
-        return Table("", ["team", "rank", f"final {title}", "public", "entry"], lines, note=note)
-    lines = [[s.team, str(s.public), _counted_entry(s), _minute(s.time)] for s in shown]
-    return Table("", ["team", f"public {title}", "entry", "when (UTC)"], lines, note=note)
+        lines = [[s.team, _places(s), str(s.hidden), str(s.public), f"{s.entry:,}"] for s in shown]
+        return Table("", ["team", "rank", f"hidden {title}", "public", "entry"], lines, note=note)
+    lines = [
+        [s.team, str(s.public), f"{s.entry:,}", _minute(s.time), f"{board.limit - s.entries:,}"]
+        for s in shown
+    ]
+    return Table("", ["team", f"public {title}", "entry", "when (UTC)", "entries left"], lines, note=note)
 
 
 def _places(standing: Standing) -> str:
     return str(standing.best) if standing.best == standing.worst else f"{standing.best}-{standing.worst}"
-
-
-def _counted_entry(standing: Standing) -> str:
-    return f"{standing.entry:,} of {standing.entries:,}"
 
 
 def _monitoring(result: Monitoring) -> Iterator[Table]:
@@ -156,20 +153,22 @@ def _window(result: Monitoring, place: int, digits: int) -> list[str]:
 
     line = result.timeline
     first, last, value = line.first_row[place], line.last_row[place], line.value[place]
-    labelled = last - first + 1 - line.missing[place]
-    events = {"shift": result.shift_window, "drop": result.drop_window, "ALARM": result.alarm_window}
+    labelled = last - first + 1 - line.missing_labels[place]
+    events = {result.shift_window: " shift", result.drop_window: " drop", result.alarm_window: " ALARM"}
     start = [
-        " ".join([str(place + 1), *(event for event, window in events.items() if window == place + 1)]),
+        f"{place + 1}{events.get(place + 1, '')}",
         _minute(line.start[place]) if line.start else f"{first:,}-{last:,}",
         f"{labelled:,}",
     ]
     if math.isnan(value):
         return [*start, "undefined" if labelled else "no labels yet", ""]
     # A saved timeline has NaN for a limit without end.
-    low, gap_low = (-math.inf if math.isnan(x[place]) else x[place] for x in (line.low, line.gap_low))
-    high, gap_high = (math.inf if math.isnan(x[place]) else x[place] for x in (line.high, line.gap_high))
+    low, gap_low = (-math.inf if math.isnan(x[place]) else x[place] for x in (line.low, line.difference_low))
+    high, gap_high = (
+        math.inf if math.isnan(x[place]) else x[place] for x in (line.high, line.difference_high)
+    )
     return [
         *start,
         cell(value, low, high),
-        cell(value - result.reference.value, gap_low, gap_high, signed=True),
+        cell(value - result.test_score.value, gap_low, gap_high, signed=True),
     ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -21,6 +22,8 @@ class Look:
     # In UTC, such as 2025-04-03T14:30:00Z.
     time: str
     scores: tuple[Estimate, ...]
+    # Where the predicted classes were cut from scores.
+    threshold: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,13 @@ class Usage:
     looks: int
     models: int
     budget: int | None
+    # Of the split that made the test set, where ``select`` did.
+    split_fingerprint: str | None = None
+
+
+def short_name(usage: Usage) -> str:
+    """Enough of the fingerprint to tell test sets apart, and to name one in a command."""
+    return usage.fingerprint[:8]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -50,7 +60,7 @@ class History(Result):
 class Standing:
     """A team's line on the board. ``entry`` is its last clear improvement, counted from 1.
 
-    Once the contest is closed, ``entry`` is the one that counted, ``final`` is its score on the hidden part, and
+    Once the contest is closed, ``entry`` is the one that counted, ``hidden`` is its score on the hidden part, and
     the team could hold any place from ``best`` to ``worst``.
     """
 
@@ -60,14 +70,14 @@ class Standing:
     # When that entry came, in UTC.
     time: str
     public: Estimate
-    final: Estimate | None = None
+    hidden: Estimate | None = None
     best: int | None = None
     worst: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Board(Result):
-    """A contest, the best team first. ``estimates`` has the public scores or, once closed, the final ones."""
+    """A contest, the best team first. ``estimates`` has the public scores or, once closed, the hidden ones."""
 
     kind: ClassVar[str] = "contest"
 
@@ -76,7 +86,7 @@ class Board(Result):
     # The most entries that a team may make.
     limit: int
     public_rows: int
-    final_rows: int
+    hidden_rows: int
     standings: tuple[Standing, ...] = ()
 
 
@@ -91,21 +101,21 @@ class Timeline:
     start: list[str]
     end: list[str]
     # Rows whose label has not come.
-    missing: list[int]
+    missing_labels: list[int]
     # The main score.
     value: list[float]
     low: list[float]
     high: list[float]
     # The limits of the score minus the test score, allowing for the uncertainty of both.
-    gap_low: list[float]
-    gap_high: list[float]
+    difference_low: list[float]
+    difference_high: list[float]
     # The evidence of a drop that has built up so far. The alarm sounds at 1.
     evidence: list[float]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Monitoring(Result):
-    """A model in use, against its test score ``reference``. Windows are numbered from 1.
+    """A model in use, against its ``test_score``. Windows are numbered from 1.
 
     ``estimates`` has the scores over all the labelled rows, and then each window's, in the slice
     ``{"window": "3"}``. ``differences`` has the first minus the test score.
@@ -114,7 +124,7 @@ class Monitoring(Result):
     kind: ClassVar[str] = "monitor"
 
     alarm: bool
-    reference: Estimate
+    test_score: Estimate
     timeline: Timeline
     # Where the alarm first sounded, and where the drop most likely began.
     alarm_window: int | None = None
@@ -128,6 +138,16 @@ class Monitoring(Result):
     def __getitem__(self, metric: Any) -> Estimate:
         return self.estimate(metric)
 
+    def __iter__(self) -> Iterator[str]:
+        return (info.name for info in self.metrics)
+
     def estimate(self, metric: Any = None, *, window: int | None = None, slice: Any = None) -> Estimate:
-        """The main or named score, over all the labelled rows, in one window, or in one slice of ``by``."""
+        """The main or named score, over all the labelled rows, in one window, or in one slice of ``by``.
+
+        >>> import trueerror as te
+        >>> truth, pred = [1, 0] * 200, [1, 0] * 100 + [1, 0, 1, 1] * 50
+        >>> result = te.monitor(truth, pred, against=te.evaluate(truth, pred, metrics="accuracy"))
+        >>> result.estimate().value, result.estimate(window=2).value
+        (0.875, 0.75)
+        """
         return self._lines(self.estimates, metric, slice if window is None else {"window": window}, None)[0]

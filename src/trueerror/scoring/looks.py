@@ -6,10 +6,11 @@ import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from trueerror.data.fingerprint import _mixed, _word
 from trueerror.data.labels import likeness
 from trueerror.data.ledger import Digest, record
 from trueerror.data.rows import Array, Rows
@@ -27,7 +28,15 @@ from trueerror.scoring.standings import comparison
 
 Scored = TypeVar("Scored", Evaluation, Comparison)
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+# Numbers this many times further from zero than from each other lose their differences in single precision.
+_FAR_FROM_ZERO = 1000
+
+
+class AfterSplit(NamedTuple):
+    """Stands for a ledger's path, from a caller that knows which split made the test set."""
+
+    path: Any
+    split_fingerprint: str
 
 
 def record_look(ledger: Any, card: Scorecard, result: Scored) -> Scored:
@@ -39,15 +48,17 @@ def record_look(ledger: Any, card: Scorecard, result: Scored) -> Scored:
             f"that identifies each item with {option('ids')}."
         )
     order = slice(None) if dataset.id_ranks is None else np.argsort(dataset.id_ranks, kind="stable")
-    digests = {name: digest(rows[order]) for name, rows in dataset.models.items()}
-    usage, is_new = record(ledger, result.data, list(digests.values()), _main_scores(result))
+    digests = [_digest(rows[order]) for rows in dataset.models.values()]
+    path, split = ledger if isinstance(ledger, AfterSplit) else (ledger, None)
+    data = replace(result.data, split_fingerprint=split)
+    usage, is_new = record(path, data, digests, _main_scores(result), dataset.threshold)
     settings = {"looks": usage.looks, "models_tried": usage.models}
     findings: list[Finding] = list(_budget_spent(usage))
     if usage.looks > 1:
         wider = replace(
             card, options=replace(card.options, level=level_for_best(card.options.level, usage.models))
         )
-        plain, result = result, _again(wider, result, digests)
+        plain, result = result, _again(wider, result)
         # What the caller added to the scorecard's findings still holds. Holm's note went with the old level.
         known = {"multiple-comparisons", *(finding.code for finding in result.findings)}
         added: list[Finding] = [finding for finding in plain.findings if finding.code not in known]
@@ -66,17 +77,12 @@ def _main_scores(result: Evaluation | Comparison) -> list[Estimate]:
     return [line for line in overall(result.estimates) if line.metric == result.metrics[0].name]
 
 
-def _again(card: Scorecard, result: Scored, digests: dict[str, Digest]) -> Scored:
+def _again(card: Scorecard, result: Scored) -> Scored:
     """The whole result at another level, so that its verdicts allow for the choice as its intervals do."""
     if isinstance(result, Evaluation):
         return evaluation(card)
-    alike: dict[Digest, list[str]] = {}
-    for name, own in digests.items():
-        alike.setdefault(own, []).append(name)
-    parts: dict[str, Any] = card.parts()
-    twins = [names for names in alike.values() if len(names) > 1]
-
-    return comparison(parts, result.models, result.settings["baseline"], card.margin, twins)
+    twins = card.samples(card.setting.dataset).twins()
+    return comparison(card.parts(), result.models, result.settings["baseline"], card.margin, twins)
 
 
 def _reused(usage: Usage, is_new: bool, plain: Scored, wider: Scored) -> Finding:
@@ -85,10 +91,9 @@ def _reused(usage: Usage, is_new: bool, plain: Scored, wider: Scored) -> Finding
     whose = f" for {after.model}" if isinstance(plain, Comparison) else ""
     message = (
         f"this test set has had {counted(usage.looks, 'look')}, at {counted(usage.models, 'model')} in all"
-        f"{'' if is_new else ' (this rerun adds none)'}. The best of several scores is too good, so the intervals "
-        f"here are widened to {level_name(after.level)}, which holds {level_name(before.level)} of the time "
-        f"whichever model you pick: {main.title} {after}{whose}, where a first look would give {before}. Nothing "
-        "makes up for tuning on the test rows: choose on validation rows, or collect a new test set."
+        f"{'' if is_new else ' (this rerun adds none)'}. To allow for picking the best, the intervals are widened "
+        f"to {level_name(after.level)}: {main.title} {after}{whose}, where a first look would give {before}. "
+        "Nothing makes up for tuning on the test rows, so choose on validation rows."
     )
     return Finding("test-reused", "warning", message)
 
@@ -102,7 +107,7 @@ def _budget_spent(usage: Usage) -> Iterator[Finding]:
         yield Finding("budget-spent", "note", message)
 
 
-def digest(rows: Rows) -> Digest:
+def _digest(rows: Rows) -> Digest:
     """Equal for the same output, whatever the order of the classes, and to the precision of a 32-bit file."""
     columns = _as_bits(rows)
     truth = next(columns)
@@ -116,33 +121,24 @@ def _as_bits(rows: Rows) -> Iterator[Array]:
     """The truth, and then each column of output, as 64 bits a row."""
     schema = rows.schema
     if schema.classes:
-        names = np.array([_bits_of_text(likeness(name)) for name in schema.classes], np.uint64)
+        names = np.array([_word(likeness(name)) for name in schema.classes], np.uint64)
         yield from (names[codes] for codes in (rows.truth, rows.pred) if len(codes))
         scores = [rows.score[:, code] for code in np.argsort(names)] if rows.score.ndim == 2 else [rows.score]
         yield from (_bits_of_numbers(column) for column in scores if len(column))
     elif schema.task == "text":
         truth_texts = (item if isinstance(item, str) else "\0".join(sorted(item)) for item in rows.truth)
-        yield from (np.fromiter(map(_bits_of_text, texts), np.uint64) for texts in (truth_texts, rows.pred))
+        yield from (np.fromiter(map(_word, texts), np.uint64) for texts in (truth_texts, rows.pred))
     else:
         truth = rows.truth if len(rows.truth) else np.zeros(len(rows))
-        # Errors keep their digits where predictions near 1e9 would not.
-        yield from map(_bits_of_numbers, (truth, rows.pred - truth))
-
-
-def _bits_of_text(text: str) -> int:
-    return int(hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16], 16)
+        # Errors keep their digits where predictions near 1e9 would not, but differ in a 32-bit copy.
+        is_far = np.abs(truth).max() > _FAR_FROM_ZERO * np.ptp(truth)
+        yield from map(_bits_of_numbers, (truth, rows.pred - truth if is_far else rows.pred))
 
 
 def _bits_of_numbers(numbers: Array) -> Array:
     """Rounded to the 24 leading bits that single precision keeps."""
     fraction, exponent = np.frexp(numbers + 0.0)
     return np.ldexp(fraction.astype(np.float32), exponent, dtype=np.float64).view(np.uint64)
-
-
-def _mixed(bits: Array) -> Array:
-    for shift in (32, 29):
-        bits = (bits ^ (bits >> np.uint64(shift))) * _GOLDEN
-    return bits
 
 
 def _hash(bits: Array) -> str:

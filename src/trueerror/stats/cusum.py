@@ -13,8 +13,9 @@ from trueerror.data.rows import Array
 _ALLOWANCES = (0.5, 1.25)
 # Siegmund's correction for how far a sum of normal steps overshoots its limit.
 _OVERSHOOT = 1.166
-# The share of the false alarms that normal scores use up. The rest is for the skew of real ones.
+# The shares of the false alarms that normal scores and streaks use up. The rest is for the skew of real scores.
 _SPENT = 0.7
+_SPENT_ON_STREAKS = 0.1
 # Far past any limit, and small enough that a long sum keeps its digits.
 _LARGEST_SCORE = 100.0
 
@@ -43,9 +44,7 @@ def watch(scores: Array, horizon: int, false_alarms: float) -> Change:
     """Sounds by chance in at most ``false_alarms`` of runs of ``horizon`` steps. A NaN is no step."""
     known = ~np.isnan(scores)
     scores = np.where(known, np.clip(scores, -_LARGEST_SCORE, _LARGEST_SCORE), 0.0)
-    # Past the horizon the limit rises, so that all later steps together add that share once more at most.
-    steps = np.maximum(np.cumsum(known), horizon).astype(float)
-    run_length = steps**2 / horizon * len(_ALLOWANCES) / (_SPENT * false_alarms)
+    run_length = _chances(np.cumsum(known), horizon) * len(_ALLOWANCES) / (_SPENT * false_alarms)
     evidence = np.max([_chart(scores - k * known) / _limit(k, run_length) for k in _ALLOWANCES], axis=0)
     if not (evidence >= 1).any():
         return Change(evidence)
@@ -53,6 +52,22 @@ def watch(scores: Array, horizon: int, false_alarms: float) -> Change:
     # The likeliest start is that of the run up to the alarm whose mean is most standard errors above zero.
     sums, counts = np.cumsum(scores[alarm::-1]), np.cumsum(known[alarm::-1])
     return Change(evidence, alarm, alarm - int(np.argmax(sums / np.sqrt(counts))))
+
+
+def streak(surprises: Array, horizon: int, false_alarms: float) -> Change:
+    """Sounds once unbroken steps are together too unlikely. Each has minus the log of its chance; NaN is a break."""
+    broken, sums = np.isnan(surprises), np.nancumsum(surprises)
+    limit = np.log(_chances(np.arange(1, len(sums) + 1), horizon) / (_SPENT_ON_STREAKS * false_alarms))
+    evidence = (sums - np.maximum.accumulate(sums * broken)) / limit
+    if not (evidence >= 1).any():
+        return Change(evidence)
+    alarm = int(np.argmax(evidence >= 1))
+    return Change(evidence, alarm, int(np.flatnonzero(broken[:alarm]).max(initial=-1)) + 1)
+
+
+def _chances(steps: Array, horizon: int) -> Array:
+    """How many steps share the false alarms. Those past the horizon add that share once more at most."""
+    return np.maximum(steps, horizon).astype(float) ** 2 / horizon
 
 
 def _chart(steps: Array) -> Array:

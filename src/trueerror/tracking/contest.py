@@ -20,7 +20,7 @@ from trueerror.results.records import Estimate, Rank
 from trueerror.results.tracking import Board, Standing
 from trueerror.scoring.options import Options, share
 from trueerror.stats.intervals import FEW_UNITS
-from trueerror.tracking.contest_file import CONTEST, ContestFile, Team, packed
+from trueerror.tracking.contest_file import CONTEST, ContestFile, Team
 from trueerror.tracking.entries import check_entry, team_name
 from trueerror.tracking.ladder import rounded, step_level
 from trueerror.tracking.solution import Design, Solution, make_solution, perfect_entry
@@ -36,6 +36,10 @@ def create(path: str | Path, table: Table, design: Design) -> Board:
     Options.checked(design.level, random_state=design.random_state)
     if not isinstance(design.hidden, str):
         share("hidden", design.hidden)
+    if "," in design.metric.partition(":")[0]:
+        raise InputError(
+            f"One metric decides a contest, but {option('metrics')} is {design.metric!r}. Name one."
+        )
     findings: list[Finding] = []
     solution = make_solution(Path(path).stem, table, design, findings)
     empty = _empty_board(solution, findings)
@@ -53,7 +57,7 @@ def create(path: str | Path, table: Table, design: Design) -> Board:
 
 def _empty_board(solution: Solution, findings: list[Finding]) -> Board:
     """Trying a perfect entry shows now, and not at the close, that a part cannot be scored."""
-    rules, entry, sizes = solution.rules, perfect_entry(solution), []
+    rules, entry, parts = solution.rules, perfect_entry(solution), []
     for part in ("public", "hidden"):
         tried = solution.evaluate("perfect", entry, hidden=part == "hidden")
         score = tried.estimate()
@@ -62,13 +66,8 @@ def _empty_board(solution: Solution, findings: list[Finding]) -> Board:
                 f"No entry could be scored on the {part} part, since {tried.metrics[0].title} is undefined where "
                 f"{score.undefined_because}. Choose another metric, or change {option('hidden')}."
             )
-        if score.units < FEW_UNITS:
-            message = (
-                f"the {part} part has only {counted(score.units, 'row' if score.units == score.rows else 'group')}, "
-                "so few differences between entries will be clear. Use a larger solution if you can."
-            )
-            findings.append(Finding("small-part", "warning", message))
-        sizes.append(score.rows)
+        parts.append(score)
+    findings += _few_units(*parts)
     return Board(
         summary="",
         metrics=tried.metrics[:1],
@@ -76,9 +75,21 @@ def _empty_board(solution: Solution, findings: list[Finding]) -> Board:
         name=rules.name,
         closed=False,
         limit=rules.limit,
-        public_rows=sizes[0],
-        final_rows=sizes[1],
+        public_rows=parts[0].rows,
+        hidden_rows=parts[1].rows,
     )
+
+
+def _few_units(public: Estimate, hidden: Estimate) -> Iterator[Finding]:
+    if min(public.units, hidden.units) >= FEW_UNITS:
+        return
+    grouped = public.units + hidden.units < public.rows + hidden.rows
+    message = (
+        f"the public part has {counted(public.units, 'group' if grouped else 'row')} and the hidden part "
+        f"{hidden.units:,}. With fewer than {FEW_UNITS}, few gaps between entries will be clear. Use a larger "
+        "solution if you can."
+    )
+    yield Finding("few-groups", "warning", message) if grouped else Finding("few-rows", "warning", message)
 
 
 def takes_lines(path: str | Path) -> bool:
@@ -108,16 +119,15 @@ def submit(
             raise InputError(f"Its {public.metric} is undefined, as {public.undefined_because}.")
     except InputError as error:
         raise InputError(f"{table.source} is refused, and costs no attempt. {error}") from None
-    output = packed(entry)
     with _opened(path, "write") as file:
         _refuse_closed(file, path)
         own = file.team(team) or Team(team, 0, 0, None)
-        if (number := file.number_of(team, output)) is not None:
+        if (number := file.number_of(team, entry)) is not None:
             news = f"This is the same as entry {number:,} from {own.name}, and costs no attempt."
         else:
             _refuse_past_limits(file, own, solution.rules.limit)
             number, climbs = own.entries + 1, not own.entries or _climbs(file, solution, own, entry)
-            file.add(own.name, number, output, rounded(replace(public, model=own.name)) if climbs else None)
+            file.add(own.name, number, entry, rounded(replace(public, model=own.name)) if climbs else None)
             news = _news(own, solution.rules.limit, rounded(public) if climbs else None)
         if final:
             file.pick(team, number)
@@ -129,7 +139,8 @@ def submit(
 def _refuse_closed(file: ContestFile, path: str | Path) -> None:
     if (time := file.closed_at()) is not None:
         raise InputError(
-            f"The contest closed at {time}, and takes no more entries. See its result: trueerror contest board {path}"
+            f"The contest closed on {time[:10]}, and takes no more entries. See its result: "
+            f"trueerror contest board {path}"
         )
 
 
@@ -205,12 +216,15 @@ def _final_board(
         scores, ranks = {str(e.model): e for e in race.estimates if e.metric == main.name}, list(race.ranks)
         top = max(scores, key=lambda team: main.merit(scores[team].value))
         gaps = tuple(g if g.versus == top else -g for g in race.differences if top in (g.model, g.versus))
-        result = replace(empty, summary=race.summary, findings=race.findings, differences=gaps)
+        # The second line says how many more rows would settle it, and a closed contest gets none.
+        result = replace(
+            empty, summary=race.summary.partition("\n")[0], findings=race.findings, differences=gaps
+        )
     places = {rank.model: (rank.best, rank.worst) for rank in ranks}
     # A team without a score has no claim to any place.
     places |= {team: (len(scores),) * 2 for team, score in scores.items() if math.isnan(score.value)}
     lines = [
-        replace(s, final=scores[s.team], best=places[s.team][0], worst=places[s.team][1]) for s in standings
+        replace(s, hidden=scores[s.team], best=places[s.team][0], worst=places[s.team][1]) for s in standings
     ]
     lines.sort(key=lambda own: -main.merit(scores[own.team].value))
     return replace(

@@ -40,8 +40,8 @@ class Team(NamedTuple):
     final: int | None
 
 
-def packed(frame: pl.DataFrame) -> bytes:
-    frame.rechunk().write_parquet(buffer := io.BytesIO())
+def _packed(frame: pl.DataFrame) -> bytes:
+    frame.write_parquet(buffer := io.BytesIO())
     return buffer.getvalue()
 
 
@@ -49,8 +49,15 @@ def _key(team: str) -> str:
     return team.casefold()
 
 
-def _digest(output: bytes) -> str:
-    return hashlib.sha256(output).hexdigest()
+def _digest(entry: pl.DataFrame) -> str:
+    """Of the values, since the bytes of a Parquet file change with the version of polars."""
+    digest = hashlib.sha256()
+    for column in entry:
+        if column.dtype == pl.String:
+            digest.update(json.dumps(column.to_list()).encode())
+        else:
+            digest.update((column.to_numpy() + 0.0).astype("<f8").tobytes())
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ class ContestFile:
         return self.db.execute("SELECT 1 FROM contest").fetchone() is not None
 
     def start(self, solution: Solution, board: Board) -> None:
-        values = json.dumps(plain(solution.rules)), json.dumps(plain(board)), packed(solution.rows)
+        values = json.dumps(plain(solution.rules)), json.dumps(plain(board)), _packed(solution.rows)
         self.db.execute("INSERT INTO contest VALUES (?, NULL, ?, ?)", values)
 
     def rules(self) -> Rules:
@@ -91,20 +98,20 @@ class ContestFile:
         row = self.db.execute(query, (_key(name),)).fetchone()
         return None if row is None else Team(*row)
 
-    def number_of(self, team: str, output: bytes) -> int | None:
+    def number_of(self, team: str, entry: pl.DataFrame) -> int | None:
         """Of the team's entry with this very output."""
         query = "SELECT number FROM entries WHERE team = ? AND digest = ?"
-        row = self.db.execute(query, (_key(team), _digest(output))).fetchone()
+        row = self.db.execute(query, (_key(team), _digest(entry))).fetchone()
         return None if row is None else row[0]
 
     def entry(self, team: str, number: int) -> pl.DataFrame:
         query = "SELECT output FROM entries WHERE team = ? AND number = ?"
         return pl.read_parquet(self.db.execute(query, (_key(team), number)).fetchone()[0])
 
-    def add(self, team: str, number: int, output: bytes, public: Estimate | None) -> None:
+    def add(self, team: str, number: int, entry: pl.DataFrame, public: Estimate | None) -> None:
         """An entry with a public score takes the team's place on the board."""
         shown = None if public is None else json.dumps(plain(public))
-        values = _key(team), number, now(), _digest(output), shown, output
+        values = _key(team), number, now(), _digest(entry), shown, _packed(entry)
         self.db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", values)
         if public is not None:
             self.db.execute(

@@ -7,7 +7,7 @@ from typing import Any
 from trueerror.data.ledger import contents
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
-from trueerror.results.tracking import History
+from trueerror.results.tracking import History, short_name
 
 
 def history(path: Any, test_set: str | None = None) -> History:
@@ -25,7 +25,7 @@ def history(path: Any, test_set: str | None = None) -> History:
         Finding(
             "test-reused",
             "warning",
-            f"test set {usage.fingerprint[:8]} has scored {usage.models:,} models in {usage.looks:,} looks, so the "
+            f"test set {short_name(usage)} has scored {usage.models:,} models in {usage.looks:,} looks, so the "
             "best score here is too good. Evaluate that model again with this ledger for an interval that allows "
             "for the choice; a rerun costs no look.",
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -22,6 +22,7 @@ from trueerror.scoring.options import Options
 from trueerror.scoring.score import applies, unavailable
 from trueerror.scoring.scorecard import describe
 from trueerror.tracking import verdict
+from trueerror.tracking.alarm import find_alarm
 from trueerror.tracking.log import read_log, with_usual_output
 from trueerror.tracking.reference import Reference
 from trueerror.tracking.shift import find_shift
@@ -57,6 +58,8 @@ def monitor(
     method: str = "auto",
     missing: str = "error",
     random_state: int = 0,
+    ledger: Any = None,
+    client: Any = None,
 ) -> Monitoring:
     """Score a log of predictions window by window, and set ``alarm`` if the model is worse than on its test set.
 
@@ -69,6 +72,8 @@ def monitor(
         time: When each prediction was made. Without it, the rows are in order, oldest first.
         horizon: False alarms come in at most ``1 - level`` of runs of this many windows.
         labels: A frame or a path with the labels that have come so far, joined to ``data`` on ``ids``.
+        ledger: Gets only a note, since a log is no test set.
+        client: Gets only a note, since a log is scored in memory.
 
     >>> import trueerror as te
     >>> truth, mostly, often = [1, 0] * 1000, [1, 0] * 9 + [0, 1], [1, 0] * 7 + [0, 1] * 3
@@ -97,7 +102,7 @@ def monitor(
         sample_weight=sample_weight,
         missing=missing,
     )
-    notes: list[Finding] = []
+    notes = list(_unused(ledger, client))
     request = reference.completed(with_usual_output(request, notes, request.implied == "graded"))
     log = read_log(request, time, size, labels, () if reference.data is None else reference.data.classes)
     if log.dataset.slices is not None and list(log.dataset.slices.labels[0]) == ["window"]:
@@ -111,11 +116,20 @@ def monitor(
         "window": size.name,
         "horizon": int(horizon),
         "threshold": log.dataset.threshold,
+        "costs": None if matrix is None else matrix.tolist(),
         **vars(options),
     }
     # An undefined score is a NaN that is reported with its reason, so NumPy need not warn of one.
     with np.errstate(all="ignore"):
         return _result(watch, catalog.settle(wanted, setting), setting, reference, settings, notes)
+
+
+def _unused(ledger: Any, client: Any) -> Iterator[Finding]:
+    if ledger is not None:
+        message = "a log of a model in use is no test set, so nothing was recorded in the ledger."
+        yield Finding("ledger-unused", "note", message)
+    if client is not None:
+        yield Finding("cluster-unused", "note", "a log is scored in memory, so the cluster was not used.")
 
 
 def _result(
@@ -129,39 +143,39 @@ def _result(
     main, log, horizon = measures[0], watch.log, settings["horizon"]
     test = reference.score(main, setting, watch.has_labels)
     notes = [*notes, *log.dataset.findings, *_checked(watch, measures)]
-    change, shift = (
-        watch.change(main, test, horizon),
-        find_shift(log, reference.result, horizon, watch.options.level),
-    )
+    alarm = find_alarm(watch, main, test, reference.result, horizon)
+    shift = find_shift(log, reference.result, horizon, watch.options.level)
     estimates = (*watch.overall(measures), *watch.by_window(measures))
     result = Monitoring(
         summary="",
         estimates=estimates,
         differences=(watch.difference(main, estimates[0], test),),
-        metrics=tuple(
-            MetricInfo(
-                m.name,
-                m.title,
-                m.metric.meaning,
-                m.metric.higher_is_better,
-                catalog.aliases(m),
-                m.rule.signature,
-            )
-            for m in measures
-        ),
+        metrics=tuple(map(_described, measures)),
         data=replace(describe(log.dataset), fingerprint=None, design_fingerprint=None),
         settings=settings,
-        alarm=change.alarm is not None,
-        reference=test,
-        timeline=watch.timeline(main, test, change.evidence),
-        alarm_window=None if change.alarm is None else change.alarm + 1,
-        drop_window=None if change.start is None else change.start + 1,
-        since_drop=None if change.start is None else watch.since(main, change.start),
+        alarm=alarm.window is not None,
+        test_score=test,
+        timeline=watch.timeline(main, test, alarm.evidence),
+        alarm_window=alarm.window,
+        drop_window=alarm.drop_window,
+        since_drop=None if alarm.drop_window is None else watch.since(main, alarm.drop_window - 1),
         shift_window=None if shift is None else shift.place + 1,
         missing_labels=int((log.windows.sizes - watch.labelled).sum()),
     )
-    notes += [*verdict.findings(result, watch, reference.data), *([] if shift is None else [shift.finding])]
-    return replace(result, summary=verdict.summary(result, watch), findings=tuple(dict.fromkeys(notes)))
+    notes += [
+        *verdict.findings(result, watch, alarm, reference.data),
+        *([] if shift is None else [shift.finding]),
+    ]
+    return replace(
+        result, summary=verdict.summary(result, watch, alarm), findings=tuple(dict.fromkeys(notes))
+    )
+
+
+def _described(measure: Measure) -> MetricInfo:
+    metric, aliases = measure.metric, catalog.aliases(measure)
+    return MetricInfo(
+        measure.name, measure.title, metric.meaning, metric.higher_is_better, aliases, measure.rule.signature
+    )
 
 
 def _checked(watch: Watch, measures: Sequence[Measure]) -> list[Finding]:

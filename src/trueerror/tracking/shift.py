@@ -71,9 +71,10 @@ def find_shift(log: Log, test: Evaluation | None, horizon: int, level: float) ->
     message = (
         f"the predictions changed in {log.windows.name(first + start)}: {percent(run[kind] / run.sum())} of the rows "
         f"have {bins.names[kind]}, against {percent(usual[kind])} "
-        f"{'at the start of the log' if first else 'in the test set'}. The inputs or the pipeline may have changed. "
-        "Only labels can show whether the model is worse, so get some for these rows."
+        f"{'at the start of the log' if first else 'in the test set'}. The inputs or the pipeline may have changed."
     )
+    if log.labelled is not None and not log.labelled[log.windows.codes >= first + start].any():
+        message += " Only labels can show whether the model is worse, so get some for these rows."
     return Shift(first + start, Finding("prediction-shift", "note", message))
 
 
@@ -93,14 +94,16 @@ def _watch(
 def _tally(log: Log, bins: Bins) -> tuple[Array, Array]:
     """Each window's weight of each kind, and what its rows are worth if each group counts once."""
     dataset, windows, count = log.dataset, log.windows, len(bins.names)
-    keys = windows.codes * np.int32(count) + bins.codes
-    mass = np.bincount(keys, dataset.weights, len(windows.sizes) * count).reshape(-1, count)
+    rows, mass = len(windows.codes), np.zeros((len(windows.sizes), count))
+    # A stretch at a time stays in the cache.
+    for own in (slice(start, start + mass.size + 2**16) for start in range(0, rows, mass.size + 2**16)):
+        keys = windows.codes[own] * np.intp(count) + bins.codes[own]
+        weights = None if dataset.weights is None else dataset.weights[own]
+        mass += np.bincount(keys, weights, mass.size).reshape(mass.shape)
     if dataset.groups is None and dataset.weights is None:
         return mass, windows.sizes
-    groups = None if dataset.groups is None else Key(len(keys), dataset.groups.codes, dataset.groups.count)
-    return mass, Layout.of(
-        Key(len(keys), windows.codes, len(mass)), groups, dataset.weights
-    ).effective_groups()
+    groups = None if dataset.groups is None else Key(rows, dataset.groups.codes, dataset.groups.count)
+    return mass, Layout.of(Key(rows, windows.codes, len(mass)), groups, dataset.weights).effective_groups()
 
 
 def _bins(log: Log, test: Evaluation | None, opening: int) -> Bins | None:

@@ -11,10 +11,9 @@ import polars as pl
 
 from trueerror.data.column import Column
 from trueerror.data.join import align
-from trueerror.data.labels import likeness
 from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
-from trueerror.data.rows import Array, Dataset
+from trueerror.data.rows import Dataset
 from trueerror.data.table import Table, plain_name
 from trueerror.data.usual_names import columns_assumed, no_column, usual_column, usual_columns
 from trueerror.errors import InputError, listed, option
@@ -25,8 +24,7 @@ from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
 from trueerror.scoring.compare import compare
 from trueerror.scoring.evaluate import evaluate
-
-_PARTS = {"public": False, "hidden": True, "private": True, "final": True}
+from trueerror.tracking.hidden import hidden_rows
 
 
 @dataclass(frozen=True)
@@ -142,7 +140,7 @@ def make_solution(name: str, table: Table, design: Design, findings: list[Findin
     )
     columns = {
         "id": table.column(id_name).text(),
-        "hidden": _hidden(table, dataset, design),
+        "hidden": hidden_rows(table, dataset, design.hidden, design.random_state),
         "truth": None if truth is None else _stored_truth(truth, dataset),
         "groups": None if dataset.groups is None else dataset.groups.codes,
         "weight": dataset.weights,
@@ -206,12 +204,9 @@ def _checked(table: Table, truth: Column | None, design: Design) -> Dataset:
         groups=[table.column(name) for name in design.groups] or None,
         sample_weight=None if design.sample_weight is None else table.column(design.sample_weight),
     )
+    words = frozenset(design.classes or ())
     for column in (truth, request.sample_weight, *(request.groups or ())):
-        if (
-            column is not None
-            and not column.holds_lists
-            and (absent := column.missing(_words(design))) is not None
-        ):
+        if column is not None and not column.holds_lists and (absent := column.missing(words)) is not None:
             raise InputError(
                 f"{column.title} has no value in {column.where(int(absent.argmax()))}. Fill it in, or take the row "
                 "out of the solution."
@@ -224,10 +219,6 @@ def _checked(table: Table, truth: Column | None, design: Design) -> Dataset:
     return dataset
 
 
-def _words(design: Design) -> frozenset[str]:
-    return frozenset(design.classes or ())
-
-
 def _stored_truth(truth: Column, dataset: Dataset) -> Any:
     """Free of the file's decimal mark and spellings."""
     rows, classes = dataset.models["solution"], dataset.schema.classes
@@ -236,51 +227,3 @@ def _stored_truth(truth: Column, dataset: Dataset) -> Any:
     return (
         rows.truth if dataset.schema.task == "regression" else truth.values if truth.is_text else truth.text()
     )
-
-
-def _hidden(table: Table, dataset: Dataset, design: Design) -> Array:
-    if isinstance(design.hidden, str):
-        hidden = _marked(table.column(design.hidden), dataset)
-    else:
-        hidden = _drawn(dataset, design.hidden, np.random.default_rng(design.random_state))
-    units = np.arange(len(hidden)) if dataset.groups is None else dataset.groups.codes
-    for name, rows in (("public", ~hidden), ("hidden", hidden)):
-        if (count := len(np.unique(units[rows]))) < 2:
-            raise InputError(
-                f"The {name} part would have {count} {'rows' if dataset.groups is None else 'groups'}, and needs at "
-                f"least two. Change {option('hidden')}, or use a larger solution."
-            )
-    return hidden
-
-
-def _marked(column: Column, dataset: Dataset) -> Array:
-    codes, names, _ = column.labels(what="parts")
-    if unknown := [name for name in names if likeness(name) not in _PARTS]:
-        raise InputError(
-            f"{column.title} holds {listed(unknown)}, but each row should be 'public' or 'hidden'."
-        )
-    hidden = np.array([_PARTS[likeness(name)] for name in names])[codes]
-    if (groups := dataset.groups) is not None:
-        both = np.isin(groups.codes, groups.codes[hidden]) & ~hidden
-        if both.any():
-            raise InputError(
-                f"The group of {column.where(int(both.argmax()))} has public and hidden rows, so the board would "
-                "tell of the hidden part. Put each group on one side."
-            )
-    return hidden
-
-
-def _drawn(dataset: Dataset, share: float, rng: np.random.Generator) -> Array:
-    """Whole groups, at even steps through each class in a random order, so that both parts have its share."""
-    rows, groups = dataset.models["solution"], dataset.groups
-    units, count = (np.arange(len(rows)), len(rows)) if groups is None else (groups.codes, groups.count)
-    strata = np.zeros(count, dtype=np.intp)
-    if dataset.schema.classes:
-        # A group goes with the rarest class that it holds.
-        rarity = np.argsort(np.argsort(-np.bincount(rows.truth), kind="stable"))
-        np.maximum.at(strata, units, rarity[rows.truth])
-    hidden = np.empty(count, dtype=bool)
-    hidden[np.lexsort([rng.random(count), strata])] = (
-        np.diff(np.floor(np.arange(count + 1) * share + 0.5)) > 0
-    )
-    return hidden[units]

@@ -13,55 +13,77 @@ from trueerror.results.records import DataInfo
 from trueerror.results.tracking import FEWEST_IN_STEP, Monitoring
 from trueerror.results.verdicts import sentence
 from trueerror.stats.intervals import FEW_UNITS
+from trueerror.tracking.alarm import Alarm
 from trueerror.tracking.watch import Watch
 
 
-def summary(result: Monitoring, watch: Watch) -> str:
-    title, test, windows = result.metrics[0].title, result.reference, watch.log.windows
-    if result.alarm_window is not None and result.drop_window is not None:
-        first = (
-            f"Alarm: {title} got worse in {windows.name(result.drop_window - 1)}, and the alarm sounded in "
-            f"{'that window' if result.alarm_window == result.drop_window else f'window {result.alarm_window:,}'}. "
-            f"Since the drop it is {result.since_drop}, against {test} on the test set."
-        )
-    elif not watch.has_labels:
-        first = (
-            f"No labels have come for the {counted(result.missing_labels, 'row')}, so there is no score yet."
-        )
-    elif (labelled := int(watch.labelled.sum())) < FEWEST_IN_STEP:
-        first = (
-            f"Too early to tell: {counted(labelled, 'label')} so far, and the alarm needs {FEWEST_IN_STEP}."
-        )
-    elif not watch.steps:
-        first = f"Cannot watch {title}: no window has a score with an interval."
-    elif watch.has_blind_spot:
-        first = (
-            f"No alarm, but {'the latest' if watch.blind[-1] else 'many'} windows could not be judged, so a drop there "
-            f"would be missed. {sentence(title)} is {result.estimates[0]} in use, against {test} on the test set."
-        )
-    else:
-        first = (
-            f"No alarm in {counted(len(windows.sizes), 'window')}. {sentence(title)} is {result.estimates[0]} in "
-            f"use, against {test} on the test set."
-        )
-        if result.differences[0].verdict == "worse":
-            first += " That is worse, though not by enough for an alarm that allows for repeated looks."
-    parts = [first]
+def summary(result: Monitoring, watch: Watch, alarm: Alarm) -> str:
+    parts = [_sounded(result, watch, alarm) if result.alarm else _quiet(result, watch, alarm)]
     if watch.has_labels and result.missing_labels:
         parts.append(
             f"{counted(result.missing_labels, 'label')} {'is' if result.missing_labels == 1 else 'are'} missing."
         )
-    if result.shift_window is not None:
+    if result.shift_window is not None and not alarm.stuck:
         parts.append(f"The predictions shifted in window {result.shift_window:,}.")
     return " ".join(parts)
 
 
-def findings(result: Monitoring, watch: Watch, test: DataInfo | None) -> Iterator[Finding]:
+def _sounded(result: Monitoring, watch: Watch, alarm: Alarm) -> str:
+    assert alarm.window is not None
+    assert alarm.drop_window is not None
+    title, test, start = (
+        result.metrics[0].title,
+        result.test_score,
+        watch.log.windows.name(alarm.drop_window - 1),
+    )
+    later = f", and the alarm sounded in window {alarm.window:,}" if alarm.window > alarm.drop_window else ""
+    if not alarm.stuck:
+        return (
+            f"Alarm: {title} got worse in {start}{later}. Since the drop it is {result.since_drop}, against {test} "
+            "on the test set."
+        )
+    rows = watch.dataset.models[watch.model][
+        (watch.codes >= alarm.drop_window - 1) & (watch.codes < alarm.window)
+    ]
+    unpredicted = np.bincount(rows.truth[~np.isin(rows.truth, rows.pred)], minlength=len(rows.schema.classes))
+    positive = rows.schema.positive
+    lost = positive if positive is not None and unpredicted[positive] else unpredicted.argmax()
+    return (
+        f"Alarm: the model stopped predicting the class {rows.schema.classes[lost]!r} in {start}{later}. That "
+        f"leaves {title} undefined, against {test} on the test set."
+    )
+
+
+def _quiet(result: Monitoring, watch: Watch, alarm: Alarm) -> str:
+    title = result.metrics[0].title
+    if not watch.has_labels:
+        return (
+            f"No labels have come for the {counted(result.missing_labels, 'row')}, so there is no score yet."
+        )
+    if (labelled := int(watch.labelled.sum())) < FEWEST_IN_STEP:
+        return (
+            f"Too early to tell: {counted(labelled, 'label')} so far, and the alarm needs {FEWEST_IN_STEP}."
+        )
+    if not alarm.judged:
+        return f"Cannot watch {title}: no window has a score with an interval."
+    scores = (
+        f"{sentence(title)} is {result.estimates[0]} in use, against {result.test_score} on the test set."
+    )
+    if alarm.has_blind_spot:
+        which = "the latest" if alarm.blind[-1] else "many"
+        return f"No alarm, but {which} windows could not be judged, so a drop there could be missed. {scores}"
+    if result.differences[0].verdict == "worse":
+        scores += " That is worse, though not by enough for an alarm that allows for repeated looks."
+    return f"No alarm in {counted(len(watch.labelled), 'window')}. {scores}"
+
+
+def findings(result: Monitoring, watch: Watch, alarm: Alarm, test: DataInfo | None) -> Iterator[Finding]:
     yield from _missing(result, watch)
     if watch.has_labels:
-        yield from _thin_windows(result, watch)
+        yield from () if alarm.stuck else _undefined(result, watch, alarm)
+        yield from _small_windows(watch)
         yield from _groups(watch, test)
-        yield from _course(result, watch)
+        yield from _course(result, alarm)
 
 
 def _missing(result: Monitoring, watch: Watch) -> Iterator[Finding]:
@@ -82,28 +104,25 @@ def _missing(result: Monitoring, watch: Watch) -> Iterator[Finding]:
     yield Finding("labels-missing", "note", message)
 
 
-def _thin_windows(result: Monitoring, watch: Watch) -> Iterator[Finding]:
+def _undefined(result: Monitoring, watch: Watch, alarm: Alarm) -> Iterator[Finding]:
     line, filled = result.timeline, watch.labelled > 0
-    blank = np.count_nonzero(filled & ~np.isfinite(np.subtract(line.high, line.low)))
-    larger = f"Give a larger {option('window')}."
-    if blank:
+    if blank := np.count_nonzero(filled & ~np.isfinite(np.subtract(line.high, line.low))):
         why = next((e.undefined_because for e in result.estimates if e.rows and e.undefined_because), None)
         message = (
-            f"{result.metrics[0].title} has no score or no interval in {blank:,} of "
+            f"there is no {result.metrics[0].title} with an interval in {blank:,} of "
             f"{counted(int(filled.sum()), 'labelled window')}, where {why or 'there are too few rows'}. Such a "
-            f"window gives the alarm nothing to go on. {larger}"
+            f"window gives the alarm little to go on. Give a larger {option('window')}."
         )
-        if watch.has_blind_spot and "predict" in (why or ""):
-            message += (
-                " If the model has stopped predicting a class, watch balanced_accuracy, which shows that."
-            )
-        yield Finding("windows-undefined", "warning" if watch.has_blind_spot else "note", message)
+        yield Finding("windows-undefined", "warning" if alarm.has_blind_spot else "note", message)
+
+
+def _small_windows(watch: Watch) -> Iterator[Finding]:
     grouped = watch.dataset.groups is not None
-    typical = int(np.median(watch.windows.layout.units if grouped else watch.labelled[filled]))
+    typical = int(np.median(watch.windows.layout.units if grouped else watch.labelled[watch.labelled > 0]))
     if typical < FEW_UNITS:
         message = (
             f"a typical window has only {counted(typical, 'labelled group' if grouped else 'labelled row')}, so its "
-            f"score is rough, and only a large drop can sound the alarm. {larger}"
+            f"score is rough, and only a large drop can sound the alarm. Give a larger {option('window')}."
         )
         yield Finding("small-windows", "warning", message)
 
@@ -125,8 +144,8 @@ def _groups(watch: Watch, test: DataInfo | None) -> Iterator[Finding]:
         yield Finding("groups-span-windows", "warning", message)
 
 
-def _course(result: Monitoring, watch: Watch) -> Iterator[Finding]:
-    count, horizon = watch.steps, result.settings["horizon"]
+def _course(result: Monitoring, alarm: Alarm) -> Iterator[Finding]:
+    count, horizon = alarm.judged, result.settings["horizon"]
     if result.alarm and result.timeline.evidence[-1] < 1:
         message = (
             "the evidence of a drop has since fallen below the limit, so the model may have recovered. The alarm "

@@ -13,12 +13,13 @@ from trueerror.report.charts.shapes import Chart, Plot, Rule, Series
 from trueerror.report.labels import sentence
 from trueerror.results.base import Result
 from trueerror.results.digits import level_name
-from trueerror.results.tracking import Board, History, Monitoring
+from trueerror.results.tracking import Board, History, Monitoring, short_name
 
 MOST_POINTS = 400
 # More windows than this are drawn as a line in a band, and not as points with bars.
 _FEW_WINDOWS = 50
 _MOST_TEST_SETS = 2
+_MOST_EVIDENCE = 2.0
 
 
 def charts(result: Result) -> Iterator[Chart]:
@@ -31,8 +32,8 @@ def charts(result: Result) -> Iterator[Chart]:
 
 
 def _board(board: Board) -> Iterator[Chart]:
-    chart = scores.model_scores(board, [replace(s.final or s.public, model=s.team) for s in board.standings])
-    yield replace(chart, title=f"{'Final' if board.closed else 'Public'} {board.metrics[0].title}")
+    chart = scores.model_scores(board, [replace(s.hidden or s.public, model=s.team) for s in board.standings])
+    yield replace(chart, title=f"{'Hidden' if board.closed else 'Public'} {board.metrics[0].title}")
     ranges = [
         (s.team, s.best, s.worst) for s in board.standings if s.best is not None and s.worst is not None
     ]
@@ -60,7 +61,7 @@ def _monitor(result: Monitoring) -> Iterator[Plot]:
         x_label=x_label,
         y_label=sentence(main.title),
         series=[Series("in use", shown + 1, value, low, high, "linked" if count <= _FEW_WINDOWS else "line")],
-        rules=[Rule(f"test score: {result.reference}", "y", result.reference.value), *marks],
+        rules=[Rule(f"test score: {result.test_score}", "y", result.test_score.value), *marks],
         x_scale="count",
         wide=True,
     )
@@ -68,12 +69,13 @@ def _monitor(result: Monitoring) -> Iterator[Plot]:
     yield Plot(
         kind="evidence",
         title="Evidence of a drop",
-        caption=f"Bad windows add to the evidence, and good ones take from it. The alarm sounds at 1.{thinned}",
+        caption=f"Bad windows add to the evidence, and good ones take from it. The alarm sounds at 1, and the chart "
+        f"stops at {_MOST_EVIDENCE:g}.{thinned}",
         x_label=x_label,
         y_label="Evidence",
-        series=[Series("evidence so far", shown + 1, evidence)],
+        series=[Series("evidence so far", shown + 1, np.minimum(evidence, _MOST_EVIDENCE))],
         rules=[Rule("alarm level", "y", 1.0), *marks],
-        y_span=(0.0, 2.0 if result.alarm else 1.1),
+        y_span=(0.0, _MOST_EVIDENCE if result.alarm else 1.1),
         x_scale="count",
         wide=True,
     )
@@ -93,7 +95,7 @@ def _looks(history: History) -> Iterator[Plot]:
             x, y, low, high = np.array([(n, e.value, e.low, e.high) for n, e in lines[-MOST_POINTS // 2 :]]).T
             yield Plot(
                 kind="looks",
-                title=f"Looks at test set {usage.fingerprint[:8]}",
+                title=f"Looks at test set {short_name(usage)}",
                 caption="The more looks that guide your choices, the more the best score owes to luck."
                 + (f" The last {x.size} scores are drawn." if x.size < len(lines) else ""),
                 x_label="Look",
