@@ -297,6 +297,12 @@ def test_the_logs_own_task_and_metric_are_chosen_as_a_grade(tmp_path, slip, mess
         log_arguments(path, many=False, **slip)
 
 
+def test_a_total_that_cannot_be_recomputed_stops_nothing(tmp_path, command):
+    header = {"results": {"t": {"f1,none": 0.5}}}
+    harness_log(tmp_path, "a", "t", [[0, 0], [1, 1], [2, 2]], name="f1", header=header)
+    assert command("evaluate", tmp_path, "--metric", "macro_f1").first["value"] == 1
+
+
 def test_what_holds_for_every_task_is_said_once(tmp_path, command):
     for model in "ab":
         for task in range(12):

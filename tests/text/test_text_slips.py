@@ -9,7 +9,7 @@ import pytest
 
 import trueerror as te
 from trueerror.cli.main import run
-from trueerror.data.lines import line_advice
+from trueerror.data.lines import line_advice, refuse_references_as_truth
 
 TRUTH = ["the ferry leaves at noon", "our garden needs more rain", "prices fell sharply in spring"]
 URDU = "وہ کل کتاب لینے شہر گئی تھی۔"
@@ -91,22 +91,17 @@ def test_references_and_ids_are_never_ranked_silently(folder, capsys, command, m
 
 
 @pytest.mark.parametrize(
-    ("file", "truth", "start"),
-    [
-        (
-            "a.txt",
-            "ref.txt",
-            "To score files with one text on each line, give the references as --ref ref.txt.",
-        ),
-        ("ref2.de", None, "If each line is a text to score, give the references with --ref FILE."),
-        ("a.txt", "label", "Not a table."),
-        ("absent.txt", None, "Not a table."),
-        ("a.csv", None, "Not a table."),
-    ],
+    ("file", "are_lines"), [("a.txt", 1), ("ref2.de", 1), ("absent.txt", 0), ("a.csv", 0)]
 )
-def test_lines_that_failed_as_a_table_point_to_ref(folder, file, truth, start):
+def test_lines_that_failed_as_a_table_point_to_ref(folder, file, are_lines):
     Path("a.csv").touch()
-    assert str(line_advice(te.InputError("Not a table."), [file], truth)).startswith(start)
+    assert str(line_advice(te.InputError("Not a table."), [file])).count("--ref FILE") == are_lines
+
+
+def test_references_given_as_the_truth_point_to_ref(folder):
+    refuse_references_as_truth(["a.txt"], "label")
+    with pytest.raises(te.InputError, match=r"--ref ref\.txt"):
+        refuse_references_as_truth(["a.txt"], "ref.txt")
 
 
 @pytest.mark.parametrize(

@@ -95,21 +95,27 @@ def line_arguments(
     }
 
 
-def line_advice(error: InputError, files: Sequence[str], truth: str | None) -> InputError:
-    """For files that failed as tables, with no column of predictions named: they may be lines of text."""
-    if any(_TABLE_NAME.search(name) or not Path(name).is_file() for name in expand(files)):
-        return error
-    if truth is not None and os.path.isfile(truth):  # noqa: PTH113 - never raises
-        return InputError(
-            f"To score files with one text on each line, give the references as --ref {shlex.quote(truth)}. "
-            f"Without --ref they are read as tables, and that failed: {error}"
+def refuse_references_as_truth(files: Sequence[str], truth: str | None) -> None:
+    if truth and "." in truth and os.path.isfile(truth) and _may_be_lines(files):  # noqa: PTH113 - never raises
+        raise InputError(
+            f"--truth names a column, but {truth} is a file. If each of its lines is a reference text, give it as "
+            f"--ref {shlex.quote(truth)}. A table with the truth goes in --truth-file."
         )
-    if truth is not None or any(Path(name).suffix.lower() == ".tsv" for name in files):
+
+
+def line_advice(error: InputError, files: Sequence[str]) -> InputError:
+    """For files that failed as tables, with no column named."""
+    if not _may_be_lines(files):
         return error
     return InputError(
         "If each line is a text to score, give the references with --ref FILE. Without it the files are read as "
         f"tables, and that failed: {error}"
     )
+
+
+def _may_be_lines(files: Sequence[str]) -> bool:
+    paths = list(map(Path, expand(files)))
+    return all(p.is_file() and p.suffix.lower() != ".tsv" and not _TABLE_NAME.search(p.name) for p in paths)
 
 
 def _among(paths: Sequence[str], others: Sequence[str]) -> list[str]:

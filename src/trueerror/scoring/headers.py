@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from trueerror.data.logs.claims import Claim, Logs
 from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
+from trueerror.errors import InputError
 from trueerror.metrics import catalog
 from trueerror.metrics.metric import Sample, Setting
 from trueerror.results.finding import Finding
@@ -22,7 +24,9 @@ _AS_LOGGED = {"bleu": "bleu:tokenize=13a"}
 
 def header_findings(data: Any) -> Iterator[Finding]:
     for claim in data.unchecked if isinstance(data, Logs) else ():
-        yield from claim.against(_recomputed(claim))
+        # A task may bring an F1 of its own for more than two classes, which the log does not describe.
+        with suppress(InputError):
+            yield from claim.against(_recomputed(claim))
 
 
 def _recomputed(claim: Claim) -> float:

@@ -142,10 +142,10 @@ def check_not_meant_as_grades(field: Field, metric: str, task: str | None, metri
     if slips:
         argument, name = slips[0]
         known = _all_spellings(field)
-        hint = f" Name {name!r} there." if name in known else suggestion(str(name), known)
+        rest = f"{suggestion(str(name), known)} The task {_menu(field)}."
         raise InputError(
-            f"In logs, {option('grades')} chooses the task and the metric, so leave {option(argument)} out.{hint} "
-            f"The task {_menu(field)}."
+            f"In logs, {option('grades')} chooses the task and the metric, so leave {option(argument)} out."
+            + (f" Name {name!r} there." if name in known else rest)
         )
 
 
