@@ -46,7 +46,7 @@ def restored(kind: type[Record], values: dict[str, Any]) -> Record:
 def saved_fields(kind: Any) -> dict[str, Any]:
     """The type of each field that is saved."""
     names = {field.name for field in fields(kind) if field.metadata.get("saved", True)}
-    return {name: hint for name, hint in get_typesaved_fields(cast(type, kind)).items() if name in names}
+    return {name: hint for name, hint in get_type_hints(kind).items() if name in names}
 
 
 def _restored(hint: Any, value: Any) -> Any:
