@@ -395,6 +395,13 @@ def test_every_argument_of_evaluate_is_taken_and_none_is_ignored_in_silence(tmp_
     assert not list(tmp_path.iterdir())
 
 
+def test_a_dask_frame_is_read_into_memory():
+    log = pytest.importorskip("dask.dataframe").from_pandas(
+        pd.DataFrame({"y": FALLING[0], "p": FALLING[1]}), 3
+    )
+    assert te.monitor("y", "p", data=log, against=TEST).drop_window == 6
+
+
 @pytest.mark.parametrize("kind", [str, "datetime64[D]"])
 def test_a_log_that_is_newest_first_is_pointed_out(kind):
     log = pl.DataFrame(

@@ -77,7 +77,8 @@ def _check_outputs(flags: dict[str, Any], *files: str) -> None:
     type=click.IntRange(1, 10**6),
     metavar="N",
     default=5,
-    help="Entries for each team.  [default: 5]",
+    show_default=True,
+    help="Entries for each team.",
 )
 @click.option(
     "--groups",

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from trueerror.data.arrays import is_a
 from trueerror.data.request import Output, Request
 from trueerror.data.roles import as_table
 from trueerror.errors import InputError, listed, option
@@ -90,7 +91,9 @@ def monitor(
     request = Request(
         {None: Output(y_pred, y_score, grades)},
         y_true=y_true,
-        data=None if data is None else as_table(data),
+        data=None
+        if data is None
+        else as_table(data.compute() if is_a(data, "dask.dataframe", "DataFrame") else data),
         ids=ids,
         task=task,
         implied=catalog.family(wanted, costs),
