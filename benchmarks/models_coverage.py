@@ -1,8 +1,8 @@
 """Simulations of the protocol: coverage over folds, false wins, false claims on noise, and diagnoses.
 
-    python -m benchmarks.models_coverage [folds] [wins] [noise] [fit] [--draws N]
+    python -m benchmarks.models_coverage [folds] [forward] [wins] [noise] [fit] [--draws N]
 
-Each part takes one or two CPU minutes at its own number of draws.
+Each part takes a few CPU minutes at its own number of draws.
 """
 
 from __future__ import annotations
@@ -10,9 +10,12 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.signal import lfilter
 from sklearn import datasets, ensemble, linear_model, pipeline, preprocessing
 
 import trueerror as te
@@ -77,7 +80,7 @@ WORLDS = [
     World(f"{name}, {'accuracy' if classes else 'MAE'}", groups, size, classes, "unequal" in name)
     for name, groups, size in [
         ("100 rows", 100, 1), ("50 groups", 50, 10), ("40 unequal groups", 40, 10), ("15 groups", 15, 20),
-        ("6 groups", 6, 40),
+        ("6 groups", 6, 40), ("4 groups", 4, 60),
     ]
     for classes in (True, False)
 ]  # fmt: skip
@@ -99,14 +102,53 @@ def folds(draws: int = 300) -> None:
         print(f"{world.name:30}{mean:7.1f}{pooled:8.1f}{f'{ignored:.1f}' if world.size > 1 else '':>16}")
 
 
+def _series(rng: np.random.Generator, rows: int, memory: float, classes: bool) -> tuple[Any, Any]:
+    """Features and noise that each keep this share of their last value, with a variance of 1 throughout."""
+    shocks = rng.normal(size=(rows, FEATURES + 1))
+    shocks[1:] *= np.sqrt(1 - memory**2)
+    both = lfilter([1], [1, -memory], shocks, axis=0)
+    X, y = both[:, 1:], both[:, 1:].sum(axis=1) / 2 + both[:, 0]
+    return X, (y > 0).astype(int) if classes else y
+
+
+def _next_stretch(rng: np.random.Generator, rows: int, memory: float, classes: bool) -> float:
+    """The procedure's mean score on the tenth that follows a series of this length."""
+    scores = []
+    for _ in range(4000):
+        X, y = _series(rng, rows + rows // 10, memory, classes)
+        pred = LeastSquares(classes=classes).fit(X[:rows], y[:rows]).predict(X[rows:])
+        scores.append((pred == y[rows:]).mean() if classes else np.abs(pred - y[rows:]).mean())
+    return float(np.mean(scores))
+
+
+def forward(draws: int = 300, rows: int = 550) -> None:
+    # With a longer memory, a series of classes may hold only one.
+    cases = [*product((0.0, 0.8, 0.95), (True, False)), (0.99, False)]
+    print(f"Folds forward in time on {rows} rows, in percent of {draws} draws")
+    print(f"{'':30}{'mean':>7}{'pooled':>8}{'time ignored':>14}{'false wins':>12}")
+    for place, (memory, classes) in enumerate(cases):
+        rng, metric, hits = np.random.default_rng(200 + place), "accuracy" if classes else "mae", []
+        truth, model = _next_stretch(rng, rows, memory, classes), LeastSquares(classes=classes)
+        for _ in range(draws):
+            X, y = _series(rng, rows, memory, classes)
+            validate = partial(te.cross_validate, X=X, y=y, metrics=metric, final=None, cv=10)
+            result, race = (validate(models, time=np.arange(rows)) for models in (model, _equals(classes)))
+            found = (result[metric], result.pooled_score(), validate(model)[metric])
+            won = race.difference("a", "b").verdict != "undecided"
+            hits.append([*(line.low <= truth <= line.high for line in found), won])
+        mean, pooled, ignored, false = 100 * np.mean(hits, axis=0)
+        print(f"{f'memory {memory}, {metric}':30}{mean:7.1f}{pooled:8.1f}{ignored:14.1f}{false:12.1f}")
+
+
+def _equals(classes: bool) -> dict[str, LeastSquares]:
+    return {"a": LeastSquares(slice(0, 2), classes), "b": LeastSquares(slice(2, 4), classes)}
+
+
 def wins(draws: int = 300) -> None:
     print(f"False wins between two equally good models, in percent of {draws} draws")
     for place, world in enumerate(WORLDS):
         rng, false = np.random.default_rng(100 + place), 0
-        models = {
-            "a": LeastSquares(slice(0, 2), world.classes),
-            "b": LeastSquares(slice(2, 4), world.classes),
-        }
+        models = _equals(world.classes)
         for seed in range(draws):
             X, y, groups = world.draw(rng)
             race = te.cross_validate(
@@ -170,7 +212,7 @@ def fit(draws: int = 10) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (folds, wins, noise, fit)}
+    parts = {part.__name__: part for part in (folds, forward, wins, noise, fit)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all")
     parser.add_argument("--draws", type=int)

@@ -61,7 +61,7 @@ def test_tuning_finds_the_degree_and_draws_its_curve(tmp_path):
     assert result.best_params == {DEGREE: 3}
     assert result.model.get_params()[DEGREE] == 3
     (curve,) = result.parameter_curves
-    assert (curve.values, curve.chosen) == ([1, 2, 3, 5, 12], 2)
+    assert (curve.values, curve.chosen_index) == ([1, 2, 3, 5, 12], 2)
     assert [point.value for point in curve.training] == sorted(
         (p.value for p in curve.training), reverse=True
     )
@@ -85,7 +85,7 @@ def test_of_the_tied_settings_the_smallest_gap_wins():
     )
     gaps = {i: abs(t.training.value - t.validation.value) for i, t in enumerate(result.trials) if t.tied}
     assert len(gaps) > 1
-    assert result.chosen == min(gaps, key=gaps.get)
+    assert result.chosen_index == min(gaps, key=gaps.get)
     # Always guessing one class has no gap at all, and must not count as tied.
     assert not result.trials[4].tied
 
@@ -105,7 +105,7 @@ def test_nested_folds_take_back_what_the_choice_flattered():
     model, grid = DecisionTreeClassifier(max_features=1), {"random_state": range(12)}
     result = te.tune(model, grid, noise, coins, cv=4, metrics="accuracy", nested=True)
     assert result.nested.low < 0.5 < result.nested.high
-    assert result.nested.value < result.trials[result.best].validation.value
+    assert result.nested.value < result.trials[result.best_index].validation.value
 
 
 def test_tuning_on_a_split_leaves_its_test_part_alone():

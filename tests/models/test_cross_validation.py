@@ -247,7 +247,7 @@ def test_folds_too_small_for_the_metric_say_so():
     result = te.cross_validate(Ridge(), X[:20], X[:20, 0], cv=ms.LeaveOneOut(), metrics="r2")
     assert result["r2"].undefined_because
     assert "pooled" in result.summary
-    assert "undefined-folds" in codes(te.cross_validate(GaussianNB(), X, np.arange(150) < 4, cv=6))
+    assert "small-folds" in codes(te.cross_validate(GaussianNB(), X, np.arange(150) < 4, cv=6))
 
 
 @pytest.mark.parametrize(

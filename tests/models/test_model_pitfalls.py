@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn import model_selection as ms
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import trueerror as te
@@ -104,7 +106,7 @@ def test_select_outlives_a_failed_search_and_records_a_scheme_that_cv_takes():
 
 def test_leaving_one_row_out_does_not_pass_mae_off_as_rmse():
     result = te.cross_validate(Ridge(), X[:30], AMOUNT[:30], cv=ms.LeaveOneOut(), metrics=["rmse", "mae"])
-    (finding,) = (f for f in result.findings if f.code == "one-row-folds")
+    (finding,) = (f for f in result.findings if f.code == "small-folds")
     assert finding.severity == "warning" and "MAE" not in finding.message
     assert str(result.pooled_score()) in result.summary
 
@@ -113,7 +115,7 @@ def test_a_sound_model_is_good_on_few_folds_and_under_lopsided_costs():
     result = te.diagnose(LogisticRegression(), X, Y, cv=ms.LeaveOneGroupOut(), groups=GROUPS % 4)
     assert result.verdict == "good"
     result = te.diagnose(LogisticRegression(), X, Y, cv=0.5, costs={"fn": 9, "fp": 1})
-    assert result.verdict == "good" and "choose_threshold" in result.summary
+    assert result.verdict == "good" and "threshold-ignores-costs" in codes(result)
 
 
 def test_a_stump_that_falls_short_on_its_training_rows_is_not_told_to_shrink():
@@ -125,8 +127,8 @@ def test_the_preparation_is_described_only_where_it_happened(tmp_path):
     frame = pd.DataFrame({"a": X[:, 0], "id": range(120), "y": Y})
     frame.to_csv(path := tmp_path / "t.csv", index=False)
     own = make_pipeline(make_column_transformer(("passthrough", ["a"])), GaussianNB())
-    assert "features" not in codes(te.cross_validate(own, path, "y", cv=2))
-    assert "features" in codes(te.cross_validate("naive_bayes", frame, "y", cv=2))
+    assert "features-assumed" not in codes(te.cross_validate(own, path, "y", cv=2))
+    assert "features-assumed" in codes(te.cross_validate("naive_bayes", frame, "y", cv=2))
 
 
 def test_two_features_that_sum_to_the_target_are_flagged_even_alone():
@@ -137,3 +139,73 @@ def test_two_features_that_sum_to_the_target_are_flagged_even_alone():
 def test_stratify_takes_no_column():
     with pytest.raises(te.InputError, match="as target="):
         te.split(X, stratify=Y)
+
+
+class Shifted:
+    """No tags, no get_params, and a fit that returns nothing."""
+
+    def __init__(self):
+        self.shift = 0.0
+
+    def fit(self, X, y):
+        self.weights = np.linalg.lstsq(X, y)[0]
+
+    def predict(self, X):
+        return X @ self.weights + self.shift
+
+
+def test_a_plain_object_can_follow_the_steps_that_prepare_a_file(tmp_path):
+    pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "y": AMOUNT}).to_csv(path := tmp_path / "t.csv", index=False)
+    result = te.tune(Shifted(), {"shift": [-5, 0, 5]}, path, "y", cv=2)
+    assert list(result.best_params.values()) == [0]
+    assert np.corrcoef(result.model.predict(path), AMOUNT)[0, 1] > 0.6
+
+
+def test_folds_take_groups_under_metadata_routing():
+    with sklearn.config_context(enable_metadata_routing=True):
+        search = ms.GridSearchCV(GaussianNB(), {"var_smoothing": [0.1]}, cv=te.Folds("groups"))
+        assert search.fit(X, Y, groups=GROUPS % 3).n_splits_ == 3
+
+
+def test_folds_say_when_they_are_given_other_rows_than_their_own():
+    with pytest.raises(te.InputError, match="groups of 120 rows, but was given 60"):
+        te.Folds(2, groups=GROUPS).split(X[:60])
+
+
+def test_an_inner_splitter_that_is_blind_to_the_groups_is_noted():
+    search = ms.GridSearchCV(GaussianNB(), {"var_smoothing": [0.1]}, cv=ms.KFold(2))
+    assert "inner-folds" in codes(te.cross_validate(search, X, Y, cv=0.5, groups=GROUPS))
+
+
+def test_scores_for_pairs_of_classes_are_not_taken_for_those_of_classes():
+    y = np.digitize(X[:, 0], [-0.5, 0.5])
+    assert te.cross_validate(SVC(), X, y, cv=2, metrics="roc_auc")[None].value > 0.9
+    with pytest.raises(te.InputError, match="no decision_function for each class"):
+        te.cross_validate(SVC(decision_function_shape="ovo"), X, y, cv=2, metrics="roc_auc")
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_a_standard_learner_flags_from_the_cheapest_probability(positive):
+    result = te.tune("logistic", {"C": [1.0]}, X, Y, cv=2, costs={"fn": 4, "fp": 1}, pos_label=positive)
+    flagged = result.model.predict(X) == positive
+    assert flagged.tolist() == (result.model.predict_proba(X)[:, positive] >= 0.2).tolist()
+    assert "threshold-ignores-costs" not in codes(result)
+
+
+def test_the_prepared_features_have_names_and_a_rare_gap_stays_small():
+    notes = [f"seen on day {day}" for day in range(120)]
+    frame = pd.DataFrame({"a": [np.nan, *X[1:, 0]], "ward": ["n", "s"] * 60, "notes": notes})
+    steps = te.cross_validate("logistic", frame, Y, cv=2).model[:-1]
+    first = dict(zip(steps.get_feature_names_out(), steps.transform(frame)[0], strict=True))
+    assert (first["numbers__missingindicator_a"], first["categories__ward_n"]) == (1, 1)
+    assert {"numbers__a", "text1__day"} < set(first)
+
+
+def test_a_selection_names_its_few_test_groups_and_warns_of_uneven_classes_once():
+    site = np.array(list("abcd"))[np.where(np.arange(120) % 5, 2 * Y + GROUPS % 2, GROUPS % 4)]
+    result = te.select([GaussianNB(), LogisticRegression()], X, Y, groups=site)
+    assert f"all from '{site[result.split.test[0]]}'" in result.summary
+    found = [finding.code for finding in result.findings]
+    assert (found.count("uneven-classes"), found.count("few-folds")) == (1, 0)
+    assert str(result).count("\nspecificity") == 1 and "in each fold" in str(result)
+    assert "tuning" not in str(result)

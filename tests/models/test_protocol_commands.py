@@ -61,9 +61,9 @@ def test_split_writes_the_cells_as_they_were(raw, capsys):
 
 def test_a_split_can_be_checked_and_is_replaced_only_while_unchanged(capsys):
     run([*SPLIT, "--out", "parts"])
-    assert run([*SPLIT, "--out", "parts", "--sizes", "80/20", "--drop", "notes"]) == 0
+    assert run([*SPLIT, "--out", "parts", "--sizes", "80/20", "--drop", "notes,ward"]) == 0
     assert sorted(path.name for path in Path("parts").iterdir()) == ["split.json", "test.csv", "train.csv"]
-    assert "notes" not in cells("parts/test.csv")[0]
+    assert cells("parts/test.csv")[0] == ["code", "patient", "dose", "day", "outcome"]
     assert run(["split", "--check", "parts"]) == 0
     assert run(["split", "--check", "parts/train.csv", "parts/test.csv", "--groups", "patient"]) == 0
     assert run(["split", "--check", "raw.csv", "parts/test.csv", "--groups", "patient"]) == 1
@@ -85,13 +85,22 @@ def test_parquet_keeps_its_types():
 
 
 def test_select_takes_a_raw_table_and_saves_a_model_that_reads_one(capsys):
-    flags = ["--model", "logistic,decision-tree", "--cv", "holdout", "--out", "chosen", "--out", "copy.json"]
+    flags = [
+        "--model",
+        "logistic,decision-tree",
+        "--cv",
+        "holdout",
+        "--out",
+        "chosen",
+        "--out",
+        "chosen/copy.json",
+    ]
     assert run(["select", *SPLIT[1:], *flags]) == 0
     printed = capsys.readouterr()
     result = te.load("chosen/result.json")
-    assert printed.out.strip() == str(result) == str(te.load("copy.json"))
+    assert printed.out.strip() == str(result) == str(te.load("chosen/copy.json"))
     assert "Comparing the models" in printed.err
-    taken = next(f.message for f in result.findings if f.code == "features")
+    taken = next(f.message for f in result.findings if f.code == "features-assumed")
     for column, kind in [
         ("dose", "numbers"),
         ("day", "dates"),
@@ -151,6 +160,7 @@ def test_select_takes_the_users_own_models(capsys):
         ("select raw.csv --target outcome --ledger no/ledger.db", "no folder"),
         ("select raw.csv --target dose", "--missing drop"),
         ("select raw.csv --target code", "too few to split"),
+        ("split raw.csv --out parts --out parts/copy.pdf", "what format"),
         ("split raw.csv --sizes most", "60,20,20"),
         ("split raw.csv --out raw.csv", "one of the inputs"),
         ("split --check raw.csv", "training and the test"),

@@ -15,8 +15,8 @@ import click
 import trueerror as te
 from trueerror.cli.inputs import input_paths, read_table, reading_options
 from trueerror.cli.output import show
+from trueerror.cli.protocol import protocol_arguments, protocol_options, take_folder, usual_folder
 from trueerror.cli.scoring import cost_option, ledger_option, level_option, scoring_arguments
-from trueerror.cli.split import protocol_arguments, protocol_options, take_folder, usual_folder
 from trueerror.errors import InputError
 
 MODEL, RESULT = "model.joblib", "result.json"
@@ -49,6 +49,7 @@ def select(**flags: Any) -> None:
 
     \b
       trueerror select visits.csv --target sick --groups patient --out chosen
+      trueerror select visits.csv --target sick --model forest --out report.html
 
     The folder gets model.joblib, which predicts from a table with the same columns, and result.json.
     """
@@ -74,11 +75,10 @@ def select(**flags: Any) -> None:
             **protocol_arguments(flags),
             **scoring,
         )
-    show(result, flags)
-    _save(
-        result,
-        folder or usual_folder(inputs, "model", hashlib.sha256(repr(result.estimates).encode()).hexdigest()),
-    )
+    # Printing comes first, so that a folder that cannot be written does not cost the user the result.
+    show(result, flags | {"out": []})
+    mark = hashlib.sha256(repr(result.estimates).encode()).hexdigest()
+    _save(result, folder or usual_folder(inputs, "model", mark), flags["out"])
 
 
 def _check_folder(folder: Path, inputs: list[Path]) -> None:
@@ -119,13 +119,15 @@ def _stages_shown() -> Iterator[None]:
         log.setLevel(level)
 
 
-def _save(result: Any, folder: Path) -> None:
+def _save(result: Any, folder: Path, copies: list[str]) -> None:
     import joblib
 
     from trueerror.data.writing import write_whole
     from trueerror.models.manifest import make_folder
 
     make_folder(folder)
+    for path in (*copies, folder / RESULT):
+        result.save(path)
     content = io.BytesIO()
     try:
         joblib.dump(result.model, content, compress=3)
@@ -134,5 +136,4 @@ def _save(result: Any, folder: Path) -> None:
             f"Cannot save the model {result.chosen!r}: {error}. Define what it uses at the top of a module."
         ) from error
     write_whole(folder / MODEL, content.getvalue())
-    result.save(folder / RESULT)
     click.echo(f"Wrote {MODEL} and {RESULT} to {click.format_filename(folder)}", err=True)

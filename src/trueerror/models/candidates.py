@@ -1,15 +1,15 @@
-"""The models of a call by name, as fresh copies that give the same result on every run."""
+"""The models of a call by name, each with its grid and behind the steps that its data need."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
 from trueerror.errors import InputError, listed, option
+from trueerror.models.copies import parameters
 from trueerror.models.problem import Problem
 
 
@@ -112,6 +112,7 @@ def _path(pipeline: Any, parameter: str) -> str:
         parameter,
         f"model__{parameter}",
         f"model__regressor__{parameter}",
+        f"model__estimator__{parameter}",
         f"prepare__numbers__expand__terms__{parameter}",
     )
     return next((path for path in paths if path in known), paths[1])
@@ -122,27 +123,3 @@ def _picks_columns(model: Any) -> bool:
     from sklearn.compose import ColumnTransformer
 
     return any(isinstance(part, ColumnTransformer) for part in parameters(model).values())
-
-
-def parameters(model: Any) -> dict[str, Any]:
-    return model.get_params() if hasattr(model, "get_params") else dict(getattr(model, "__dict__", {}))
-
-
-def fresh(model: Any, seed: int, params: Mapping[str, Any] | None = None) -> Any:
-    """An unfitted copy with these settings. Any ``random_state`` that was left open gets the seed."""
-    copy = _with(clone(model, safe=False), clone(dict(params or {}), safe=False))
-    unseeded = [
-        key
-        for key, value in parameters(copy).items()
-        if value is None and key.split("__")[-1] == "random_state"
-    ]
-    return _with(copy, dict.fromkeys(unseeded, seed % 2**32))
-
-
-def _with(model: Any, params: dict[str, Any]) -> Any:
-    if params and hasattr(model, "set_params"):
-        model.set_params(**params)
-    else:
-        for name, value in params.items():
-            setattr(model, name, value)
-    return model

@@ -13,13 +13,14 @@ from trueerror.errors import InputError
 from trueerror.models import fold_findings
 from trueerror.models.candidates import by_name, candidate, has_grid
 from trueerror.models.fitting import Fit, Runs, refit, run
-from trueerror.models.leaks import leaks_in_words
+from trueerror.models.inspection import leaks_in_words
 from trueerror.models.model_findings import about_the_models
 from trueerror.models.plans import Plan, make_plan
 from trueerror.models.problem import Call, Problem
 from trueerror.models.sheet import TRIVIAL, Sheet
 from trueerror.results.finding import Finding
-from trueerror.results.models import CrossValidation, FoldScores
+from trueerror.results.model_records import FoldScores
+from trueerror.results.models import CrossValidation
 from trueerror.results.verdicts import evaluation_summary
 from trueerror.scoring.samples import twins
 from trueerror.scoring.standings import comparison, pairs_of
@@ -81,10 +82,8 @@ def cross_validate(
         )
     call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
     problem = Problem.of(given.values(), X, y, call)
-    plan, ready = (
-        make_plan(cv, problem),
-        {name: candidate(model, problem).model for name, model in given.items()},
-    )
+    plan = make_plan(cv, problem)
+    ready = {name: candidate(model, problem).model for name, model in given.items()}
     runs = run(problem, ready, plan.sides, "Cross-validating", keep=final == "nearest")
     runs.require_one()
     sheet = Sheet(problem, plan, runs.fits)
@@ -93,20 +92,20 @@ def cross_validate(
         *about_the_models(problem, plan, given, runs.fits),
     ]
     result = report(sheet, runs, findings)
+    if final is None:
+        return result
     chosen = str(result.chosen)
     if final == "nearest":
-        scores = sheet.values(chosen, sheet.main)
-        place = int(
-            np.nan_to_num(np.abs(scores - sheet.estimate(chosen, sheet.main).value), nan=np.inf).argmin()
-        )
-        model, words = runs.fits[chosen][place].model, f"from fold {place + 1}, the nearest to the mean"
-    elif final == "refit":
-        model, words = refit(problem, ready[chosen], plan.rows, chosen), "refitted on all the training rows"
+        model, words = _nearest_the_mean(sheet, chosen)
     else:
-        return result
-    return replace(
-        result, model=model, settings=result.settings | {"final_model": f"model: {chosen}, {words}"}
-    )
+        model, words = refit(problem, ready[chosen], plan.rows, chosen), "refitted on all the training rows"
+    return replace(result, model=model, settings=result.settings | {"final_model": f"{chosen}, {words}"})
+
+
+def _nearest_the_mean(sheet: Sheet, name: str) -> tuple[Any, str]:
+    distances = np.abs(sheet.values(name, sheet.main) - sheet.estimate(name, sheet.main).value)
+    place = int(np.nan_to_num(distances, nan=np.inf).argmin())
+    return sheet.fits[name][place].model, f"from fold {place + 1}, the nearest to the mean"
 
 
 def report(sheet: Sheet, runs: Runs, findings: Sequence[Finding]) -> CrossValidation:
@@ -132,8 +131,10 @@ def report(sheet: Sheet, runs: Runs, findings: Sequence[Finding]) -> CrossValida
             for m in measures
             for name in names
         ),
-        pooled=pooled,
-        training=tuple(sheet.estimate(name, measure, "training") for measure in measures for name in names),
+        pooled_estimates=pooled,
+        training_estimates=tuple(
+            sheet.estimate(name, measure, "training") for measure in measures for name in names
+        ),
         fit_seconds={
             name: float(np.mean([fit.seconds for fit in fits])) for name, fits in sheet.fits.items()
         },
@@ -183,11 +184,10 @@ def with_caveats(summary: str, findings: Sequence[Finding]) -> str:
 
 def _with_pooled(result: CrossValidation) -> str:
     lines = [result.summary]
-    misleads = any(f.code == "one-row-folds" and f.severity == "warning" for f in result.findings)
-    if (misleads or np.isnan(result[result.chosen][None].value)) and not np.isnan(
-        result.pooled_score().value
-    ):
-        lines.append(f"With the folds' predictions pooled, {result.chosen} scores {result.pooled_score()}.")
+    misleads = any(f.code == "small-folds" and f.severity == "warning" for f in result.findings)
+    mean, pooled = result[result.chosen][None], result.pooled_score()
+    if (misleads or mean.undefined_because) and not pooled.undefined_because:
+        lines.append(f"With the folds' predictions pooled, {result.chosen} scores {pooled}.")
     if result.failed:
         lines.append(f"Failed: {', '.join(result.failed)}.")
     return "\n".join(lines)

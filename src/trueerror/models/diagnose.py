@@ -19,9 +19,10 @@ from trueerror.models.model_findings import about_the_models
 from trueerror.models.plans import Plan, make_plan
 from trueerror.models.problem import Call, Problem
 from trueerror.models.sheet import TRIVIAL, Sheet
-from trueerror.models.symptoms import Rival, Symptoms
+from trueerror.models.symptoms import LINEAR, Rival, Symptoms
 from trueerror.results.finding import Finding
-from trueerror.results.models import Diagnosis, LearningPoint, Reference, beside
+from trueerror.results.model_records import LearningPoint, Reference, beside
+from trueerror.results.models import Diagnosis
 
 _SHARES = (0.125, 0.25, 0.5, 0.75)
 _FEWEST_ROWS = 10
@@ -94,7 +95,7 @@ def examine(
         summary=with_caveats(summary, findings),
         findings=findings,
         **{key: parts[key] for key in ("estimates", "baselines", "metrics", "data")},
-        settings=parts["settings"] | {"judged_on": symptoms.measure.name},
+        settings=parts["settings"],
         name=name,
         verdict=verdict,
         remedy=remedy,
@@ -116,9 +117,9 @@ def _reference_fits(problem: Problem, plan: Plan, name: str) -> tuple[dict[str, 
         fits, reasons = {}, [str(error)]
     if not reasons:
         return fits, []
-    which = "Some" if fits else "The"
+    which = "some" if fits else "the"
     message = f"{which} reference learners cannot use these features, which limits the verdict: {reasons[0]}"
-    return fits, [Finding("no-reference", "note" if fits else "warning", message)]
+    return fits, [Finding("model-failed", "note" if fits else "warning", message)]
 
 
 def _reference(rival: Rival, symptoms: Symptoms) -> Reference:
@@ -127,9 +128,7 @@ def _reference(rival: Rival, symptoms: Symptoms) -> Reference:
         sheet.estimate(rival.name, sheet.main),
         sheet.estimate(rival.name, sheet.main, "training"),
     )
-    # What counts as simpler is how closely it can follow the training rows, whatever kind of learner it is.
-    simpler = symptoms.loss(rival.name, "training") >= symptoms.training
-    role: Any = "baseline" if rival.name == TRIVIAL else "simpler" if simpler else "more flexible"
+    role: Any = {TRIVIAL: "baseline", LINEAR: "simple"}.get(rival.name, "flexible")
     return Reference(str(validation.model), role, training, validation, rival.verdict, rival.p_value)
 
 
@@ -161,13 +160,8 @@ def _because(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
 
 
 def _basis(symptoms: Symptoms) -> str:
-    main = symptoms.sheet.main
-    if symptoms.measure.name == main.name or not symptoms.sheet.problem.schema.classes:
-        return ""
-    cost = (
-        " A cost also turns on the threshold: see te.choose_threshold." if main.metric.unit == "cost" else ""
-    )
-    return f" This is judged on {symptoms.measure.title}.{cost}"
+    is_other = symptoms.measure.name != symptoms.sheet.main.name and symptoms.sheet.problem.schema.classes
+    return f" This is judged on {symptoms.measure.title}." if is_other else ""
 
 
 def _remedy(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.impute import SimpleImputer
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
 
@@ -28,28 +28,56 @@ def encoder(X: Any, kinds: dict[str, Kind] | None, expand: Any = None) -> Any:
     """``kinds`` is None for a matrix of numbers. ``expand`` is one more step for the numbers, once scaled."""
     if hasattr(X, "toarray"):
         return MaxAbsScaler()
-    fill = SimpleImputer(strategy="median", keep_empty_features=True, add_indicator=expand is None)
-    numeric = [("fill", fill), ("scale", StandardScaler()), *([] if expand is None else [("expand", expand)])]
+    fill = SimpleImputer(strategy="median", keep_empty_features=True)
+    numeric = [("fill", fill), ("scale", StandardScaler())]
+    if expand is None:
+        # The flags are not scaled: a gap that is rare in training would become a huge value where it is common.
+        flags = MissingIndicator(error_on_new=False)
+        numeric = [
+            (
+                "fill",
+                FeatureUnion(
+                    [("values", Pipeline(numeric)), ("gaps", flags)], verbose_feature_names_out=False
+                ),
+            )
+        ]
+    else:
+        numeric.append(("expand", expand))
     if kinds is None:
-        return FeatureUnion([("numbers", Pipeline([("take", FunctionTransformer(flat)), *numeric]))])
+        return FeatureUnion(
+            [
+                (
+                    "numbers",
+                    Pipeline([("take", FunctionTransformer(flat, feature_names_out="one-to-one")), *numeric]),
+                )
+            ]
+        )
     blocks = []
     if amounts := {name: kind for name, kind in kinds.items() if kind in ("numbers", "dates")}:
-        blocks.append(("numbers", Pipeline([_take(numbers, kinds=amounts), *numeric])))
+        blocks.append(("numbers", Pipeline([_take(numbers, amounts), *numeric])))
     if names := [name for name in kinds if kinds[name] == "categories"]:
         spread = OneHotEncoder(
             handle_unknown="infrequent_if_exist", max_categories=MOST_CATEGORIES, sparse_output=False
         )
-        blocks.append(("categories", Pipeline([_take(categories, names=names), ("spread", spread)])))
+        blocks.append(("categories", Pipeline([_take(categories, names), ("spread", spread)])))
     most = int(np.clip(_WORD_CELLS / len(X), _FEWEST_WORDS, _MOST_WORDS))
     for place, name in enumerate(name for name in kinds if kinds[name] == "text"):
         weigh = TfidfVectorizer(token_pattern=_WORD, max_features=most, sublinear_tf=True)
-        steps = [_take(texts, name=name), ("weigh", weigh), ("dense", FunctionTransformer(dense))]
+        steps = [
+            _take(texts, [name]),
+            ("weigh", weigh),
+            ("dense", FunctionTransformer(dense, feature_names_out="one-to-one")),
+        ]
         blocks.append((f"text{place + 1}", Pipeline(steps)))
     return FeatureUnion(blocks)
 
 
-def _take(function: Callable[..., Any], **arguments: Any) -> tuple[str, Any]:
-    return "take", FunctionTransformer(function, kw_args=arguments)
+def _take(function: Callable[..., Any], names: Collection[str]) -> tuple[str, Any]:
+    return "take", FunctionTransformer(function, kw_args={"names": names}, feature_names_out=names_taken)
+
+
+def names_taken(step: Any, _: Any) -> list[str]:
+    return list(step.kw_args["names"])
 
 
 def _columns(X: Any, names: Sequence[str]) -> list[Column]:
@@ -60,9 +88,9 @@ def _columns(X: Any, names: Sequence[str]) -> list[Column]:
     return [table.column(name) for name in names]
 
 
-def numbers(X: Any, kinds: dict[str, Kind]) -> Array:
-    columns = _columns(X, list(kinds))
-    return np.column_stack([(days_of if kinds[c.name] == "dates" else numbers_of)(c) for c in columns])
+def numbers(X: Any, names: dict[str, Kind]) -> Array:
+    columns = _columns(X, list(names))
+    return np.column_stack([(days_of if names[c.name] == "dates" else numbers_of)(c) for c in columns])
 
 
 def categories(X: Any, names: Sequence[str]) -> Array:
@@ -78,8 +106,8 @@ def categories(X: Any, names: Sequence[str]) -> Array:
     return np.column_stack([labels(column) for column in _columns(X, names)])
 
 
-def texts(X: Any, name: str) -> list[str]:
-    return [cell or "_" for cell in _columns(X, [name])[0].text()]
+def texts(X: Any, names: Sequence[str]) -> list[str]:
+    return [cell or "_" for cell in _columns(X, names)[0].text()]
 
 
 def flat(X: Any) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ from trueerror.data.repeats import is_id_name
 from trueerror.data.rows import Array
 from trueerror.data.table import Table
 from trueerror.errors import InputError, listed, option
-from trueerror.models.design import table_of
+from trueerror.models.roles import own_name, table_of
 from trueerror.results.finding import Finding
 
 if TYPE_CHECKING:
@@ -50,6 +50,38 @@ def feature_table(data: Any) -> Table | None:
     matrix = array.reshape(len(array), -1)
     names = [f"x{i}" for i in range(matrix.shape[1])]
     return Table(names, len(matrix), lambda i: as_column(matrix[:, i], names[i], names[i], lists=True))
+
+
+def features_of(
+    data: Any, table: Table | None, taken: frozenset[str], drop: Any, kept: Array | None = None
+) -> Table | None:
+    if table is None and as_names(drop):
+        raise InputError(f"{option('drop')} names columns, but the data have no named columns. Pass a frame.")
+    found = (
+        feature_table(data)
+        if table is None
+        else narrowed(table, feature_positions(table, taken, as_names(drop)))
+    )
+    return found if found is None or kept is None else found.take(kept)
+
+
+def feature_positions(table: Table, taken: frozenset[str], drop: Sequence[str] = ()) -> list[int]:
+    patterns = [part for text in drop for part in ([text] if text in table else text.split(","))]
+    dropped = {own_name(table, name) for pattern in patterns for name in table.matching(pattern)}
+    if both := dropped & taken:
+        raise InputError(
+            f"{option('drop')} names {listed(both)}, which is the target, the groups or the time."
+        )
+    return [i for i, name in enumerate(table.names) if name not in taken and name not in dropped]
+
+
+def narrowed(table: Table, positions: Sequence[int]) -> Table:
+    names = [table.names[i] for i in positions]
+    return Table(names, len(table), lambda i: table.column_at(positions[i]), table.source, table.findings)
+
+
+def as_names(names: Any) -> list[str]:
+    return [] if names is None else [names] if isinstance(names, str) else [str(name) for name in names]
 
 
 def columns_of(table: Table, most: int | None = None) -> Iterator[Column]:
@@ -182,7 +214,9 @@ def preparation_findings(table: Table, kinds: dict[str, Kind]) -> Iterator[Findi
     }
     by_kind = {kind: [name for name in kinds if kinds[name] == kind] for kind in treatments}
     said = [f"{listed(names, 4)} as {treatments[kind]}" for kind, names in by_kind.items() if names]
-    yield Finding("features", "note", f"Took {'; '.join(said)}. All of this is fitted on training rows only.")
+    yield Finding(
+        "features-assumed", "note", f"took {'; '.join(said)}. All of this is fitted on training rows only."
+    )
     for name in by_kind["categories"]:
         present, _ = _present(table.column(name))
         if present.kind != "words":
@@ -190,7 +224,7 @@ def preparation_findings(table: Table, kinds: dict[str, Kind]) -> Iterator[Findi
 
             row = int((~are_numbers(present.values)).arg_max() or 0)
             message = (
-                f"{present.title} holds mostly numbers, but also {present.cite(row)}, so it was taken as "
+                f"{present.mention} holds mostly numbers, but also {present.cite(row)}, so it was taken as "
                 "categories. If it is an amount, correct or empty such cells."
             )
             yield Finding("numbers-as-categories", "warning", message)

@@ -1,4 +1,4 @@
-"""Fit models on folds, in parallel, and turn what they predict into checked rows."""
+"""Fit models on folds, in parallel, keeping what went wrong with those that fail."""
 
 from __future__ import annotations
 
@@ -7,19 +7,17 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from trueerror.data.arrays import as_array
-from trueerror.data.labels import canonical, likeness
-from trueerror.data.rows import Array, Rows, Schema
-from trueerror.errors import InputError, listed
-from trueerror.metrics import catalog
-from trueerror.models.candidates import fresh
+from trueerror.data.rows import ABSENT, Array, Rows
+from trueerror.errors import InputError
+from trueerror.models.asking import Asker
+from trueerror.models.copies import fresh
 from trueerror.models.folds import Sides
 from trueerror.models.problem import Problem, take_rows
 from trueerror.models.progress import tracked
@@ -59,96 +57,6 @@ class Runs:
                 yield Finding(
                     "fit-warning", "note", f"{name!r} warned in {len(said)} of {len(fits)} fits: {said[0]}"
                 )
-
-
-@dataclass(frozen=True)
-class Asker:
-    """Asks a fitted model for what the metrics need."""
-
-    schema: Schema
-    needs: frozenset[str]
-
-    @classmethod
-    def of(cls, problem: Problem) -> Asker:
-        needs = {
-            item.metric.needs if isinstance(item, catalog.Named) else "anything" for item in problem.wanted
-        }
-        return cls(
-            problem.schema,
-            frozenset(needs or ["anything"]) | ({"labels"} if problem.costs is not None else set()),
-        )
-
-    def rows(self, model: Any, X: Any, truth: Array, seen: Array, *, in_full: bool = True) -> Rows:
-        """``seen`` is the target that the model was fitted on. ``in_full`` asks for classes that no metric needs."""
-        if not self.schema.classes:
-            return Rows(self.schema, truth, _finite(_predicted(model, X, len(truth)), "predict"))
-        rows = Rows(self.schema, truth)
-        if in_full or not self.needs <= {"scores", "probabilities"}:
-            rows = replace(rows, pred=self._codes(_predicted(model, X, len(truth))).astype(truth.dtype))
-        method = next((name for name in ("predict_proba", "decision_function") if hasattr(model, name)), None)
-        if method is None and self.needs & {"scores", "probabilities"}:
-            raise InputError(
-                "the metrics need scores, but it has neither predict_proba nor decision_function."
-            )
-        if method is None or self.needs == {"labels"}:
-            return rows
-        given = _finite(_matrix(getattr(model, method)(X), len(truth), method), method)
-        known = self._codes(np.asarray(model.classes_) if hasattr(model, "classes_") else np.unique(seen))
-        proper = method == "predict_proba" and given.min() >= -1e-4 and given.max() <= 1 + 1e-4
-        return replace(rows, score=self._scores(given, known, proper), probabilities=bool(proper))
-
-    def _codes(self, labels: Array) -> Array:
-        distinct, places = np.unique(labels, return_inverse=True)
-        exact = {label: code for code, label in enumerate(self.schema.labels)}
-        if any(label not in exact for label in distinct.tolist()):
-            alike = {likeness(name): code for code, name in enumerate(self.schema.classes)}
-            exact |= {
-                label: alike.get(likeness(canonical(label)), -1)
-                for label in distinct.tolist()
-                if label not in exact
-            }
-        codes = np.array([exact[label] for label in distinct.tolist()])
-        if (codes < 0).any():
-            raise InputError(
-                f"predict gave {listed(distinct[codes < 0], 2)}, but the classes are {listed(self.schema.classes)}. "
-                "It should give classes, and predict_proba their probabilities. For amounts, pass task='regression'."
-            )
-        return codes[places]
-
-    def _scores(self, given: Array, known: Array, proper: bool) -> Array:
-        """A column for each class, or the positive one's of two. A class that was never seen scores lowest."""
-        if given.ndim == 1:
-            given = given[:, None] if len(known) == 1 else np.column_stack([proper - given, given])
-        elif len(known) == 2 == given.shape[1] and not proper:
-            given = given - given[:, ::-1]
-        if given.shape[1:] != known.shape:
-            raise InputError(f"it gave {given.shape[1]} columns of scores for {len(known)} classes.")
-        scores = np.full((len(given), len(self.schema.classes)), 0.0 if proper else given.min() - 1)
-        scores[:, known] = given
-        return scores[:, self.schema.positive].copy() if self.schema.task == "binary" else scores
-
-
-def _matrix(output: Any, rows: int, method: str) -> Array:
-    array = np.asarray(as_array(output, f"The result of {method}"))
-    if len(array) != rows:
-        raise InputError(f"{method} gave {len(array):,} values for {rows:,} rows.")
-    return array[:, 0] if array.shape[1:] == (1,) else array
-
-
-def _predicted(model: Any, X: Any, rows: int) -> Array:
-    pred = _matrix(model.predict(X), rows, "predict")
-    if pred.ndim != 1:
-        raise InputError(f"predict gave the shape {pred.shape}, where one value for each row is needed.")
-    return pred
-
-
-def _finite(values: Array, method: str) -> Array:
-    numbers = values.astype(float)
-    if not np.isfinite(numbers).all():
-        raise InputError(
-            f"{method} gave NaN or infinity for {np.count_nonzero(~np.isfinite(numbers)):,} values."
-        )
-    return numbers
 
 
 def scored_training(sides: Sides) -> Array:
@@ -203,6 +111,22 @@ def _fit_fold(
     return Fit(scored[0], scored[1], seconds, time.process_time() - cost, warning, model if keep else None)
 
 
+def trivial_fit(problem: Problem, sides: Sides, costs: Array | None) -> Fit:
+    """What a fold's training rows say without their features: the mean, or the commonest or cheapest class."""
+    schema, seen = problem.schema, problem.truth[sides[0]]
+    guess, rates = seen.mean(), ABSENT
+    if schema.classes:
+        shares = np.bincount(seen, minlength=len(schema.classes)) / len(seen)
+        guess = (shares.argmax() if costs is None else (shares @ costs).argmin()).astype(seen.dtype)
+        rates = shares[schema.positive] if schema.task == "binary" else shares
+
+    def guessed(rows: Array) -> Rows:
+        scores = np.broadcast_to(rates, (len(rows), *rates.shape))
+        return Rows(schema, problem.truth[rows], np.full(len(rows), guess), scores, True)
+
+    return Fit(guessed(scored_training(sides)), guessed(sides[1]))
+
+
 def run(
     problem: Problem, models: Mapping[str, Any], folds: Sequence[Sides], stage: str, *, keep: bool = False
 ) -> Runs:
@@ -214,9 +138,8 @@ def run(
         except Exception as error:
             runs.failed[name] = f"it cannot be copied. {_reason(error)}"
     tasks = [(name, sides) for name in ready for sides in folds]
-    for (name, _), fit in zip(
-        tasks, run_each(problem, [(ready[n], s) for n, s in tasks], stage, keep), strict=True
-    ):
+    fits = run_each(problem, [(ready[name], sides) for name, sides in tasks], stage, keep)
+    for (name, _), fit in zip(tasks, fits, strict=True):
         if isinstance(fit, str):
             runs.failed.setdefault(name, fit)
         else:

@@ -80,7 +80,7 @@ def undefined_folds(sheet: Sheet) -> Iterator[Finding]:
             f"{f'; in some folds so is {listed(others)}' if others else ''}. Such a mean is over the other folds, "
             "which may be the easier ones. Read the pooled score, or use fewer folds."
         )
-        yield Finding("undefined-folds", "warning" if title == sheet.main.title else "note", message)
+        yield Finding("small-folds", "warning" if title == sheet.main.title else "note", message)
 
 
 def one_row_folds(sheet: Sheet, means: Sequence[Estimate], pooled: Sequence[Estimate]) -> Iterator[Finding]:
@@ -95,14 +95,17 @@ def one_row_folds(sheet: Sheet, means: Sequence[Estimate], pooled: Sequence[Esti
             f"each fold holds one row, on which {listed(unlike)} cannot be measured, so a mean over the folds is "
             "not that score, and neither are the verdicts about it. Read the pooled score, or use 10 folds."
         )
-        yield Finding("one-row-folds", "warning" if sheet.main.title in unlike else "note", message)
+        yield Finding("small-folds", "warning" if sheet.main.title in unlike else "note", message)
 
 
 def pooled_differs(sheet: Sheet, means: Sequence[Estimate], pooled: Sequence[Estimate]) -> Iterator[Finding]:
     """Explain the largest gap between a mean over the folds and its pooled score, where there is a large one."""
-    measures, together = {m.name: m for m in sheet.measures}, {(e.model, e.metric): e for e in pooled}
-    gaps = []
-    for mean in means:
+    # Of a default panel, one score or another nearly always differs, and only these two are read that closely.
+    measures = {
+        m.name: m for m in sheet.measures if sheet.problem.wanted or m.name in (sheet.main.name, "r2")
+    }
+    together, gaps = {(e.model, e.metric): e for e in pooled}, []
+    for mean in (line for line in means if line.metric in measures):
         other, metric = together[mean.model, mean.metric], measures[mean.metric].metric
         is_amount = bool(metric.unit) or metric.name in ("log_loss", "mape")
         gap = abs(mean.value - other.value) / (2 * abs(other.value) or 1 if is_amount else 1)

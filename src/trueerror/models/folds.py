@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.model_selection import (
@@ -21,15 +21,8 @@ from trueerror.data.rows import Array
 from trueerror.data.table import Table
 from trueerror.errors import InputError, option
 from trueerror.models.dealing import cut_periods, deal_groups, periods_of
-from trueerror.models.design import (
-    MOST_WHOLE_CLASSES,
-    Design,
-    Roles,
-    complete_rows,
-    find_roles,
-    make_design,
-    table_of,
-)
+from trueerror.models.design import MOST_WHOLE_CLASSES, Design, make_design
+from trueerror.models.roles import Roles, are_names, complete_rows, find_roles, table_of
 from trueerror.results.digits import counted
 from trueerror.scoring.options import Options
 
@@ -60,6 +53,9 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
     >>> any(set(patients[fit]) & set(patients[held]) for fit, held in folds.split(patients))
     False
     """
+
+    # Where metadata routing is on, groups that are passed to a search reach split().
+    __metadata_request__split: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -94,47 +90,43 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         return f"Folds({self.k!r}, repeats={self.repeats}{carried})"
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Sides]:
-        """The positions of the rows to fit on and to score, for each fold."""
+        """The positions of the rows to fit on and to score, for each fold.
+
+        >>> [held.tolist() for _, held in Folds(2, time=range(6)).split(np.zeros(6))]
+        [[2, 3], [4, 5]]
+        """
         design = self._design(X, y, groups)
         if self.k == "auto" and design.rows < 2 * ROWS_A_FOLD:
             warnings.warn(too_few_rows(design.rows), UserWarning, stacklevel=2)
-        return iter(self._sides(design))
+        return iter(make_folds(design, count_folds(self.k, design), self.repeats, self.random_state))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """The number of folds in all the repeats."""
+        """The number of folds in all the repeats.
+
+        >>> Folds(repeats=2).get_n_splits(np.zeros(200))
+        12
+        """
         if not isinstance(self.k, str):
             return int(self.k * self.repeats)
         columns = (y, self.groups, groups, self.time)
         X = next((c for c in (X, *columns) if c is not None and not isinstance(c, str)), None)
         if X is None:
             raise InputError(f"The number of folds of {self!r} depends on the data. Pass X.")
-        return self.count(self._design(X, None, groups)) * self.repeats
+        return count_folds(self.k, self._design(X, None, groups)) * self.repeats
 
     def _design(self, X: Any, y: Any, groups: Any) -> Design:
-        try:
-            table = table_of(X)
-            roles = with_roles_of(self, find_roles(X, table, _classes_in(y), groups, None), X, table)
-        except InputError as error:
-            if " values, but the data have " not in str(error):
-                raise
-            raise InputError(
-                f"{error} Folds needs the rows that it was made for. Where it is given only some, as in nested "
-                "folds, name a column of X instead, or use te.tune(nested=True)."
-            ) from None
+        table = table_of(X)
+        roles = with_roles_of(self, find_roles(X, table, _classes_in(y), groups, None), X, table)
         complete_rows(roles, None)
         return make_design(roles, family="classes")
 
-    def count(self, design: Design) -> int:
-        if self.k == "groups":
-            if design.groups is None or design.time is not None:
-                raise InputError(f"Leaving one group out needs {option('groups')}, and no {option('time')}.")
-            return design.groups.count
-        if self.k == "auto":
-            return max(2, min(design.rows // ROWS_A_FOLD, most_folds(design)))
-        return int(self.k)
 
-    def _sides(self, design: Design) -> list[Sides]:
-        return make_folds(design, self.count(design), self.repeats, self.random_state)
+def count_folds(k: int | str, design: Design) -> int:
+    if k == "groups":
+        if design.groups is None or design.time is not None:
+            raise InputError(f"Leaving one group out needs {option('groups')}, and no {option('time')}.")
+        return design.groups.count
+    return max(2, min(design.rows // ROWS_A_FOLD, most_folds(design))) if k == "auto" else int(k)
 
 
 def too_few_rows(rows: int) -> str:
@@ -206,6 +198,13 @@ def with_roles_of(cv: Any, roles: Roles, data: Any, table: Table | None) -> Role
         return replace(roles, time=as_column(np.arange(roles.rows), "time", "row order"))
     if not isinstance(cv, Folds):
         return roles
+    for role, carried in (("groups", cv.groups), ("time", cv.time)):
+        if hasattr(carried, "__len__") and not are_names(carried, roles.rows) and len(carried) != roles.rows:
+            raise InputError(
+                f"Folds carries the {role} of {counted(len(carried), 'row')}, but was given {roles.rows:,}. Where it "
+                "gets only some rows, as in nested folds, name a column of X instead, or use "
+                "te.tune(nested=True)."
+            )
     own = find_roles(data, table, None, cv.groups, cv.time)
     _require_same(own, roles)
     time = roles.time if own.time is None else own.time

@@ -12,9 +12,9 @@ import numpy as np
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from trueerror.errors import InputError, listed, suggestion
-from trueerror.models.candidates import parameters
+from trueerror.models.copies import parameters
 from trueerror.results.finding import Finding
-from trueerror.results.models import ParameterCurve, Trial
+from trueerror.results.model_records import ParameterCurve, Trial
 
 MOST_SETTINGS = 10_000
 USUAL_SAMPLES = 20

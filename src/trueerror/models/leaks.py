@@ -1,8 +1,7 @@
-"""Does anything leak between the parts of a split?"""
+"""Does anything leak between the parts of a split that was made elsewhere?"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,34 +12,13 @@ from trueerror.data.column import Column
 from trueerror.data.rows import Array
 from trueerror.data.table import Table
 from trueerror.errors import InputError, listed
-from trueerror.models import overlaps
-from trueerror.models.design import (
-    Design,
-    as_names,
-    complete_rows,
-    count_rows,
-    feature_positions,
-    find_roles,
-    make_design,
-    narrowed,
-    table_of,
-)
-from trueerror.models.features import feature_table
-from trueerror.models.giveaways import giveaways
+from trueerror.models.design import make_design
+from trueerror.models.features import feature_table, features_of
+from trueerror.models.inspection import data_info, describe_parts, inspect, leak_sentence
 from trueerror.models.overlaps import Parts
+from trueerror.models.roles import complete_rows, count_rows, find_roles, table_of
 from trueerror.results.finding import Finding
-from trueerror.results.models import LEAKS, Part, SplitCheck
-from trueerror.results.records import DataInfo
-
-_LEAK_WORDS = {
-    "shared-rows": "the same rows on two sides",
-    "shared-groups": "the same groups on two sides",
-    "repeated-ids": "the same ids on two sides",
-    "time-overlap": "parts that overlap in time",
-    "target-leak": "features that give the target away",
-    "already-fitted": "models that were trained beforehand",
-    "split-changed": "files that changed since the split",
-}
+from trueerror.results.models import SplitCheck
 
 
 def check_split(
@@ -99,79 +77,6 @@ def check_split(
     )
 
 
-def features_of(
-    data: Any, table: Table | None, taken: frozenset[str], drop: Any, kept: Array | None = None
-) -> Table | None:
-    if table is None and as_names(drop):
-        raise InputError("drop= names columns, but the data have no named columns. Pass a frame.")
-    found = (
-        feature_table(data)
-        if table is None
-        else narrowed(table, feature_positions(table, taken, as_names(drop)))
-    )
-    return found if found is None or kept is None else found.take(kept)
-
-
-def inspect(
-    features: Table | None, others: Table | None, design: Design, parts: Parts, *, strict: bool = False
-) -> Iterator[Finding]:
-    """``others`` has the dropped columns too: rows of one patient are alike whether or not a model sees the id."""
-    nothing = Table((), design.rows, lambda _: Column("", None))
-    features, others = (nothing if table is None else table for table in (features, others))
-    yield from features.findings
-    # No score is computed here, so the positive class does not matter.
-    yield from (finding for finding in design.findings if finding.code != "positive-assumed")
-    yield from overlaps.shared_rows(features, design, parts, strict=strict)
-    yield from overlaps.shared_groups(design, parts)
-    yield from overlaps.time_overlap(design, parts)
-    yield from overlaps.unused_roles(others, design, parts)
-    yield from giveaways(features, design)
-    yield from overlaps.uneven_classes(design, parts)
-
-
-def leaks_in_words(findings: Sequence[Finding]) -> str:
-    codes = {finding.code for finding in findings if finding.severity == "warning"}
-    return "; ".join(_LEAK_WORDS[code] for code in LEAKS if code in codes)
-
-
-def leak_sentence(findings: list[Finding], design: Design) -> str:
-    if found := leaks_in_words(findings):
-        return f"The split leaks: {found}."
-    roles = {"the target": design.target, "groups": design.groups, "time": design.time}
-    unchecked = ", ".join(name for name, given in roles.items() if given is None)
-    return "No leak was found." + (f" Not given, and so not checked: {unchecked}." if unchecked else "")
-
-
-def describe_parts(design: Design, parts: Parts) -> tuple[Part, ...]:
-    def describe(name: str, rows: Array) -> Part:
-        part = Part(name, len(rows))
-        if design.groups is not None:
-            part = replace(part, groups=len(np.unique(design.groups.codes[rows])))
-        if design.strata is not None:
-            counts = np.bincount(design.strata[rows], minlength=len(design.classes)).tolist()
-            part = replace(part, classes=dict(zip(design.classes, counts, strict=True)))
-        elif design.truth is not None:
-            part = replace(part, mean=float(design.truth[rows].mean()))
-        first, last = (None, None) if design.time is None else design.span(rows)
-        return replace(part, first=first, last=last)
-
-    return tuple(describe(name, rows) for name, rows in parts.items())
-
-
-def data_info(design: Design) -> DataInfo | None:
-    if design.schema is None or design.target is None:
-        return None
-    groups = design.groups
-    return DataInfo(
-        task=design.schema.task,
-        rows=design.rows,
-        groups=None if groups is None else groups.count,
-        classes=design.classes,
-        truth_name=design.target.name,
-        groups_name=None if groups is None else groups.name,
-    )
-
-
 def _is_empty(part: Any) -> bool:
     return part is None or (isinstance(part, list | np.ndarray) and not len(part))
 
@@ -211,7 +116,7 @@ def _stacked(given: dict[str, Any], needed: list[str]) -> tuple[Table, Parts, li
     whole = Table(names, sum(map(len, tables)), lambda i: _joined(names[i], list(given), tables), "the parts")
     if others := dict.fromkeys(name for table in tables for name in table.names if name not in whole):
         findings.append(
-            Finding("columns-differ", "note", f"Not in every part, and so not checked: {listed(others)}.")
+            Finding("columns-differ", "note", f"not in every part, and so not checked: {listed(others)}.")
         )
     starts = np.cumsum([0, *map(len, tables)])
     return whole, {name: np.arange(starts[i], starts[i + 1]) for i, name in enumerate(given)}, findings

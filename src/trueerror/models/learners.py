@@ -9,10 +9,13 @@ from typing import Any
 
 import numpy as np
 from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, preprocessing, svm, tree
+from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from trueerror.errors import InputError, option, suggestion
+from trueerror.models.copies import Plain
 from trueerror.models.encoding import encoder
 from trueerror.models.problem import Problem
 
@@ -112,12 +115,22 @@ def standard(written: str, problem: Problem) -> Learner:
         )
     model, grid = LEARNERS[name](classes, problem.design.rows)
     if name == "polynomial":
-        return _polynomial(model, problem)
-    return prepared(model, problem), _within("model", grid)
+        return _polynomial(_minding_costs(model, problem), problem)
+    ready = _minding_costs(model, problem)
+    return prepared(ready, problem), _within("model" if ready is model else "model__estimator", grid)
+
+
+def _minding_costs(model: Any, problem: Problem) -> Any:
+    """Flag a row from the probability at which that costs least, rather than from a half."""
+    threshold, schema = problem.cheapest_threshold, problem.schema
+    if threshold is None or schema.positive is None or not hasattr(model, "predict_proba"):
+        return model
+    return FixedThresholdClassifier(model, threshold=threshold, pos_label=schema.labels[schema.positive])
 
 
 def prepared(model: Any, problem: Problem, expand: Any = None) -> Pipeline:
-    return Pipeline([("prepare", encoder(problem.X, problem.kinds, expand)), ("model", model)])
+    last = model if isinstance(model, BaseEstimator) else Plain(model)
+    return Pipeline([("prepare", encoder(problem.X, problem.kinds, expand)), ("model", last)])
 
 
 def _polynomial(model: Any, problem: Problem) -> Learner:
@@ -141,7 +154,11 @@ def references(problem: Problem) -> dict[str, Any]:
     classes = bool(problem.design.classes)
 
     def linear() -> Any:
-        return _linear(True, 0)[0] if classes else linear_model.RidgeCV(np.logspace(-3, 3, 13))
+        return (
+            _minding_costs(_linear(True, 0)[0], problem)
+            if classes
+            else linear_model.RidgeCV(np.logspace(-3, 3, 13))
+        )
 
     forest = (
         ensemble.RandomForestClassifier(40)
@@ -152,4 +169,4 @@ def references(problem: Problem) -> dict[str, Any]:
     if 0 < problem.numeric_features <= _MOST_TERMS / 10:
         splines = preprocessing.SplineTransformer(n_knots=4, extrapolation="linear")
         found["splines"] = prepared(linear(), problem, splines)
-    return found | {"forest": prepared(forest, problem)}
+    return found | {"forest": prepared(_minding_costs(forest, problem), problem)}

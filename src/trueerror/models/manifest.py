@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from trueerror.data.table import Table
 from trueerror.data.writing import write_whole
 from trueerror.errors import InputError, listed
-from trueerror.models.design import feature_positions
+from trueerror.models.features import feature_positions
 from trueerror.results.finding import Finding
 from trueerror.results.models import Split, SplitCheck
 from trueerror.results.storage import load

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from numbers import Integral, Number
+from numbers import Number
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import FixedThresholdClassifier, TimeSeriesSplit, TunedThresholdClassifierCV
 
 from trueerror.data.rows import Array
 from trueerror.errors import listed
-from trueerror.models.candidates import estimator_of, fresh, is_prepared, parameters
+from trueerror.models.asking import Asker
+from trueerror.models.candidates import estimator_of, is_prepared
+from trueerror.models.copies import fresh, parameters
 from trueerror.models.features import preparation_findings
-from trueerror.models.fitting import MOST_TRAINING_ROWS, Asker, Fit, caught_warnings
+from trueerror.models.fitting import MOST_TRAINING_ROWS, Fit, caught_warnings
+from trueerror.models.folds import Folds
 from trueerror.models.plans import Plan
 from trueerror.models.problem import Problem, take_rows
 from trueerror.results.finding import Finding
@@ -33,8 +37,8 @@ def about_the_models(
     if names := [name for name, model in own.items() if _keeps_a_fit(model, problem, plan, fits[name])]:
         message = (
             f"a copy of {listed(names)} predicts these rows well before any fit, and fit does not start it afresh. "
-            "If it was ever trained on them, every score is too good. Pass an untrained model, or build it inside "
-            "fit. To score a trained model on new rows, use te.evaluate."
+            "If it was ever trained on them, every score is too good. Pass an untrained model, or score a trained "
+            "one on new rows with te.evaluate."
         )
         yield Finding("already-fitted", "warning", message)
     roles = {"groups": problem.design.groups, "time": problem.design.time}
@@ -45,11 +49,29 @@ def about_the_models(
             "settings may be chosen badly. te.tune chooses them on folds that do."
         )
         yield Finding("inner-folds", "note", message)
+    threshold = problem.cheapest_threshold
+    if threshold is not None and (
+        names := [name for name, model in own.items() if not _has_threshold(model)]
+    ):
+        message = (
+            f"the cost is counted on the predictions of {listed(names)} as they are, but well-calibrated probabilities "
+            f"cost least at a threshold of {threshold:.2g}. Wrap the model in scikit-learn's "
+            "FixedThresholdClassifier, or choose a threshold with te.choose_threshold."
+        )
+        yield Finding("threshold-ignores-costs", "note", message)
+
+
+def _has_threshold(model: Any) -> bool:
+    return any(
+        isinstance(part, FixedThresholdClassifier | TunedThresholdClassifierCV)
+        for part in (model, *parameters(model).values())
+    )
 
 
 def _makes_folds(model: Any) -> bool:
+    """Whether it has folds of its own, other than those that can know the groups or the time."""
     return any(
-        str(key).rpartition("__")[2] == "cv" and (value is None or isinstance(value, Integral))
+        str(key).rpartition("__")[2] == "cv" and not isinstance(value, Folds | TimeSeriesSplit | str)
         for key, value in parameters(model).items()
     )
 

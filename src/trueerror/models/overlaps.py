@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from itertools import chain, combinations
 
@@ -12,9 +13,15 @@ from trueerror.data.column import Column, array_row
 from trueerror.data.repeats import is_id_name
 from trueerror.data.rows import Array
 from trueerror.data.table import Table, plain_name
-from trueerror.errors import InputError, listed, option
-from trueerror.models.design import Design, narrowed
-from trueerror.models.features import Kind, columns_of, comparable, kind_of
+from trueerror.errors import InputError, joined, listed, option
+from trueerror.models.design import Design
+from trueerror.models.features import (
+    Kind,
+    columns_of,
+    comparable,
+    kind_of,
+    narrowed,
+)
 from trueerror.results.digits import counted, percent
 from trueerror.results.finding import Finding
 
@@ -126,8 +133,8 @@ def unused_roles(features: Table, design: Design, parts: Parts | None = None) ->
         dated = [column.name for column in columns_of(head, 100) if column.is_text and _is(column, "dates")]
         if dated:
             message = (
-                f"Column {dated[0]!r} holds dates, but time played no part here. If the model will be used on later "
-                f"rows, it should be tested on later rows: pass time={dated[0]!r} / --time {dated[0]}."
+                f"column {dated[0]!r} holds dates, but time played no part here. If the model will be used on later "
+                f"rows, it should be tested on later rows: pass time={dated[0]!r} / --time {shlex.quote(dated[0])}."
             )
             yield Finding("time-not-used", "note", message)
 
@@ -145,39 +152,44 @@ def _repeated_ids(features: Table, parts: Parts | None) -> Iterator[Finding]:
         if parts and not any(np.isin(values[b], values[a]).any() for a, b in combinations(parts.values(), 2)):
             continue
         message = (
-            f"{column.title} has {len(distinct):,} different values in {len(column):,} rows, and rows that share "
+            f"{column.mention} has {len(distinct):,} different values in {len(column):,} rows, and rows that share "
             "one are both trained and tested on. A model can then score by recognising them, and do far worse on "
-            f"new ones. To test on new ones, pass groups={column.name!r} / --groups {column.name}."
+            f"new ones. To test on new ones, pass groups={column.name!r} / --groups {shlex.quote(column.name)}."
         )
-        yield (
-            Finding("repeated-ids", "warning", message)
-            if is_id
-            else Finding("possible-groups", "note", message)
-        )
+        # New rows may well come from the same few sites, but seldom from the same patients.
+        yield Finding("repeated-ids", "warning" if is_id else "note", message)
 
 
 def uneven_classes(design: Design, parts: Parts) -> Iterator[Finding]:
     if design.strata is None:
         return
+    counts = {
+        name: np.bincount(design.strata[rows], minlength=len(design.classes)) for name, rows in parts.items()
+    }
+    first, *others = counts
+    odd = {name: code for name in others if (code := _odd_class(counts[name], counts[first])) is not None}
+    if odd:
+        code = odd[[*odd][-1]]
+        base, *shares = (
+            f"{percent(counts[name][code] / counts[name].sum())} of {name}" for name in (first, *odd)
+        )
+        is_forced = design.groups is not None or design.time is not None
+        message = (
+            f"class {listed([design.classes[code]])} is {base}, but {joined(shares)}. Accuracy, precision and "
+            "calibration move with these shares, so the scores hold only where the classes are spread like that."
+        )
+        yield Finding("uneven-classes", "warning", message + ("" if is_forced else " Balance the classes."))
+
+
+def _odd_class(counts: Array, base: Array) -> int | None:
+    """The class that only one part has or else, where the parts differ much and clearly, that differs most."""
     from scipy.special import chdtrc
 
-    (first, base), *others = (
-        (name, np.bincount(design.strata[rows], minlength=len(design.classes)))
-        for name, rows in parts.items()
-    )
-    for name, counts in others:
-        ours, theirs, present = counts / counts.sum(), base / base.sum(), counts + base > 0
-        pooled = (counts + base)[present] / (counts + base).sum()
-        chi2 = ((ours - theirs)[present] ** 2 / pooled).sum() / (1 / counts.sum() + 1 / base.sum())
-        ratio = np.abs(np.log((ours + 1 / counts.sum()) / (theirs + 1 / counts.sum())))
-        large = np.abs(ours - theirs).sum() / 2 > _UNEVEN or ratio.max() > np.log(2)
-        lacking = np.flatnonzero((counts == 0) != (base == 0))
-        if lacking.size or (large and chdtrc(present.sum() - 1, chi2) < 0.01):
-            code = int(lacking[0] if lacking.size else ratio.argmax())
-            message = (
-                f"class {listed([design.classes[code]])} is {percent(ours[code])} of {name} but "
-                f"{percent(theirs[code])} of {first}. Accuracy, precision and calibration move with these shares, so "
-                f"the {name} scores hold only where the classes are spread like that. Unless groups or time force it, "
-                "balance the classes."
-            )
-            yield Finding("uneven-classes", "warning", message)
+    if (lacking := np.flatnonzero((counts == 0) != (base == 0))).size:
+        return int(lacking[0])
+    ours, theirs, present = counts / counts.sum(), base / base.sum(), counts + base > 0
+    pooled = (counts + base)[present] / (counts + base).sum()
+    chi2 = ((ours - theirs)[present] ** 2 / pooled).sum() / (1 / counts.sum() + 1 / base.sum())
+    ratio = np.abs(np.log((ours + 1 / counts.sum()) / (theirs + 1 / counts.sum())))
+    large = np.abs(ours - theirs).sum() / 2 > _UNEVEN or ratio.max() > np.log(2)
+    return int(ratio.argmax()) if large and chdtrc(present.sum() - 1, chi2) < 0.01 else None

@@ -16,12 +16,21 @@ from trueerror.data.rows import Array
 from trueerror.errors import InputError, option
 from trueerror.models import overlaps
 from trueerror.models.design import Design
-from trueerror.models.folds import ROWS_A_FOLD, Folds, Sides, make_folds, most_folds, too_few_rows
+from trueerror.models.folds import (
+    ROWS_A_FOLD,
+    Folds,
+    Sides,
+    count_folds,
+    make_folds,
+    most_folds,
+    too_few_rows,
+)
 from trueerror.models.problem import Problem
 from trueerror.models.splits import deal, refuse_rare_classes
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
-from trueerror.results.models import Fold, Split
+from trueerror.results.model_records import Fold
+from trueerror.results.models import Split
 from trueerror.stats.folds import Overlap
 
 REPEATS = 3
@@ -77,7 +86,7 @@ def make_plan(cv: Any, problem: Problem) -> Plan:
     if cv is None:
         return own_folds(design, *usual_folds(design), seed)
     if isinstance(cv, Folds):
-        plan = own_folds(design, cv.count(design), cv.repeats, cv.random_state)
+        plan = own_folds(design, count_folds(cv.k, design), cv.repeats, cv.random_state)
         few = cv.k == "auto" and design.rows < 2 * ROWS_A_FOLD
         return (
             replace(plan, findings=(Finding("few-folds", "warning", too_few_rows(design.rows)),))
@@ -86,13 +95,17 @@ def make_plan(cv: Any, problem: Problem) -> Plan:
         )
     if isinstance(cv, Split):
         return _from_split(cv, design)
-    share = _HELD_OUT_SHARE if isinstance(cv, str) and cv.replace("-", "") == HOLD_OUT else cv
+    share = _HELD_OUT_SHARE if names_hold_out(cv) else cv
     if isinstance(share, str) and re.fullmatch(r"0?\.[0-9]+", share.strip()):
         share = float(share)
     if isinstance(share, Real) and 0 < float(share) < 1:
         held = deal(design, np.array([1 - float(share), float(share)]), seed) == 1
         return hold_out(np.flatnonzero(~held), np.flatnonzero(held))
     return _from_splitter(cv, problem)
+
+
+def names_hold_out(cv: Any) -> bool:
+    return isinstance(cv, str) and cv.replace("-", "") == HOLD_OUT
 
 
 def usual_folds(design: Design) -> tuple[int, int]:
@@ -118,6 +131,7 @@ def own_folds(design: Design, k: int, repeats: int, seed: int) -> Plan:
         words += f" forward in time ({design.time.name})"
     elif design.groups is not None:
         words += f" {'of one group each' if k == design.units else 'by group'} ({design.groups.name})"
+    # Where each group is a fold, no more can be made, and few-groups says what matters.
     message = (
         f"with only {k} folds the intervals are wide, and each model learns from far fewer rows than the final one. "
         "Ten folds are better, where the groups, the rarest class and the time allow them."
@@ -126,7 +140,7 @@ def own_folds(design: Design, k: int, repeats: int, seed: int) -> Plan:
         sides,
         np.repeat(np.arange(1, repeats + 1), k).tolist(),
         words + (f" repeated {repeats} times" if repeats > 1 else ""),
-        (Finding("few-folds", "note", message),) if k < _FEW_FOLDS else (),
+        (Finding("few-folds", "note", message),) if k < min(_FEW_FOLDS, design.units) else (),
     )
 
 

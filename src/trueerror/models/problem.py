@@ -3,32 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 
 from trueerror.data.arrays import is_a
-from trueerror.data.rows import Array, Dataset, Rows, Schema
+from trueerror.data.rows import ABSENT, Array, Dataset, Rows, Schema
 from trueerror.data.table import Table
 from trueerror.errors import InputError, option
 from trueerror.metrics import catalog
-from trueerror.models.design import (
-    Design,
+from trueerror.models.design import Design, make_design
+from trueerror.models.features import (
+    Kind,
     as_names,
-    complete_rows,
     feature_positions,
-    find_roles,
-    is_file,
-    make_design,
-    table_of,
+    features_of,
+    kinds_of,
+    typed_frame,
 )
-from trueerror.models.features import Kind, kinds_of, typed_frame
 from trueerror.models.folds import with_roles_of
-from trueerror.models.leaks import features_of
+from trueerror.models.roles import complete_rows, find_roles, is_file, table_of
 from trueerror.results.finding import Finding
 from trueerror.scoring.options import Options
 from trueerror.scoring.scorecard import Scorecard
@@ -82,7 +82,7 @@ class Problem:
         if y is None:
             raise InputError("y is missing. Pass the target's values, or its name in X.")
         X = X.collect() if is_a(X, "polars", "LazyFrame") else X
-        given, table = X, table_of(X)
+        table = table_of(X)
         roles = with_roles_of(call.cv, find_roles(X, table, y, call.groups, call.time), X, table)
         kept, left_out = complete_rows(roles, call.missing)
         family = catalog.family(wanted, call.costs) or _family_of(models)
@@ -92,27 +92,28 @@ class Problem:
             raise InputError(
                 "No column is left to predict from, once the target, groups and time are set aside."
             )
-        raw_kinds = None
-        if table is not None and features is not None:
-            raw_kinds = kinds_of(features) if is_file(X) else None
-            positions = feature_positions(table, roles.taken, as_names(call.drop))
-            X = _columns(X, table, positions) if raw_kinds is None else typed_frame(features, raw_kinds)
+        others = features_of(X, table, roles.taken, None, kept) if as_names(call.drop) else None
+        raw_kinds = kinds_of(features) if features is not None and is_file(X) else None
+        if features is not None and raw_kinds is not None:
+            X = typed_frame(features, raw_kinds)
+        elif table is not None:
+            X = _columns(X, table, feature_positions(table, roles.taken, as_names(call.drop)))
+        X = X.tocsr() if hasattr(X, "tocsr") else X
         if kept is not None:
             X, features = take_rows(X, kept), None if features is None else features.take(kept)
-        X = X.tocsr() if hasattr(X, "tocsr") else X
         problem = cls(
-            X,
-            features,
-            design,
-            wanted,
-            call.costs,
-            options,
-            call.n_jobs,
-            raw_kinds,
-            kept,
-            roles.rows,
-            tuple(left_out),
-            features_of(given, table, roles.taken, None, kept) if as_names(call.drop) else features,
+            X=X,
+            features=features,
+            design=design,
+            wanted=wanted,
+            costs=call.costs,
+            options=options,
+            n_jobs=call.n_jobs,
+            raw_kinds=raw_kinds,
+            kept=kept,
+            rows_given=roles.rows,
+            left_out=tuple(left_out),
+            others=features if others is None else others,
         )
         problem._check()
         return problem
@@ -122,22 +123,25 @@ class Problem:
         design, truth = self.design, self.truth
         if truth.min() == truth.max() and design.target is not None:
             raise InputError(f"{design.target.title} holds only one value, so there is nothing to learn.")
-        scores = np.zeros(design.rows) if design.classes else np.empty(0)
-        if named := [item for item in self.wanted if isinstance(item, catalog.Named)]:
-            shaped = (
-                scores
-                if len(design.classes) <= 2
-                else np.broadcast_to(0.0, (design.rows, len(design.classes)))
-            )
-            dataset = Dataset(self.schema, {"": Rows(self.schema, truth, truth, shaped, True)})
-            Scorecard.of(dataset, named, self.options, costs=self.costs)
-        elif self.costs is not None:
-            Scorecard.of(
-                Dataset(self.schema, {"": Rows(self.schema, truth, truth)}),
-                [],
-                self.options,
-                costs=self.costs,
-            )
+        if self.costs is not None or any(isinstance(item, catalog.Named) for item in self.wanted):
+            self._card()
+
+    def _card(self) -> Scorecard:
+        """For a perfect model with probabilities, to settle the metrics and the costs before any fit."""
+        count, truth = len(self.design.classes), self.truth
+        scores = np.broadcast_to(0.0, (len(truth), count) if count > 2 else len(truth)) if count else ABSENT
+        dataset = Dataset(self.schema, {"": Rows(self.schema, truth, truth, scores, True)})
+        named = [item for item in self.wanted if isinstance(item, catalog.Named)]
+        return Scorecard.of(dataset, named, self.options, costs=self.costs)
+
+    @cached_property
+    def cheapest_threshold(self) -> float | None:
+        """The probability from which flagging a row costs least, where the costs of two classes move it off 0.5."""
+        positive = self.schema.positive
+        if self.costs is None or positive is None or (costs := self._card().setting.costs) is None:
+            return None
+        miss, alarm = (costs[true, 1 - true] - costs[true, true] for true in (positive, 1 - positive))
+        return float(alarm / (miss + alarm)) if min(miss, alarm) > 0 and miss != alarm else None
 
     @property
     def schema(self) -> Schema:
@@ -202,13 +206,10 @@ def _columns(X: Any, table: Table, positions: list[int]) -> Any:
 
 
 def _family_of(models: Iterable[Any]) -> str | None:
-    """What the models say that they predict, if they agree."""
-    families = set()
-    for model in models:
-        try:
-            families.add("classes" if is_classifier(model) else "regression" if is_regressor(model) else None)
-        except (AttributeError, TypeError):
-            # A plain object with fit and predict has no tags.
-            continue
-    families.discard(None)
-    return families.pop() if len(families) == 1 else None
+    """What the models say that they predict, if they agree. Only scikit-learn's estimators have tags."""
+    said = set()
+    for model in (model for model in models if isinstance(model, BaseEstimator)):
+        # An estimator around a plain object has none either, and will say so when it is fitted.
+        with suppress(AttributeError):
+            said |= {get_tags(model).estimator_type} & {"classifier", "regressor"}
+    return {"classifier": "classes", "regressor": "regression"}[said.pop()] if len(said) == 1 else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,27 +14,26 @@ from trueerror.data.arrays import as_column
 from trueerror.data.rows import Array
 from trueerror.errors import InputError, option
 from trueerror.models import grids
+from trueerror.models.asking import Asker
 from trueerror.models.candidates import Candidate, by_name, candidate, estimator_of
 from trueerror.models.cross_validate import report, with_caveats
 from trueerror.models.diagnose import examine
-from trueerror.models.fitting import Asker, Runs, refit, run
+from trueerror.models.fitting import Runs, refit, run
 from trueerror.models.learners import usual_names
 from trueerror.models.model_findings import about_the_models
-from trueerror.models.plans import HOLD_OUT, Plan, hold_out, make_plan
+from trueerror.models.plans import HOLD_OUT, Plan, hold_out, make_plan, names_hold_out
 from trueerror.models.problem import Call, Problem, take_rows
 from trueerror.models.scheme import choose_scheme
+from trueerror.models.select_words import carried, of_the_test, summary
 from trueerror.models.sheet import Sheet
 from trueerror.models.splits import SIZES, checked_shares, make_split, over_all_rows
 from trueerror.models.tune import Search, configured
-from trueerror.results.digits import counted
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
-from trueerror.results.models import CrossValidation, Diagnosis, Selection, Split, Tuning
+from trueerror.results.models import Selection, Split, Tuning
 from trueerror.scoring.evaluate import evaluate
 
-# Of the findings on the way, those that the test part does not give afresh.
-_CARRIED = ("model-failed", "fit-warning", "few-folds", "undefined-folds", "pooled-differs", "shared-groups",
-            "time-overlap", "grid-edge", "no-reference", "one-row-folds")  # fmt: skip
+_FROM_THE_TEST = ("estimates", "baselines", "versus_baseline", "metrics", "data")
 
 
 def select(
@@ -102,17 +101,14 @@ def select(
     tunings = tuple(_tuning(one, candidates[name]) for name, one in searches.items())
     model = refit(problem, winner, None, chosen)
     test = _look_once(whole, parts, model, chosen, problem.y, sheet.has_scores, call, ledger)
+    tested = whole.design.take(parts.test)
     parts = over_all_rows(parts, whole.kept, whole.rows_given, list(whole.left_out))
-    findings = tuple(dict.fromkeys(_findings(whole, notes, parts, [race, *tunings, diagnosis], test)))
-    return Selection(
-        summary=with_caveats(_summary(chosen, race, tunings, diagnosis, test), findings),
-        findings=findings,
-        **{
-            key: getattr(test, key)
-            for key in ("estimates", "baselines", "versus_baseline", "metrics", "data")
-        },
-        settings=test.settings
-        | {"split": parts.settings["split"], "sizes": parts.settings["sizes"], "cv": scheme},
+    notes += [*carried([race, *tunings, diagnosis]), *of_the_test(test, whole.design)]
+    result = Selection(
+        summary="",
+        findings=tuple(dict.fromkeys((*parts.findings, *whole.design.findings, *notes))),
+        **{key: getattr(test, key) for key in _FROM_THE_TEST},
+        settings=test.settings | {key: parts.settings[key] for key in ("split", "sizes")},
         chosen=chosen,
         cv=scheme,
         cv_because=because,
@@ -123,13 +119,14 @@ def select(
         split=parts,
         model=model,
     )
+    return replace(result, summary=with_caveats(summary(result, tested), result.findings))
 
 
 def _check_early(cv: Any, ledger: Any) -> None:
     if isinstance(cv, Split | PredefinedSplit | Iterable) and not isinstance(cv, str):
         raise InputError(
-            f"select makes its own split, so cv= cannot name rows. Give {option('sizes')} and the same seed, "
-            "a splitter or a number of folds."
+            f"The selection makes its own split, so {option('cv')} cannot name rows. Give a splitter or a number "
+            f"of folds; the same {option('sizes')} and seed repeat a split."
         )
     if isinstance(ledger, str | Path) and not (folder := Path(ledger).expanduser().parent).is_dir():
         raise InputError(f"Cannot write the ledger {ledger}: there is no folder {folder}. Make it first.")
@@ -180,11 +177,11 @@ def _compare(
         pilots.append(run(problem, models, part().sides, "Timing the models"))
         return sum(fits[0].cost for fits in pilots[0].fits.values())
 
-    because = "The scheme is the one that was asked for."
+    because = ""
     if cv is None:
         cv, because = choose_scheme(problem.design, part().sides[0][1], seconds_a_fold)
         because += f" To repeat it, pass cv={cv!r} / --cv {cv}."
-    is_part = isinstance(cv, str) and cv.replace("-", "") == HOLD_OUT
+    is_part = names_hold_out(cv)
     plan = part() if is_part else make_plan(cv, problem)
     runs = pilots[0] if is_part and pilots else run(problem, models, plan.sides, "Comparing the models")
     runs.require_one()
@@ -196,9 +193,8 @@ def _merit(name: str, sheet: Sheet, searches: Mapping[str, Search], one: Candida
     if name not in searches:
         return sheet.merit(name)
     search = searches[name]
-    tuned = Sheet(sheet.problem, sheet.plan, {**sheet.fits, name: search.runs.fits[str(search.best)]}).merit(
-        name
-    )
+    best = search.runs.fits[str(search.best)]
+    tuned = Sheet(sheet.problem, sheet.plan, sheet.fits | {name: best}).merit(name)
     return tuned if one.own_grid else max(tuned, sheet.merit(name))
 
 
@@ -237,48 +233,3 @@ def _look_once(
     )
     assert test.data is not None
     return replace(test, data=replace(test.data, split_fingerprint=parts.fingerprint))
-
-
-def _findings(
-    whole: Problem, notes: Sequence[Finding], parts: Split, steps: Sequence[Any], test: Evaluation
-) -> Iterator[Finding]:
-    yield from parts.findings
-    yield from whole.design.findings
-    yield from notes
-    said = set()
-    for finding in (finding for step in steps for finding in step.findings if finding.code in _CARRIED):
-        if finding.code in ("model-failed", "grid-edge") or finding.code not in said:
-            said.add(finding.code)
-            yield finding
-    yield from (
-        replace(f, message=f"in the test part, {f.message}") if f.message[0].islower() else f
-        for f in test.findings
-    )
-    if whole.design.time is not None:
-        message = (
-            "The test interval takes its rows as independent. Where errors run in spells, it is too narrow."
-        )
-        yield Finding("rows-in-time", "note", message)
-
-
-def _summary(
-    chosen: str, race: CrossValidation, tunings: Sequence[Tuning], diagnosis: Diagnosis, test: Evaluation
-) -> str:
-    assert test.data is not None
-    params = next(
-        (f" ({grids.in_words(t.trials[t.chosen].params)})" for t in tunings if t.name == chosen), ""
-    )
-    lines = [
-        f"Chose {chosen}{params}. On {counted(test.data.rows, 'test row')} that played no part in that: {test.summary}"
-    ]
-    if others := [name for name in race.models if name != chosen]:
-        tied = [name for name in others if race.difference(chosen, name).verdict != "better"]
-        lines.append(
-            f"Before tuning, it was not clearly ahead of {', '.join(tied)}."
-            if tied
-            else "It was clearly ahead of the other models."
-        )
-    fit = {"good": "Its fit is good.", "undecided": "Its fit is undecided."}
-    lines.append(fit.get(diagnosis.verdict, f"It is {diagnosis.verdict}. {diagnosis.remedy}"))
-    failed = [f"Failed: {', '.join(race.failed)}."] if race.failed else []
-    return "\n".join([lines[0], " ".join([*lines[1:], *failed])])

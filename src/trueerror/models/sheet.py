@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from trueerror.data.rows import ABSENT, Array, Dataset, Rows
 from trueerror.metrics.metric import Measure, Sample
-from trueerror.models.fitting import Fit, scored_training
+from trueerror.models.fitting import Fit, scored_training, trivial_fit
 from trueerror.models.plans import Plan
 from trueerror.models.problem import Problem
 from trueerror.results.records import Difference, Estimate
@@ -200,26 +200,7 @@ class Sheet:
         return self._trivial(self.card.setting.costs)
 
     def _trivial(self, costs: Array | None) -> list[Fit]:
-        """What each fold's training rows say without their features."""
-        schema, truth, fits = self.problem.schema, self.problem.truth, []
-        for sides, own in zip(self.plan.sides, next(iter(self.fits.values())), strict=True):
-            guess, rates = truth[sides[0]].mean(), ABSENT
-            if schema.classes:
-                shares = np.bincount(truth[sides[0]], minlength=len(schema.classes)) / len(sides[0])
-                guess = (shares.argmax() if costs is None else (shares @ costs).argmin()).astype(truth.dtype)
-                rates = shares[schema.positive] if schema.task == "binary" else shares
-            training, validation = (
-                Rows(
-                    schema,
-                    rows.truth,
-                    np.full(len(rows), guess),
-                    np.broadcast_to(rates, (len(rows), *rates.shape)),
-                    True,
-                )
-                for rows in (own.training, own.validation)
-            )
-            fits.append(Fit(training, validation))
-        return fits
+        return [trivial_fit(self.problem, sides, costs) for sides in self.plan.sides]
 
     def _joined(self, parts: Sequence[Rows]) -> Rows:
         """Scores count only where every model has them, so that all meet on the same metrics."""

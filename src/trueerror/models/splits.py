@@ -14,8 +14,10 @@ from trueerror.data.rows import Array
 from trueerror.data.table import Table
 from trueerror.errors import InputError, listed, option
 from trueerror.models.dealing import cut_periods, deal_groups, deal_rows, periods_of, reach_every_part
-from trueerror.models.design import Design, complete_rows, find_roles, make_design, table_of
-from trueerror.models.leaks import data_info, describe_parts, features_of, inspect, leak_sentence
+from trueerror.models.design import Design, make_design
+from trueerror.models.features import features_of
+from trueerror.models.inspection import data_info, describe_parts, inspect, leak_sentence
+from trueerror.models.roles import complete_rows, find_roles, table_of
 from trueerror.results.digits import counted, percent
 from trueerror.results.finding import Finding
 from trueerror.results.models import Split
@@ -137,9 +139,10 @@ def deal(design: Design, shares: Array, seed: int, *, stratify: bool = True) -> 
     count, rng = len(shares), np.random.default_rng(seed)
     if design.units < count:
         named = "" if design.groups is None else f" ({design.groups.name})"
+        two = f", or give two shares in {option('sizes')}"
         raise InputError(
             f"There {'is' if design.units == 1 else 'are'} only {counted(design.units, design.unit)}{named}, too "
-            f"few for {count} parts. Collect more {design.unit}s{', or give two sizes' if design.units == 2 else ''}."
+            f"few for {count} parts. Collect more {design.unit}s{two if design.units == 2 else ''}."
         )
     if design.time is not None:
         return cut_periods(periods_of(design, count), shares)
@@ -179,7 +182,7 @@ def _uneven_sizes(design: Design, parts: dict[str, Array], shares: Array) -> lis
     if np.abs(actual - shares).max() <= 0.05 + 1 / design.rows:
         return []
     message = (
-        f"The parts hold {', '.join(map(percent, actual))} of the rows rather than {', '.join(map(percent, shares))}, "
+        f"the parts hold {', '.join(map(percent, actual))} of the rows rather than {', '.join(map(percent, shares))}, "
         f"since each {'group' if design.groups else 'time'} stays whole."
     )
     return [Finding("uneven-sizes", "note", message)]

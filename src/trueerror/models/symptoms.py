@@ -13,11 +13,11 @@ import numpy as np
 from trueerror.metrics import catalog
 from trueerror.metrics.metric import Measure
 from trueerror.models.sheet import TRIVIAL, Sheet, Side
-from trueerror.results.models import Fit
+from trueerror.results.models import FitVerdict
 from trueerror.results.records import Verdict
 from trueerror.stats.folds import corrected_mean
 
-FOREST, SPLINES = "reference forest", "reference splines"
+LINEAR, SPLINES, FOREST = "reference linear", "reference splines", "reference forest"
 
 # A loss that differs by less than this share of the baseline's is not worth acting on.
 _MATERIAL = 0.05
@@ -52,7 +52,7 @@ class Symptoms:
             return np.nan
         return float(np.sqrt((losses**2).mean()) if self.measure.name == "rmse" else losses.mean())
 
-    def verdict(self) -> tuple[Fit, Rival | None]:
+    def verdict(self) -> tuple[FitVerdict, Rival | None]:
         """The verdict, and the reference that is the evidence for it."""
         ahead = sorted(
             (r for r in (self.baseline, *self.learners) if self._is_ahead(r)), key=lambda r: r.loss

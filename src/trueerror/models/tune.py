@@ -10,7 +10,8 @@ import numpy as np
 
 from trueerror.errors import InputError
 from trueerror.models import fold_findings, grids
-from trueerror.models.candidates import by_name, candidate, fresh, the_only
+from trueerror.models.candidates import by_name, candidate, the_only
+from trueerror.models.copies import fresh
 from trueerror.models.cross_validate import scored_parts, with_caveats
 from trueerror.models.fitting import Fit, Runs, refit, run, run_each
 from trueerror.models.grids import Setting
@@ -20,7 +21,8 @@ from trueerror.models.problem import Call, Problem
 from trueerror.models.sheet import Sheet
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
-from trueerror.results.models import Trial, Tuning, beside
+from trueerror.results.model_records import Trial, beside
+from trueerror.results.models import Tuning
 from trueerror.results.records import Estimate
 from trueerror.results.verdicts import sentence
 
@@ -153,8 +155,8 @@ class Search:
             **{key: parts[key] for key in ("estimates", "baselines", "metrics", "data", "settings")},
             name=self.name,
             trials=trials,
-            chosen=self.chosen,
-            best=self.best,
+            chosen_index=self.chosen,
+            best_index=self.best,
             parameter_curves=tuple(grids.curves(trials, self.chosen, self.best)),
             nested=nested,
             best_params=dict(self.settings[self.chosen]),

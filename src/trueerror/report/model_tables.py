@@ -10,16 +10,8 @@ from trueerror.report.tables import FEW_MODELS, MARKS, MOST_LINES, MOST_MATRIX_C
 from trueerror.results.base import Result
 from trueerror.results.digits import percent
 from trueerror.results.evaluation import Evaluation
-from trueerror.results.models import (
-    CrossValidation,
-    Diagnosis,
-    Selection,
-    Split,
-    SplitCheck,
-    Trial,
-    Tuning,
-    beside,
-)
+from trueerror.results.model_records import Trial, beside
+from trueerror.results.models import CrossValidation, Diagnosis, Selection, Split, SplitCheck, Tuning
 from trueerror.results.verdicts import sentence
 
 
@@ -45,7 +37,7 @@ def phrases(result: Result) -> list[str]:
     elif result.estimates and result.estimates[0].method == "nadeau_bengio":
         found.append("intervals are approximate, and about the training procedure, not one fitted model")
     if isinstance(result, CrossValidation) and settings.get("final_model"):
-        found.append(settings["final_model"])
+        found.append(f"model: {settings['final_model']}")
     if settings.get("random_state") is not None:
         found.append(f"seed {settings['random_state']}")
     return [phrase for phrase in found if phrase]
@@ -124,21 +116,28 @@ def _folds(result: CrossValidation) -> Iterator[Table]:
 
 def _trials(result: Tuning) -> Table:
     main, trials = result.metrics[0], result.trials
-    names = list(dict.fromkeys(name for trial in trials for name in trial.params))
+    names = short_names(result)
     places: Sequence[int] = range(len(trials))
     if len(trials) > MOST_LINES:
         merit = [main.merit(t.validation.value if t.validation else math.nan) for t in trials]
-        places = sorted(places, key=lambda place: (place != result.chosen, -merit[place]))[:MOST_LINES]
+        places = sorted(places, key=lambda place: (place != result.chosen_index, -merit[place]))[:MOST_LINES]
     lines = []
     for place in places:
-        marks = [word for word, at in (("best", result.best), ("chosen", result.chosen)) if at == place]
+        marks = [
+            word for word, at in (("best", result.best_index), ("chosen", result.chosen_index)) if at == place
+        ]
         mark = ", ".join(marks) or ("tied" if trials[place].tied else "")
         values = (spelled(trials[place].params.get(name, "")) for name in names)
         lines.append([*values, *_trial_scores(trials[place]), mark])
     note = f"{len(trials) - len(lines):,} more are in the JSON." if len(trials) > len(lines) else ""
-    short = [name.rpartition("__")[2] for name in names]
-    header = [*(short if len(set(short)) == len(short) else names), "training", "validation", "gap", ""]
+    header = [*names.values(), "training", "validation", "gap", ""]
     return Table(f"Tuning {result.name}: {main.title}", header, lines, len(names), note)
+
+
+def short_names(result: Tuning) -> dict[str, str]:
+    """Each parameter without its place in a pipeline, where that leaves no doubt."""
+    short = {name: name.rpartition("__")[2] for trial in result.trials for name in trial.params}
+    return short if len(set(short.values())) == len(short) else {name: name for name in short}
 
 
 def spelled(value: object) -> str:
@@ -181,12 +180,22 @@ def _learning_curve(result: Diagnosis) -> Table:
 
 def _selection(result: Selection) -> Iterator[Table]:
     yield replace(score_tables(result.test)[0], title="On the test part")
-    race = result.comparison
-    how = f"Before tuning, on {race.settings['folds']}"
+    race = _main_metric_of(result.comparison)
+    how = f"{'Before tuning, on' if result.tunings else 'On'} {race.settings['folds']}"
     yield replace(_means(race)[0], title=how, note=result.cv_because)
+    if race.data is not None and race.data.groups == len(race.folds):
+        yield from _folds(race)
     if len(race.models) > 1:
         yield from _beside_the_mean(race)
     yield from map(_trials, result.tunings)
-    if result.diagnosis is not None:
-        yield replace(_references(result.diagnosis), note=result.diagnosis.summary.replace("\n", " "))
-    yield replace(_parts(result.split), title="The split")
+    yield replace(_references(result.diagnosis), note=result.diagnosis.summary.replace("\n", " "))
+    are_joined = len(race.folds) > 1 and len(result.split.parts) > 2
+    note = "The folds were made from train and validation together." if are_joined else ""
+    yield replace(_parts(result.split), title="The split", note=note)
+
+
+def _main_metric_of(race: CrossValidation) -> CrossValidation:
+    """Only that one played a part in the choice."""
+    main = race.metrics[0]
+    estimates = tuple(line for line in race.estimates if line.metric == main.name)
+    return replace(race, metrics=(main,), estimates=estimates)

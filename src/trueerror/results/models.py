@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
-from trueerror.results.digits import decimals, number
 from trueerror.results.evaluation import Evaluation
+from trueerror.results.model_records import (
+    Fold,
+    FoldScores,
+    LearningPoint,
+    ParameterCurve,
+    Part,
+    Reference,
+    Trial,
+)
 from trueerror.results.records import Difference, Estimate, Verdict
 
 if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
-Fit = Literal["overfit", "underfit", "good", "undecided"]
+FitVerdict = Literal["overfit", "underfit", "good", "undecided"]
 
 # The findings that make a test score wrong, rather than only doubtful.
 LEAKS = (
@@ -31,29 +38,6 @@ LEAKS = (
 )
 # Marks a field that is None in a result that was loaded.
 _UNSAVED = {"saved": False}
-
-
-def beside(value: float, like: Estimate) -> str:
-    """A score alone, to the digits of the estimate that it belongs with."""
-    if math.isnan(value):
-        return "undefined"
-    return number(value, 2 if math.isnan(like.value) else decimals(like.value, like.low, like.high))
-
-
-@dataclass(frozen=True, slots=True)
-class Part:
-    """One side of a split: the rows of each class or the target's mean, and its first and last time."""
-
-    name: str
-    rows: int
-    groups: int | None = None
-    classes: dict[str, int] = field(default_factory=dict)
-    mean: float | None = None
-    first: str | None = None
-    last: str | None = None
-    # Where the command wrote it, and the hash of that file.
-    file: str | None = None
-    sha256: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -99,27 +83,6 @@ class Split(SplitCheck):
         return np.flatnonzero(np.frombuffer(self.assignment.encode(), np.uint8) == ord(mark))
 
 
-@dataclass(frozen=True, slots=True)
-class Fold:
-    """``repeat`` and ``number`` count from 1. ``label`` is the one group, or the span of time, that it holds out."""
-
-    repeat: int
-    number: int
-    training_rows: int
-    validation_rows: int
-    label: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class FoldScores:
-    """One value for each of the result's ``folds``, NaN where the score is undefined."""
-
-    model: str
-    metric: str
-    validation: list[float]
-    training: list[float]
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
 class CrossValidation(Comparison):
     """Models on the same folds. ``estimates`` are means over the folds, and are about the training procedure.
@@ -133,9 +96,9 @@ class CrossValidation(Comparison):
     folds: tuple[Fold, ...] = ()
     fold_scores: tuple[FoldScores, ...] = ()
     # The first repeat's out-of-fold predictions, scored together.
-    pooled: tuple[Estimate, ...] = ()
+    pooled_estimates: tuple[Estimate, ...] = ()
     # Each fold's model on the rows that it was fitted on.
-    training: tuple[Estimate, ...] = ()
+    training_estimates: tuple[Estimate, ...] = ()
     # The mean time of one fit.
     fit_seconds: dict[str, float] = field(default_factory=dict, compare=False)
     # Why each model that is not in `models` failed.
@@ -153,15 +116,36 @@ class CrossValidation(Comparison):
         return super().__getitem__(key)
 
     def pooled_score(self, metric: Any = None, model: Any = None) -> Estimate:
-        """The score of the out-of-fold predictions taken together: by default, the chosen model's main one."""
-        return self._of(self.pooled, metric, model)
+        """The score of the out-of-fold predictions taken together: by default, the chosen model's main one.
+
+        >>> import trueerror as te
+        >>> from sklearn.datasets import load_iris
+        >>> result = te.cross_validate("naive_bayes", *load_iris(return_X_y=True), cv=5)
+        >>> round(result.pooled_score("accuracy").value, 2)
+        0.96
+        """
+        return self._of(self.pooled_estimates, metric, model)
 
     def training_score(self, metric: Any = None, model: Any = None) -> Estimate:
-        """The mean score on the rows that each fold's model was fitted on."""
-        return self._of(self.training, metric, model)
+        """The mean score on the rows that each fold's model was fitted on.
+
+        >>> import trueerror as te
+        >>> from sklearn.datasets import load_iris
+        >>> result = te.cross_validate("naive_bayes", *load_iris(return_X_y=True), cv=5)
+        >>> round(result.training_score("accuracy").value, 2)
+        0.96
+        """
+        return self._of(self.training_estimates, metric, model)
 
     def predictions(self, model: Any = None) -> pl.DataFrame:
-        """A model's out-of-fold predictions, a line for each repeat and row, in that order."""
+        """A model's out-of-fold predictions, a line for each repeat and row, in that order.
+
+        >>> import trueerror as te
+        >>> from sklearn.datasets import load_iris
+        >>> result = te.cross_validate("naive_bayes", *load_iris(return_X_y=True), cv=5)
+        >>> result.predictions().columns
+        ['row', 'repeat', 'fold', 'y_true', 'y_pred', 'score_0', 'score_1', 'score_2']
+        """
         import polars as pl
 
         if self._predictions is None:
@@ -182,44 +166,17 @@ class _OfOneModel(Result):
         return self._lines(self.estimates, metric, None, None)[0]
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """One setting, on the main metric. A value that JSON cannot hold is spelled as text."""
-
-    params: dict[str, Any]
-    training: Estimate | None
-    validation: Estimate | None
-    # Whether these rows cannot tell it from the best.
-    tied: bool = False
-    failed_because: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class ParameterCurve:
-    """The main metric against one parameter. ``chosen`` and ``best`` are places in ``values``.
-
-    In a grid the other parameters stay at their chosen values, so the best setting may lie off the curve.
-    """
-
-    parameter: str
-    values: list[Any]
-    training: tuple[Estimate, ...]
-    validation: tuple[Estimate, ...]
-    chosen: int
-    best: int | None = None
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Tuning(_OfOneModel):
-    """``estimates`` are the chosen setting's validation scores. ``chosen`` and ``best`` are places in ``trials``."""
+    """``estimates`` are the chosen setting's validation scores. The two indexes are places in ``trials``."""
 
     kind: ClassVar[str] = "tuning"
 
     name: str
     trials: tuple[Trial, ...]
     # Of the settings tied with the best, the one with the smallest gap between training and validation.
-    chosen: int
-    best: int
+    chosen_index: int
+    best_index: int
     parameter_curves: tuple[ParameterCurve, ...] = ()
     # The main metric for the whole search, from outer folds that took no part in it.
     nested: Estimate | None = None
@@ -229,32 +186,18 @@ class Tuning(_OfOneModel):
 
     def __post_init__(self) -> None:
         if self.best_params is None:
-            object.__setattr__(self, "best_params", self.trials[self.chosen].params)
+            object.__setattr__(self, "best_params", self.trials[self.chosen_index].params)
 
     def to_dict(self) -> dict[str, Any]:
+        """The result as plain values, with ``best_params`` as JSON can hold it.
+
+        >>> import trueerror as te
+        >>> from sklearn.datasets import load_iris
+        >>> te.tune("tree", {"max_depth": [1, 3]}, *load_iris(return_X_y=True), cv=5).to_dict()["best_params"]
+        {'model__max_depth': 3}
+        """
         saved = super().to_dict()
-        return saved | {"best_params": saved["trials"][self.chosen]["params"]}
-
-
-@dataclass(frozen=True, slots=True)
-class Reference:
-    """A standard learner on the same folds. ``verdict`` is about it, against the model that was diagnosed."""
-
-    name: str
-    role: Literal["baseline", "simpler", "more flexible"]
-    training: Estimate | None
-    validation: Estimate
-    verdict: Verdict
-    p_value: float
-
-
-@dataclass(frozen=True, slots=True)
-class LearningPoint:
-    """The main metric when the model is fitted on about this many rows."""
-
-    rows: int
-    training: Estimate
-    validation: Estimate
+        return saved | {"best_params": saved["trials"][self.chosen_index]["params"]}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -264,7 +207,7 @@ class Diagnosis(_OfOneModel):
     kind: ClassVar[str] = "diagnosis"
 
     name: str
-    verdict: Fit
+    verdict: FitVerdict
     remedy: str
     training: Estimate
     validation: Estimate
@@ -286,7 +229,7 @@ class Selection(_OfOneModel):
     # The models before tuning.
     comparison: CrossValidation
     tunings: tuple[Tuning, ...] = ()
-    diagnosis: Diagnosis | None = None
+    diagnosis: Diagnosis
     split: Split
     versus_baseline: tuple[Difference, ...] = ()
     # Fitted on every row but the test part's.

@@ -11,11 +11,12 @@ from trueerror.report.charts import curves, mistakes, scores
 from trueerror.report.charts.catalog import score_charts
 from trueerror.report.charts.shapes import COLOURS, Chart, Forest, Plot, Rule, Series, on_one_axis
 from trueerror.report.labels import sentence
-from trueerror.report.model_tables import spelled
+from trueerror.report.model_tables import short_names, spelled
 from trueerror.report.tables import Race
 from trueerror.results.base import Result
 from trueerror.results.digits import level_name
-from trueerror.results.models import CrossValidation, Diagnosis, ParameterCurve, Selection, Tuning
+from trueerror.results.model_records import ParameterCurve
+from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
 from trueerror.results.records import Estimate
 
 MOST_PARAMETERS = 4
@@ -103,28 +104,34 @@ def _axis(values: Sequence[Any]) -> dict[str, Any]:
 
 def _tuning_curve(result: Tuning, curve: ParameterCurve) -> Plot:
     axis, main = _axis(curve.values), result.metrics[0]
+    parameter = short_names(result)[curve.parameter]
     x = list(range(len(curve.values))) if "x_names" in axis else curve.values
     every = math.ceil(len(x) / MOST_SETTINGS)
-    places = sorted({*range(0, len(x), every), curve.chosen}, key=lambda place: x[place])
+    places = sorted({*range(0, len(x), every), curve.chosen_index}, key=lambda place: x[place])
     training, validation = ([part[place] for place in places] for part in (curve.training, curve.validation))
     series = _both([x[place] for place in places], training, validation)
-    if curve.best is not None and curve.best != curve.chosen:
-        best = curve.validation[curve.best].value
+    if curve.best_index is not None and curve.best_index != curve.chosen_index:
+        best = curve.validation[curve.best_index].value
         series.append(
             Series(
-                f"best setting: {spelled(curve.values[curve.best])}", [x[curve.best]], [best], style="ring"
+                f"best setting: {spelled(curve.values[curve.best_index])}",
+                [x[curve.best_index]],
+                [best],
+                style="ring",
             )
         )
     return Plot(
         kind="tuning",
-        title=f"Tuning {result.name}: {curve.parameter}",
+        title=f"Tuning {result.name}: {parameter}",
         caption="Where the training score pulls away from the validation score, the model is fitting noise. "
         f"Shading is the {level_name(curve.validation[0].level)} interval."
         + (" The other parameters are at their chosen values." if len(result.parameter_curves) > 1 else ""),
-        x_label=curve.parameter,
+        x_label=parameter,
         y_label=sentence(main.title),
         series=series,
-        rules=[Rule(f"chosen: {spelled(curve.values[curve.chosen])}", "x", x[curve.chosen], colour=2)],
+        rules=[
+            Rule(f"chosen: {spelled(curve.values[curve.chosen_index])}", "x", x[curve.chosen_index], colour=2)
+        ],
         **axis,
     )
 
@@ -175,10 +182,13 @@ def _selection(result: Selection) -> Iterator[Chart]:
     race = result.comparison
     order = Race(race).order
     before = scores.model_scores(race, [race[name].estimate() for name in order])
-    yield replace(before, kind="models", title=f"{before.title} of each model, before tuning")
+    yield replace(
+        before,
+        kind="models",
+        title=f"{before.title} of each model{', before tuning' if result.tunings else ''}",
+    )
     yield from _folds(race, order)
     if result.tuning is not None:
         yield from _tuning_curves(result.tuning)
-    if result.diagnosis is not None:
-        yield from _learning_curve(result.diagnosis)
+    yield from _learning_curve(result.diagnosis)
     yield from (replace(chart, title=f"{chart.title} (test part)") for chart in tested)

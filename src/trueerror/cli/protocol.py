@@ -1,0 +1,100 @@
+"""The flags that split and select share, and the folder that each writes."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trueerror.cli.inputs import Command
+from trueerror.cli.output import check_outputs
+from trueerror.cli.scoring import seed_option
+from trueerror.errors import InputError
+
+_PROTOCOL = [
+    click.option("--target", metavar="COL", help="Column to predict."),
+    click.option(
+        "--groups", metavar="COL", multiple=True, help="Column of the independent unit, such as the patient."
+    ),
+    click.option(
+        "--time", metavar="COL", help="Column of dates or numbers. The earliest rows train, the latest test."
+    ),
+    click.option(
+        "--drop", metavar="COL", multiple=True, help="Columns to leave out, or a pattern such as id_*."
+    ),
+    click.option(
+        "--sizes", metavar="A,B,C", help="Shares of train, validation and test, or two.  [default: 60,20,20]"
+    ),
+    click.option(
+        "--task", metavar="TASK", help="binary, multiclass or regression.  [default: from the data]"
+    ),
+    click.option(
+        "--missing",
+        type=click.Choice(["error", "drop"]),
+        help="What to do with rows that lack their target, group or time.  [default: error]",
+    ),
+    seed_option,
+    click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the report."),
+    click.option(
+        "--out",
+        metavar="PATH",
+        multiple=True,
+        help="The folder to write to or, with an extension such as .html, one more copy of the result.",
+    ),
+]
+
+
+def protocol_options(command: Command) -> Command:
+    """Add the flags that split and select share."""
+    for decorator in reversed(_PROTOCOL):
+        command = decorator(command)
+    return command
+
+
+def protocol_arguments(flags: dict[str, Any]) -> dict[str, Any]:
+    groups = list(flags["groups"])
+    arguments = {
+        "groups": groups or None,
+        "time": flags["time"],
+        "drop": flags["drop"],
+        "task": flags["task"],
+    }
+    if flags["sizes"] is not None:
+        try:
+            arguments["sizes"] = [
+                float(share) for share in re.split(r"[,/:\s]+", flags["sizes"].replace("%", "").strip())
+            ]
+        except ValueError:
+            raise InputError(
+                f"Cannot read --sizes {flags['sizes']!r}. Write it as 60,20,20 or 80,20."
+            ) from None
+    return arguments | ({"missing": flags["missing"]} if flags["missing"] else {})
+
+
+def take_folder(flags: dict[str, Any], inputs: list[Path]) -> Path | None:
+    """Take the folder out of ``--out``, and check the files that are left there."""
+    folders = [
+        name for name in flags["out"] if not Path(name).suffix or name.endswith("/") or Path(name).is_dir()
+    ]
+    if len(folders) > 1:
+        raise InputError(f"--out names {len(folders)} folders. Give one; a result's file needs an extension.")
+    flags["out"] = [name for name in flags["out"] if name not in folders]
+    folder = Path(folders[0]).expanduser() if folders else None
+    for path in (Path(name).expanduser() for name in flags["out"]):
+        if folder is not None and not folder.exists() and path.parent.resolve() == folder.resolve():
+            # The folder is made only once there is something to put in it.
+            from trueerror.report.formats import writer
+
+            writer(path)
+        else:
+            check_outputs(flags | {"out": [path]}, inputs)
+    if folder is not None and folder.exists() and not folder.is_dir():
+        raise InputError(f"--out {folder} is a file. Name a folder, or give the result's file an extension.")
+    return folder
+
+
+def usual_folder(inputs: list[Path], job: str, mark: str) -> Path:
+    """Named after what it holds, so that another run never replaces it with something else."""
+    return Path(f"{inputs[0].name.partition('.')[0] if inputs else 'input'}-{job}-{mark[:6]}")
