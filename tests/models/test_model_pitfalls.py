@@ -194,8 +194,11 @@ def test_a_standard_learner_flags_from_the_cheapest_probability(positive):
 
 def test_the_prepared_features_have_names_and_a_rare_gap_stays_small():
     notes = [f"seen on day {day}" for day in range(120)]
-    frame = pd.DataFrame({"a": [np.nan, *X[1:, 0]], "ward": ["n", "s"] * 60, "notes": notes})
-    steps = te.cross_validate("logistic", frame, Y, cv=2).model[:-1]
+    frame = pd.DataFrame({"a": [np.nan, *X[1:, 0]], "ward": ["n", "s"] * 60, "notes": notes, "b": np.nan})
+    result = te.cross_validate("logistic", frame, Y, cv=2)
+    assert "fit-warning" not in codes(result)
+    assert result.model.predict_proba(frame.assign(b=7.0)) == pytest.approx(result.model.predict_proba(frame))
+    steps = result.model[:-1]
     first = dict(zip(steps.get_feature_names_out(), steps.transform(frame)[0], strict=True))
     assert (first["numbers__missingindicator_a"], first["categories__ward_n"]) == (1, 1)
     assert {"numbers__a", "text1__day"} < set(first)

@@ -183,6 +183,12 @@ def test_features_that_give_the_target_away(table, target, named):
     assert [named in f.message for f in parts.findings if f.code == "target-leak"] == [True]
 
 
+@pytest.mark.parametrize(("name", "noted"), [("dose", True), ("patient_id", False)])
+def test_a_strong_feature_is_noted_unless_it_is_an_id(table, name, noted):
+    table = table.assign(**{name: table.y + 0.3 * np.random.default_rng(3).normal(size=400)})
+    assert ("strong-feature" in codes(te.split(table, target="y"), "note")) == noted
+
+
 def test_noise_gives_nothing_away():
     for seed in range(30):
         rng = np.random.default_rng(seed)

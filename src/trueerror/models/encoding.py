@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
 
@@ -24,25 +24,21 @@ _WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
 _MOST_WORDS, _FEWEST_WORDS, _WORD_CELLS = 500, 100, 20_000_000
 
 
+class Scaler(StandardScaler):  # type: ignore[misc]
+    """Leaves a column with no values as it is, without NumPy's warning."""
+
+    def fit(self, X: Any, y: Any = None) -> Any:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return super().fit(X, y)
+
+
 def encoder(X: Any, kinds: dict[str, Kind] | None, expand: Any = None) -> Any:
     """``kinds`` is None for a matrix of numbers. ``expand`` is one more step for the numbers, once scaled."""
     if hasattr(X, "toarray"):
         return MaxAbsScaler()
-    fill = SimpleImputer(strategy="median", keep_empty_features=True)
-    numeric = [("fill", fill), ("scale", StandardScaler())]
-    if expand is None:
-        # The flags are not scaled: a gap that is rare in training would become a huge value where it is common.
-        flags = MissingIndicator(error_on_new=False)
-        numeric = [
-            (
-                "fill",
-                FeatureUnion(
-                    [("values", Pipeline(numeric)), ("gaps", flags)], verbose_feature_names_out=False
-                ),
-            )
-        ]
-    else:
-        numeric.append(("expand", expand))
+    # Scaling comes before the flags for gaps: scaled, a flag that is rare in training would be huge elsewhere.
+    fill = SimpleImputer(strategy="median", keep_empty_features=True, add_indicator=expand is None)
+    numeric = [("scale", Scaler()), ("fill", fill), *([] if expand is None else [("expand", expand)])]
     if kinds is None:
         return FeatureUnion(
             [

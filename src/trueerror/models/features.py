@@ -123,6 +123,13 @@ def kind_of(column: Column) -> Kind:
     return "identifier" if distinct == len(present) >= _FEWEST_IDS else "categories"
 
 
+def is_kind(column: Column, kind: Kind) -> bool:
+    try:
+        return kind_of(column) == kind
+    except InputError:
+        return False
+
+
 def _all_numbers(column: Column) -> bool:
     from trueerror.data.numerals import are_numbers
 

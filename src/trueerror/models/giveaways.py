@@ -12,11 +12,13 @@ from itertools import combinations
 
 import numpy as np
 
+from trueerror.data.column import Column
+from trueerror.data.repeats import is_id_name
 from trueerror.data.rows import Array
 from trueerror.data.table import Table
 from trueerror.errors import listed, option
 from trueerror.models.design import Design
-from trueerror.models.features import columns_of, comparable
+from trueerror.models.features import columns_of, comparable, is_kind
 from trueerror.results.digits import percent
 from trueerror.results.finding import Finding
 
@@ -54,7 +56,8 @@ def giveaways(features: Table, design: Design) -> Iterator[Finding]:
         return
     rows = np.random.default_rng(0).choice(design.rows, min(design.rows, MOST_ROWS), replace=False)
     target = _Target(design.truth[rows], bool(design.classes))
-    found = [(column.name, *comparable(column.take(rows))) for column in columns_of(features, MOST_COLUMNS)]
+    columns = list(columns_of(features, MOST_COLUMNS))
+    found = [(column.name, *comparable(column.take(rows))) for column in columns]
     if not found or target.changes < _FEWEST_CHANGES + (2 * target.least if design.classes else 0):
         return
     names, values, numeric = (np.array(part) for part in zip(*found, strict=True))
@@ -72,9 +75,13 @@ def giveaways(features: Table, design: Design) -> Iterator[Finding]:
     if share >= _TOGETHER[target.kind] and (len(features.names) > 2 or exact):
         yield _finding(f"{listed(names[list(pair)])} together explain", share)
     elif len(names) > 4 and 1 <= (alone >= _STRONG).sum() <= 2:
-        evidence = (
-            f"{listed([names[alone.argmax()]])} alone explains about {percent(alone.max())} of the target."
-        )
+        yield from _strong(next(c for c in columns if c.name == names[alone.argmax()]), alone.max())
+
+
+def _strong(column: Column, share: float) -> Iterator[Finding]:
+    """An id or a row counter is known beforehand, and has findings of its own."""
+    if not is_id_name(column.name) and not is_kind(column, "identifier"):
+        evidence = f"{listed([column.name])} alone explains about {percent(share)} of the target."
         yield Finding("strong-feature", "note", f"{evidence} Check that it is known before the target is.")
 
 

@@ -9,17 +9,17 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from trueerror.data.column import Column, array_row
+from trueerror.data.column import array_row
+from trueerror.data.fingerprint import scrambled
 from trueerror.data.repeats import is_id_name
 from trueerror.data.rows import Array
 from trueerror.data.table import Table, plain_name
-from trueerror.errors import InputError, joined, listed, option
+from trueerror.errors import joined, listed, option
 from trueerror.models.design import Design
 from trueerror.models.features import (
-    Kind,
     columns_of,
     comparable,
-    kind_of,
+    is_kind,
     narrowed,
 )
 from trueerror.results.digits import counted, percent
@@ -87,7 +87,7 @@ def shared_rows(features: Table, design: Design, parts: Parts, *, strict: bool =
 
 def _row_keys(features: Table, design: Design) -> tuple[Array | None, float]:
     """Each row's hash, or None where all the rows differ; and the chance that two unrelated rows agree."""
-    lines = (comparable(column)[0] for column in columns_of(features) if not _is(column, "identifier"))
+    lines = (comparable(column)[0] for column in columns_of(features) if not is_kind(column, "identifier"))
     if (first := next(lines, None)) is None:
         return None, 0.0
     roles = (design.truth, design.moments, design.group_codes)
@@ -105,10 +105,7 @@ def _row_keys(features: Table, design: Design) -> tuple[Array | None, float]:
 def _mixed(keys: Array, values: Array) -> Array:
     """Fold one more column into each row's 64-bit hash."""
     bits = np.where(values == values, values.astype(float) + 0.0, np.nan).view(np.uint64)
-    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        keys = (keys ^ bits) * np.uint64(multiplier)
-        keys ^= keys >> np.uint64(31)
-    return keys
+    return scrambled(keys ^ bits)
 
 
 def _chance_of_a_tie(values: Array) -> float:
@@ -117,20 +114,15 @@ def _chance_of_a_tie(values: Array) -> float:
     return 0.0 if 10 * len(counts) > counts.sum() > 100 else float(((counts / counts.sum()) ** 2).sum())
 
 
-def _is(column: Column, kind: Kind) -> bool:
-    try:
-        return kind_of(column) == kind
-    except InputError:
-        return False
-
-
 def unused_roles(features: Table, design: Design, parts: Parts | None = None) -> Iterator[Finding]:
     """Columns that look like the groups or the time, where none were given."""
     if design.groups is None:
         yield from _repeated_ids(features, parts)
     if design.time is None:
         head = features.take(np.arange(min(len(features), 50)))
-        dated = [column.name for column in columns_of(head, 100) if column.is_text and _is(column, "dates")]
+        dated = [
+            column.name for column in columns_of(head, 100) if column.is_text and is_kind(column, "dates")
+        ]
         if dated:
             message = (
                 f"column {dated[0]!r} holds dates, but time played no part here. If the model will be used on later "

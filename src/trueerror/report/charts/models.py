@@ -66,7 +66,8 @@ def _folds(result: CrossValidation, order: Sequence[str]) -> Iterator[Plot]:
         )
         for colour, name in enumerate(shown)
     ]
-    names = [fold.label or str(fold.number) for fold in folds if fold.repeat == 1]
+    # A span of time is too long for an axis, so its start stands for it.
+    names = [(fold.label or str(fold.number)).partition(" to ")[0] for fold in folds if fold.repeat == 1]
     yield Plot(
         kind="folds",
         title=f"{sentence(main.title)} in each fold",
