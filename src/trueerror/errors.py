@@ -51,12 +51,12 @@ def listed(values: Iterable[object], most: int = 5) -> str:
     return joined(shown)
 
 
-def suggestion(name: str, known: Sequence[str]) -> str:
+def suggestion(name: str, known: Sequence[str], cutoff: float = 0.6) -> str:
     """`` Did you mean 'x'?`` for the nearest known name, or nothing."""
     from difflib import get_close_matches
 
     folded = {candidate.casefold(): candidate for candidate in known}
-    near = get_close_matches(name.casefold()[:200], folded, n=1)
+    near = get_close_matches(name.casefold()[:200], folded, n=1, cutoff=cutoff)
     return f" Did you mean {folded[near[0]]!r}?" if near else ""
 
 

@@ -153,11 +153,10 @@ def test_interruptions_and_faults_show_no_traceback(error, code, says, monkeypat
 
 
 def test_a_closed_pipe_ends_quietly():
-    command = subprocess.Popen(
-        [sys.executable, "-m", "trueerror", *BOTH], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    )
-    command.stdout.close()
-    assert command.stderr.read() == b""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-m", "trueerror", *BOTH], **pipes) as command:
+        command.stdout.close()
+        assert command.stderr.read() == b""
     assert command.wait() == 0
 
 

@@ -90,7 +90,7 @@ def accuracies(dataset):
         (
             "evaluate shuffled.csv --truth-file solution.csv --positive cat",
             {"shuffled": 0.8},
-            ["id-assumed", "columns-assumed"],
+            ["columns-assumed", "columns-assumed"],
         ),
         (
             "compare shuffled.csv other.csv --truth-file truth.csv --id id --truth y --pred y --pred guess "
@@ -104,7 +104,7 @@ def accuracies(dataset):
             ["paired-by-position", "columns-assumed"],
         ),
         ("compare old/run.csv swapped.csv --id id", {"run": 0.5, "swapped": 0.5}, ["columns-assumed"]),
-        ("compare */run.csv", {"new/run": 1, "old/run": 0.5}, ["id-assumed", "columns-assumed"]),
+        ("compare */run.csv", {"new/run": 1, "old/run": 0.5}, ["columns-assumed", "columns-assumed"]),
         (
             "compare part1.csv part2.csv --truth label --pred pred",
             {"part1": 0.5, "part2": 0.5},

@@ -13,7 +13,6 @@ from trueerror.cli.main import run
 from trueerror.data.logs.arguments import log_arguments, with_logs_read
 from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
-from trueerror.scoring.headers import header_findings
 
 TIME = "2030-01-02T03-04-05.000006"
 
@@ -125,7 +124,7 @@ def test_gsm8k_table(llm, shared, command):
     for line in wilson.result["estimates"]:
         own = expected["systems"][line["model"]]
         assert [line["value"], line["low"], line["high"]] == pytest.approx([own["mean"], *own["wilson95"]])
-    tested = command("compare", *flags, "--method", "mcnemar").result["differences"]
+    tested = command("compare", flags[0], "--grade", "*", "--method", "mcnemar").result["differences"]
     assert [gap["p_value"] for gap in tested] == pytest.approx(
         [p["mcnemar_exact_p"] for p in expected["pairs"]], abs=0, rel=1e-6
     )
@@ -142,7 +141,7 @@ def test_each_real_log_is_recomputed_from_its_samples(llm, command):
 
 
 def test_items_are_grouped_by_a_field_from_python_too(llm):
-    result = te.evaluate(data=llm / "inspect" / "mmlu-gpt-4.eval", groups="subject")
+    result = te.evaluate(llm / "inspect" / "mmlu-gpt-4.eval", groups="subject")
     assert (result["mean"].rows, result["mean"].units) == (285, 57)
 
 
@@ -277,8 +276,8 @@ def test_a_corpus_total_is_checked_on_all_of_its_own_samples(tmp_path, name, pai
     total = float(peer(*zip(*pairs, strict=True))) + error
     harness_log(tmp_path, "a", "t", pairs, name=name, header={"results": {"t": {f"{name},none": total}}})
     harness_log(tmp_path, "b", "t", pairs[:-1], name=name)
-    found = header_findings(log_arguments(tmp_path, many=True)["data"])
-    assert [finding.code for finding in found] == ["header-disagrees"] * bool(error)
+    codes = [finding.code for finding in te.compare(tmp_path).findings]
+    assert codes.count("header-disagrees") == bool(error)
 
 
 @pytest.mark.parametrize(
@@ -373,6 +372,8 @@ def test_a_score_with_several_parts_and_an_unscored_sample(tmp_path, command):
         ("compare --weight topic", "'items'"),
         ("compare --truth-file x.csv", "--truth-file"),
         ("compare --sheet 2", "--sheet"),
+        ("compare --task t", "--grade chooses"),
+        ("compare --metric accuracy", "--grade chooses"),
         ("evaluate", "use compare"),
     ],
 )

@@ -372,6 +372,7 @@ def test_a_file_saved_another_way_scores_the_same(files, capsys, resave):
         (b"", "evaluate x.txt --ref ref.txt", "empty"),
         (b"", "evaluate all.parquet --ref ref.txt", "--pred COL"),
         (b'one\n"two\n', "evaluate x.txt --metric bleu", "--ref FILE"),
+        (b"", "compare a.txt b.txt --truth ref.txt", "--ref ref.txt"),
         (b"", "evaluate a.txt b.txt --ref ref.txt", "use compare"),
         (b"", "evaluate a.txt --ref ref.txt --truth y", "--truth"),
         (b"", "evaluate a.txt --ref ref.txt --sheet 1", "--sheet"),

@@ -186,6 +186,7 @@ def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
 
 
 def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
+    from trueerror.data.lines import line_advice, line_arguments, refuse_references_as_truth
     from trueerror.data.logs.find import holds_logs
     from trueerror.data.options import Options
 
@@ -195,22 +196,19 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
 
         _refuse(flags, ("truth_file", *options.given()), "logs")
         named = {argument: names or None for argument, names in _files_or_columns(flags).items()}
-        return log_arguments(files, many=many, grades=flags["grade"], filters=flags["filter"], **named)
+        chosen = {"grades": flags["grade"], "task": flags["task"], "metrics": flags.get("metric")}
+        return log_arguments(files, many=many, filters=flags["filter"], **chosen, **named)
     _refuse(flags, ("filter",), "anything but the logs of lm-evaluation-harness")
     if _are_lines(flags):
-        from trueerror.data.lines import line_arguments
-
         _refuse(flags, ("truth_file", *options.given() - {"encoding"}), "files with one text on each line")
         return line_arguments(files, flags["ref"], _files_or_columns(flags), options.encoding, many=many)
+    refuse_references_as_truth(files, flags["truth"])
     try:
         return _table_arguments(flags, options, many)
     except InputError as error:
-        has_columns = any(flags[name] for name in ("truth", "pred", "score", "grade"))
-        if has_columns or not all(name.lower().endswith(".txt") for name in files):
+        if any(flags[name] for name in ("truth", "pred", "score", "grade")):
             raise
-        raise InputError(
-            f"{error} If each line is a text to score, give the references with --ref FILE."
-        ) from error
+        raise line_advice(error, files) from None
 
 
 def _table_arguments(flags: dict[str, Any], options: Options, many: bool) -> dict[str, Any]:

@@ -52,13 +52,13 @@ def content(
     codes, words = (None, np.zeros(1, np.uint64)) if truth is None else _truth(truth, as_classes)
     if ids is not None:
         own = _folded(words) if codes is None else words.take(codes)
-        return int(_mixed(_id_words(ids, id_form(ids) if form is None else form) + _mixed(own)).sum())
+        return int(scrambled(_id_words(ids, id_form(ids) if form is None else form) + scrambled(own)).sum())
     total, rows, row = 0, len(words if codes is None else codes), 0
     while row < rows:
         stretch, place = divmod(start + row, _STRETCH)
         part = slice(row, row + _STRETCH - place)
         own = _folded(words[part]) if codes is None else words.take(codes[part])
-        total += int(own @ _factors()[place : place + own.size]) * _word(str(stretch))
+        total += int(own @ _factors()[place : place + own.size]) * text_word(str(stretch))
         row = part.stop
     return total
 
@@ -69,14 +69,14 @@ def _truth(truth: Column, as_classes: bool) -> tuple[Array | None, Array]:
         return None, truth.numbers().view(np.uint64)
     codes, names, _ = truth.labels()
     keys = [likeness(name) if truth.is_text or "." in name else AS_DIGIT.get(name, name) for name in names]
-    return codes, np.array([_word(key) for key in keys], np.uint64)
+    return codes, np.array([text_word(key) for key in keys], np.uint64)
 
 
 def _id_words(ids: Column, form: IdForm) -> Array:
     codes, distinct = ids.ids
     if form != IdForm.TEXT:
         numbers = distinct.astype(np.int64 if form == IdForm.WHOLE else np.float64)
-        return _mixed(numbers.view(np.uint64)).take(codes)
+        return scrambled(numbers.view(np.uint64)).take(codes)
     if isinstance(distinct, np.ndarray):
         distinct = Column(ids.name, distinct).text().str.strip_suffix(".0")
     # Each id's bytes, and a closing zero, times a factor for each place in the id.
@@ -84,10 +84,10 @@ def _id_words(ids: Column, form: IdForm) -> Array:
     lengths = distinct.str.len_bytes().to_numpy().astype(np.intp) + 1
     starts = np.cumsum(lengths) - lengths
     factors = _factors().take(np.arange(letters.size) - np.repeat(starts, lengths), mode="wrap")
-    return _mixed(np.add.reduceat(factors * letters, starts)).take(codes)
+    return scrambled(np.add.reduceat(factors * letters, starts)).take(codes)
 
 
-def _word(text: str) -> int:
+def text_word(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8], "little") | 1
 
 
@@ -97,7 +97,7 @@ def _folded(bits: Array) -> Array:
     return words ^ (words >> np.uint64(40))
 
 
-def _mixed(words: Array) -> Array:
+def scrambled(words: Array) -> Array:
     """SplitMix64's scrambling step."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         words = (words ^ (words >> np.uint64(shift))) * np.uint64(factor)
@@ -106,4 +106,4 @@ def _mixed(words: Array) -> Array:
 
 @cache
 def _factors() -> Array:
-    return _mixed(np.arange(1, _STRETCH + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)) | np.uint64(1)
+    return scrambled(np.arange(1, _STRETCH + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)) | np.uint64(1)

@@ -15,6 +15,7 @@ from trueerror.data.lines import label_column
 from trueerror.data.options import Options
 from trueerror.data.parts import LargeTable, large_table
 from trueerror.data.read import read_each
+from trueerror.data.repeats import is_id_name
 from trueerror.data.submissions import agreed_column, line_up, model_names
 from trueerror.data.table import Table, plain_name
 from trueerror.data.usual_names import columns_assumed, no_column, usual_column, usual_columns, usual_output
@@ -79,6 +80,14 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
             "Name each model's column with --pred, --score or --grade, or give one file for each model. "
             f"The columns of {table.source} are {listed(table.names, 20)}."
         )
+    if many and "grades" in outputs:
+        # A pattern stands for many models, but not for the columns that have another role.
+        taken = {names.ids, names.sample_weight, *names.groups, *names.by, *filter(is_id_name, table.names)}
+        found = [(name, pattern) for pattern in outputs["grades"] for name in table.matching(pattern)]
+        outputs = {
+            **outputs,
+            "grades": [name for name, pattern in found if name == pattern or name not in taken],
+        }
     return {
         "data": table,
         "y_true": _references([table], names.references) or names.y_true,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from trueerror.data.classified import class_rows
 from trueerror.data.fingerprint import fingerprint
 from trueerror.data.grades import grade_numbers
@@ -21,10 +19,6 @@ from trueerror.results.finding import Finding
 
 def prepare(request: Request) -> Dataset:
     """Check everything once, so that later code can trust it."""
-    if isinstance(request.data, str | os.PathLike | list | tuple):
-        from trueerror.data.logs.arguments import with_logs_read
-
-        request = with_logs_read(request)
     table = None if request.data is None else as_table(request.data)
     findings = [] if table is None else list(table.findings)
     roles = with_repeats_grouped(find_roles(request, table, findings), findings)

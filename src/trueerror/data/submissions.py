@@ -33,7 +33,7 @@ def line_up(
         if id_name is None:
             return list(tables), None, [_pair_by_position(tables, shared)]
         message = f"joined the files on column {id_name!r}. Name another with {option('ids')}."
-        findings.append(Finding("id-assumed", "note", message))
+        findings.append(Finding("columns-assumed", "note", message))
     return [base, *(align(base, table, id_name) for table in tables[1:])], id_name, findings
 
 

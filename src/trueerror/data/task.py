@@ -108,9 +108,9 @@ def _not_classes(truth: Column) -> InputError:
     if _nearly_binary(truth):
         return InputError(
             f"{truth.title} holds 0 and 1, but something between them in {count}, first "
-            f"{truth.cite(rows[0])}. To score two classes, remove those rows, or empty their cells and set "
-            f"{option('missing')} to 'drop'. To score the numbers as they are, give the forecasts as "
-            f"{option('y_pred')} and set {option('task')} to 'regression'."
+            f"{truth.cite(rows[0])}. To score two classes, remove those rows. To score every row, with a draw as "
+            f"half a win, give the forecasts as {option('y_pred')} with metrics='mse' / --metric mse: a regression "
+            "whose score is Brier's."
         )
     return InputError(
         f"{truth.title} holds fractions in {count}, first {truth.cite(rows[0])}, but scores and class "

@@ -13,6 +13,7 @@ from trueerror.metrics import classification, cost, grades, probability, ranking
 from trueerror.metrics.custom import from_function
 from trueerror.metrics.metric import Measure, Metric, Rule, Setting
 from trueerror.metrics.text import bleu, chrf, edits, meteor, rouge
+from trueerror.results.records import MetricInfo
 
 METRICS: tuple[Metric, ...] = (
     classification.ACCURACY,
@@ -117,7 +118,8 @@ def _named(text: Any) -> Named:
         return _named(f"{SHORTHANDS[name]},{options}")
     metric = _BY_NAME.get(name) or _BY_NAME.get(name.removesuffix("_score"))
     if metric is None:
-        hint = suggestion(name, [*SHORTHANDS, *(x for m in METRICS for x in (*m.aliases, m.name))])
+        # A far guess would offer another metric in its place, as wer for ter.
+        hint = suggestion(name, [*SHORTHANDS, *_BY_NAME], cutoff=0.82)
         hint = hint or f" The metrics are {', '.join(metric.name for metric in METRICS)}."
         raise InputError(
             f"There is no metric named {listed([written])}.{hint} In Python, any function f(y_true, y_pred) is a "
@@ -175,11 +177,14 @@ def class_panel(setting: Setting) -> list[Measure]:
     return [measure(Named(metric, {}), setting) for metric in metrics if schema.classes]
 
 
-def aliases(measure: Measure) -> tuple[str, ...]:
-    """The other names that stand for this metric with these options."""
-    options = measure.name.removeprefix(measure.metric.name)
+def described(measure: Measure) -> MetricInfo:
+    """What a result keeps of a metric. Its aliases are the names that stand for it with these options."""
+    metric, options = measure.metric, measure.name.removeprefix(measure.metric.name)
     short = (name for name, full in SHORTHANDS.items() if full == measure.name)
-    return (*(alias + options for alias in measure.metric.aliases), *short)
+    aliases = (*(alias + options for alias in metric.aliases), *short)
+    return MetricInfo(
+        measure.name, measure.title, metric.meaning, metric.higher_is_better, aliases, measure.rule.signature
+    )
 
 
 def settle(wanted: Sequence[Wanted], setting: Setting) -> list[Measure]:
@@ -211,9 +216,10 @@ def measure(named: Named, setting: Setting) -> Measure:
 def _check_applies(metric: Metric, dataset: Dataset) -> None:
     schema, rows = dataset.schema, next(iter(dataset.models.values()))
     if _FAMILIES[metric.needs] != ("classes" if schema.classes else schema.task):
+        usual = "'mean' (the share that is right, for such marks)" if schema.task == "graded" else "another metric"
         raise InputError(
             f"The metric {metric.name!r} scores {metric.needs}, but the task is {schema.task}. "
-            f"Choose another metric, or change {option('task')}."
+            f"Choose {usual}, or change {option('task')}."
         )
     if metric.needs in ("scores", "probabilities") and not len(rows.score):
         raise InputError(

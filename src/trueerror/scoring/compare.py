@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from trueerror.data.logs.arguments import with_logs_read
-from trueerror.data.logs.find import holds_logs
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import Dataset
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import InputError, listed
 from trueerror.metrics import catalog
 from trueerror.results.comparison import Comparison
 from trueerror.results.finding import Finding
@@ -69,12 +69,8 @@ def compare(
         stray = [name for name, default in defaults.items() if not _is_default(given[name], default)]
         return side_by_side(y_true, metrics, baseline, margin, stray)
     options, wanted = Options.checked(level, method, random_state, paired=True), catalog.parse(metrics)
-    # Logs name their own models.
-    if data is None and y_pred is None and y_score is None and holds_logs(y_true):
-        y_true, data = None, y_true
-    logs = y_true is None and y_pred is None and y_score is None and holds_logs(data)
     request = Request(
-        {None: Output(grades=grades)} if logs else _outputs(y_pred=y_pred, y_score=y_score, grades=grades),
+        {None: Output(y_pred, y_score, grades)},
         y_true=y_true,
         data=data,
         ids=ids,
@@ -88,7 +84,10 @@ def compare(
         sample_weight=sample_weight,
         missing=missing,
     )
-    request = with_logs_read(request, many=True) if logs else request
+    # Logs name their own models.
+    request = with_logs_read(request, metrics, many=True)
+    if None in request.outputs:
+        request = replace(request, outputs=_outputs(y_pred=y_pred, y_score=y_score, grades=grades))
     baseline = None if baseline is None else str(baseline)
 
     def card_of(dataset: Dataset) -> Scorecard:
@@ -119,8 +118,9 @@ def _outputs(**kinds: Any) -> dict[str | None, Output]:
     given = {kind: _by_name(kind, columns) for kind, columns in kinds.items() if columns is not None}
     models = list(next(iter(given.values()), ()))
     if len(models) < 2:
+        found = f"is one, {listed(models)}" if models else "are none"
         raise InputError(
-            f"A comparison needs at least two models, but there {f'is one, {listed(models)}' if models else 'are none'}. "
+            f"A comparison needs at least two models, but there {found}. "
             "Name each: y_pred={'old': a, 'new': b} / --pred old --pred new, and likewise for scores. A column of "
             "predictions with one of scores, or a pattern such as 'p_*', describes a single model."
         )

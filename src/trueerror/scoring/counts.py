@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr, ndtri
 
+from trueerror.data.labels import from_scalar
 from trueerror.errors import InputError
 from trueerror.results.digits import with_interval
 from trueerror.results.evaluation import Counts
@@ -47,6 +48,7 @@ def interval(successes: int, trials: int, *, method: str = "auto", level: float 
 
 
 def _count(name: str, value: Any) -> int:
+    value = from_scalar(value)
     if not isinstance(value, Real) or not 0 <= float(value) < 2**31 or float(value) % 1:
         raise InputError(f"The {name} must be a whole number from 0 to {2**31 - 1:,}, not {value!r}.")
     return int(float(value))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from trueerror.data.logs.arguments import with_logs_read
 from trueerror.data.request import Output, Request
 from trueerror.metrics import catalog
 from trueerror.results.evaluation import Evaluation
@@ -93,7 +94,7 @@ def evaluate(
     )
     scores_only = y_pred is None and y_score is not None and threshold is None
     card_of = partial(Scorecard.of, wanted=wanted, options=options, costs=costs, scores_only=scores_only)
-    return execute(request, card_of, evaluation, client=client, ledger=ledger)
+    return execute(with_logs_read(request, metrics), card_of, evaluation, client=client, ledger=ledger)
 
 
 def evaluation(card: Scorecard) -> Evaluation:

@@ -14,6 +14,7 @@ from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
+from trueerror.scoring.headers import header_findings
 from trueerror.scoring.scorecard import Scorecard
 
 Made = TypeVar("Made", Evaluation, Comparison)
@@ -29,10 +30,8 @@ def execute(
 ) -> Made:
     notes: list[Finding] = []
     if _may_be_large(request.data):
-        from trueerror.data.logs.arguments import with_logs_read
         from trueerror.data.parts import NeedsWholeError, in_parts
 
-        request = with_logs_read(request)
         if (table := in_parts(request.data, always=client is not None)) is not None:
             from trueerror.scoring.batches.run import in_batches
 
@@ -54,6 +53,7 @@ def execute(
         message = "the data were in memory, or had to be, so the cluster was not used. It takes paths or a Dask frame."
         notes.append(Finding("cluster-unused", "note", message))
     card = card_of(prepare(request))
+    notes += header_findings(request.data)
     result: Made = finish(card)
     result = replace(result, findings=(*result.findings, *notes)) if notes else result
     if ledger is None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from trueerror.data.fingerprint import _mixed, _word
+from trueerror.data.fingerprint import scrambled, text_word
 from trueerror.data.labels import likeness
 from trueerror.data.ledger import Digest, record
 from trueerror.data.rows import Array, Rows
@@ -111,9 +111,9 @@ def _digest(rows: Rows) -> Digest:
     """Equal for the same output, whatever the order of the classes, and to the precision of a 32-bit file."""
     columns = _as_bits(rows)
     truth = next(columns)
-    mixed = _mixed(truth)
+    mixed = scrambled(truth)
     for column in columns:
-        mixed = _mixed(mixed ^ column)
+        mixed = scrambled(mixed ^ column)
     return Digest(_hash(np.sort(mixed)), _hash(mixed), _hash(truth))
 
 
@@ -121,13 +121,13 @@ def _as_bits(rows: Rows) -> Iterator[Array]:
     """The truth, and then each column of output, as 64 bits a row."""
     schema = rows.schema
     if schema.classes:
-        names = np.array([_word(likeness(name)) for name in schema.classes], np.uint64)
+        names = np.array([text_word(likeness(name)) for name in schema.classes], np.uint64)
         yield from (names[codes] for codes in (rows.truth, rows.pred) if len(codes))
         scores = [rows.score[:, code] for code in np.argsort(names)] if rows.score.ndim == 2 else [rows.score]
         yield from (_bits_of_numbers(column) for column in scores if len(column))
     elif schema.task == "text":
         truth_texts = (item if isinstance(item, str) else "\0".join(sorted(item)) for item in rows.truth)
-        yield from (np.fromiter(map(_word, texts), np.uint64) for texts in (truth_texts, rows.pred))
+        yield from (np.fromiter(map(text_word, texts), np.uint64) for texts in (truth_texts, rows.pred))
     else:
         truth = rows.truth if len(rows.truth) else np.zeros(len(rows))
         # Errors keep their digits where predictions near 1e9 would not, but differ in a 32-bit copy.

@@ -93,7 +93,7 @@ class Scorecard:
             ),
             "differences": tuple(self.differences),
             "findings": tuple(dict.fromkeys((*dataset.findings, *findings(evidence)))),
-            "metrics": self._described(),
+            "metrics": tuple({m.name: catalog.described(m) for m in (*self.measures, *self.class_measures)}.values()),
             "data": describe(dataset, whole.layout),
             "settings": self._settings(),
             "versus_baseline": versus,
@@ -134,20 +134,6 @@ class Scorecard:
         for measure in self.measures:
             self._add(measure, sliced, dataset.slices.labels)
         return sliced.layout.units.tolist()
-
-    def _described(self) -> tuple[MetricInfo, ...]:
-        measures = {measure.name: measure for measure in (*self.measures, *self.class_measures)}
-        return tuple(
-            MetricInfo(
-                name,
-                m.title,
-                m.metric.meaning,
-                m.metric.higher_is_better,
-                catalog.aliases(m),
-                m.rule.signature,
-            )
-            for name, m in measures.items()
-        )
 
     def _settings(self) -> dict[str, Any]:
         costs = self.setting.costs

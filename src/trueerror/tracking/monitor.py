@@ -153,7 +153,7 @@ def _result(
         summary="",
         estimates=estimates,
         differences=(watch.difference(main, estimates[0], test),),
-        metrics=tuple(map(_described, measures)),
+        metrics=tuple(map(catalog.described, measures)),
         data=replace(describe(log.dataset), fingerprint=None, design_fingerprint=None),
         settings=settings,
         alarm=alarm.window is not None,
@@ -171,13 +171,6 @@ def _result(
     ]
     return replace(
         result, summary=verdict.summary(result, watch, alarm), findings=tuple(dict.fromkeys(notes))
-    )
-
-
-def _described(measure: Measure) -> MetricInfo:
-    metric, aliases = measure.metric, catalog.aliases(measure)
-    return MetricInfo(
-        measure.name, measure.title, metric.meaning, metric.higher_is_better, aliases, measure.rule.signature
     )
 
 

@@ -131,7 +131,9 @@ class Reference:
             else (),
             "costs": (self._setting("costs"), costs) if measure.metric.unit == "cost" else (),
             # A text metric's settings go by the references, so they are unknown until some have come.
-            "settings of the metric": (info.signature, measure.rule.signature) if has_labels else (),
+            "settings of the metric": _without_version(info.signature, measure.rule.signature)
+            if has_labels
+            else (),
             "metric's direction, or whether higher is better": (
                 info.higher_is_better,
                 measure.metric.higher_is_better,
@@ -154,3 +156,8 @@ def at_level(score: Estimate, tail: float) -> tuple[float, float]:
     return score.value - stretch * (score.value - score.low), score.value + stretch * (
         score.high - score.value
     )
+
+
+def _without_version(*signatures: str) -> tuple[str, ...]:
+    """A test that an earlier release scored is still the same test."""
+    return tuple(signature.partition("|trueerror:")[0] for signature in signatures)
