@@ -6,7 +6,8 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from trueerror.cli.inputs import arguments, input_options, input_paths, read_table
+from trueerror.cli.flags import READING, any_input, shared
+from trueerror.cli.inputs import arguments, input_paths, read_table
 from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
 from trueerror.errors import InputError
@@ -48,7 +49,9 @@ def run(line, stdin=None):
     verb, *words = line.split()
 
     @click.command()
-    @input_options
+    @click.argument("files", nargs=-1)
+    @any_input()
+    @shared(*READING)
     def command(**flags):
         given = arguments(flags, many=verb == "compare")
         columns = {role: given.pop(role) for role in ("y_pred", "y_score", "grades") if role in given}

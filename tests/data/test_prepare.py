@@ -127,7 +127,7 @@ DRAWS = [0, 1] * 10 + [0.5, 0.5]
     ("arguments", "words"),
     [
         ({"y_true": range(25), "y_pred": range(25)}, ["25 different whole numbers", "--task"]),
-        ({"y_true": DRAWS, "y_score": [0.4] * 22}, ["2 of 22", "0.5 in row 21", "drop"]),
+        ({"y_true": DRAWS, "y_score": [0.4] * 22}, ["2 of 22", "0.5 in row 21", "remove", "--metric mse"]),
         ({"y_true": DRAWS, "y_pred": [0.4] * 22}, ["2 of 22", "regression"]),
         ({"y_true": [0, 1], "y_pred": [0.2, 0.7]}, ["0.2 in row 1", "y_score"]),
         ({"y_true": ["1.5", "2.5", "oops"], "y_pred": [1, 2, 3]}, ["'oops' in row 3"]),

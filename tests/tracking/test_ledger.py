@@ -232,3 +232,8 @@ def test_a_result_is_never_saved_over_the_ledger_that_it_made(command, write):
     code, _, err = command("evaluate a.csv --truth y --pred p --ledger looks.json --out looks.json")
     assert (code, "would be overwritten" in err) == (2, True)
     assert len(history("looks.json").looks) == 1
+
+
+def test_select_tells_the_ledger_its_split(rng):
+    result = te.select(["naive_bayes"], rng.normal(size=(300, 2)), TRUTH, cv="holdout", ledger="looks.db")
+    assert history("looks.db").test_sets[0].split_fingerprint == result.split.fingerprint

@@ -9,18 +9,25 @@ import click
 from click.core import ParameterSource
 
 import trueerror as te
-from trueerror.cli.inputs import arguments, input_options, input_paths
-from trueerror.cli.output import check_outputs, output_options, show
-from trueerror.cli.scoring import scoring_arguments, scoring_options
+from trueerror.cli.flags import READING, SHOWING, any_input, shared
+from trueerror.cli.inputs import arguments, input_paths
+from trueerror.cli.output import check_outputs, show
+from trueerror.cli.scoring import scoring_arguments
 from trueerror.errors import InputError
 
 EXIT_CODES = {"passed": 0, "failed": 1, "undecided": 3}
-_FOR_SAVED_RESULTS = ("files", "metric", "baseline", "margin", "require", "as_json", "out")
+_FOR_SAVED_RESULTS = ("files", "metric", "baseline", "margin", "require", "json", "out")
 
 
 @click.command(short_help="Say which model is better, or that it cannot be told.")
-@input_options
-@scoring_options
+@click.argument("files", nargs=-1, required=True)
+@any_input(
+    pred="Column of predicted classes, numbers or text. Repeat it for each model.",
+    score="Column of the positive class's scores, or a pattern such as 'p_*' for a column per class. Repeat it for "
+    "each model.",
+    method="A textbook method instead of the default: wald, wilson, clopper_pearson, delong, bootstrap, mcnemar, "
+    "mcnemar_midp or mcnemar_chi2.",
+)
 @click.option("--baseline", metavar="MODEL", help="The model to beat.  [default for --require: the first]")
 @click.option("--margin", type=float, help="A gap in the main metric that is too small to matter.")
 @click.option(
@@ -28,7 +35,7 @@ _FOR_SAVED_RESULTS = ("files", "metric", "baseline", "margin", "require", "as_js
     type=click.Choice(["better", "not-worse"]),
     help="Exit with 0 if every other model is that against the baseline, 1 if one is not, and 3 if undecided.",
 )
-@output_options
+@shared(*READING, *SHOWING)
 @click.pass_context
 def compare(context: click.Context, /, **flags: Any) -> None:
     """Score several models on the same rows, and test every pair.

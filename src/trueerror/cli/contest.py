@@ -6,28 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trueerror.cli.inputs import input_paths, read_table, reading_options
-from trueerror.cli.monitor import class_list
-from trueerror.cli.output import check_outputs, output_options, show
-from trueerror.cli.scoring import cost_option, level_option, parse_costs, seed_option
+from trueerror.cli.flags import READING, SHOWING, shared
+from trueerror.cli.inputs import input_paths, read_table, refuse, single
+from trueerror.cli.output import check_outputs, show
+from trueerror.cli.scoring import class_list, parse_costs
 from trueerror.errors import InputError
 
 if TYPE_CHECKING:
     from trueerror.data.table import Table
-
-_FOR_TABLES = (
-    "truth",
-    "id",
-    "weight",
-    "pred",
-    "score",
-    "sheet",
-    "separator",
-    "header_row",
-    "decimal",
-    "dates",
-    "totals",
-)
 
 
 @click.group(short_help="Run a contest with a hidden final part, from one file.")
@@ -57,14 +43,14 @@ def _check_outputs(flags: dict[str, Any], *files: str) -> None:
 @click.option(
     "--metric", metavar="NAME", required=True, help="The one metric that decides, such as f1 or chrf."
 )
-@click.option("--truth", metavar="COL", help="Column of true classes, numbers or reference texts.")
-@click.option(
-    "--ref",
-    metavar="FILE",
-    multiple=True,
-    help="Instead of SOLUTION, references, one on each line. Repeatable.",
+@shared(
+    "truth",
+    "ref",
+    "id",
+    truth="Column of true classes, numbers or reference texts.",
+    ref="Instead of SOLUTION, a file of references, one on each line. Repeat it for more.",
+    id="Column that identifies a row, here and in every entry.",
 )
-@click.option("--id", metavar="COL", help="Column that identifies a row, here and in every entry.")
 @click.option(
     "--hidden",
     metavar="SHARE|COL",
@@ -80,21 +66,17 @@ def _check_outputs(flags: dict[str, Any], *files: str) -> None:
     show_default=True,
     help="Entries for each team.",
 )
-@click.option(
-    "--groups",
-    metavar="COL",
-    multiple=True,
-    help="Column of the independent unit, which stays in one part. With --ref, a file with an id on each line.",
+@shared(
+    "groups",
+    "weight",
+    "positive",
+    "classes",
+    "task",
+    groups="Column of the independent unit, which stays in one part. With --ref, a file with an id on each line.",
+    classes="Every class, where the solution lacks some.",
+    task="The task, where the metric leaves a doubt.",
 )
-@click.option("--weight", metavar="COL", help="Column of sampling weights.")
-@click.option("--positive", metavar="CLASS", help="The positive class.  [default: 1, true or yes]")
-@click.option("--classes", metavar="A,B,...", help="Every class, where the solution lacks some.")
-@click.option("--task", metavar="TASK", help="The task, where the metric leaves a doubt.")
-@cost_option
-@level_option
-@seed_option
-@reading_options
-@output_options
+@shared("cost", "level", "seed", *READING, *SHOWING)
 def create(**flags: Any) -> None:
     """Make the file CONTEST from SOLUTION, a table of ids and their truth.
 
@@ -142,9 +124,8 @@ def _lines(flags: dict[str, Any], paths: Sequence[str], groups: Sequence[str] = 
     from trueerror.data.lines import line_arguments
     from trueerror.data.roles import as_table
 
-    for name in _FOR_TABLES:
-        if flags.get(name) not in (None, ()):
-            raise InputError(f"--{name.replace('_', '-')} does not go with files of one text on each line.")
+    for_tables = ("truth", "id", "weight", "pred", "score", *(name for name in READING if name != "encoding"))
+    refuse(flags, for_tables, "files with one text on each line")
     found = line_arguments(paths[:1], paths, {"groups": groups}, flags["encoding"], many=False)
     texts = list(map(list, zip(*(column.values for column in found["y_true"]), strict=True)))
     units = [found["groups"]] if len(groups) == 1 else found.get("groups", [])
@@ -167,15 +148,9 @@ def _share_or_column(text: str) -> float | str:
 @click.option(
     "--team", metavar="NAME", required=True, help="Whose entry it is. Letter case makes no difference."
 )
-@click.option(
-    "--pred", metavar="COL", help="Column of predictions or grades.  [default: the one beside the id]"
-)
-@click.option(
-    "--score", metavar="COL", multiple=True, help="Column of scores, or 'p_*' for a column per class."
-)
+@shared("pred", "score", pred="Column of predictions or grades.  [default: the one beside the id]")
 @click.option("--final", is_flag=True, help="Count this entry at the close.  [default: the one on the board]")
-@reading_options
-@output_options
+@shared(*READING, *SHOWING)
 def submit(**flags: Any) -> None:
     """Join ENTRY to the solution by id, and add it. A bad entry is refused, and costs no attempt.
 
@@ -194,7 +169,12 @@ def submit(**flags: Any) -> None:
         raise InputError(f"The entry is refused, and costs no attempt. {error}") from None
     show(
         contests.submit(
-            flags["contest"], flags["team"], table, flags["pred"], flags["score"], final=flags["final"]
+            flags["contest"],
+            flags["team"],
+            table,
+            single(flags, "pred"),
+            flags["score"],
+            final=flags["final"],
         ),
         flags,
     )
@@ -202,7 +182,7 @@ def submit(**flags: Any) -> None:
 
 @contest.command(short_help="Show the public board or, once closed, the final one.")
 @click.argument("contest")
-@output_options
+@shared(*SHOWING)
 def board(**flags: Any) -> None:
     """Show the public board or, once the contest is closed, the final ranks.
 
@@ -217,7 +197,7 @@ def board(**flags: Any) -> None:
 
 @contest.command(short_help="Score the hidden part, and take no more entries.")
 @click.argument("contest")
-@output_options
+@shared(*SHOWING)
 def close(**flags: Any) -> None:
     """Score each team on the hidden part, and give the ranks that it could hold. This cannot be undone.
 

@@ -5,15 +5,16 @@ from typing import Any
 import click
 
 import trueerror as te
-from trueerror.cli.inputs import arguments, input_options, input_paths
-from trueerror.cli.output import check_outputs, output_options, show
-from trueerror.cli.scoring import scoring_arguments, scoring_options
+from trueerror.cli.flags import READING, SHOWING, any_input, shared
+from trueerror.cli.inputs import arguments, input_paths
+from trueerror.cli.output import check_outputs, show
+from trueerror.cli.scoring import scoring_arguments
 
 
 @click.command(short_help="Score one model, with intervals and a verdict.")
-@input_options
-@scoring_options
-@output_options
+@click.argument("files", nargs=-1, required=True)
+@any_input()
+@shared(*READING, *SHOWING)
 def evaluate(**flags: Any) -> None:
     """Score one model, with an interval on every score and a verdict against a baseline.
 

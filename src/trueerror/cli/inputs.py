@@ -1,130 +1,23 @@
-"""The flags that say what to read, and their translation into the library's arguments."""
+"""From the flags that say what to read to the library's arguments."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-import click
-
+from trueerror.cli.flags import READING, spelled
+from trueerror.cli.scoring import class_list
 from trueerror.errors import InputError
 
 if TYPE_CHECKING:
     from trueerror.data.options import Options
     from trueerror.data.table import Table
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
-
-def _column(flag: str, text: str, *, multiple: bool = False) -> Any:
-    return click.option(flag, metavar="COL", multiple=multiple, help=text)
-
-
-_INPUT = [
-    click.argument("files", nargs=-1, required=True),
-    _column("--truth", "Column of true classes or numbers."),
-    _column(
-        "--pred",
-        "Column of predicted classes, numbers or text. In compare, one for each model.",
-        multiple=True,
-    ),
-    _column(
-        "--score",
-        "Column of the positive class's scores, or a pattern such as 'p_*' for a column per class.",
-        multiple=True,
-    ),
-    _column(
-        "--grade",
-        "Column of marks already given: right or wrong, or a rating. In logs, the scorer or metric, or TASK:METRIC.",
-        multiple=True,
-    ),
-    click.option(
-        "--ref",
-        metavar="FILE",
-        multiple=True,
-        help="File of reference texts, one on each line; with --pred, a column of them. Repeat it for more.",
-    ),
-    click.option(
-        "--filter", metavar="NAME", multiple=True, help="Filter to score, in logs of lm-evaluation-harness."
-    ),
-    click.option(
-        "--truth-file", metavar="FILE", help="File that holds the truth, when FILES hold only predictions."
-    ),
-    _column("--id", "Column that identifies a row. Files are joined on it."),
-    _column(
-        "--groups",
-        "Column of the independent unit, such as the patient, when rows belong together. Or a file with "
-        "an id on each line, or a field of the items in logs.",
-        multiple=True,
-    ),
-    _column("--by", "Column of slices to report on. Repeat it to cross several.", multiple=True),
-    _column("--weight", "Column of sampling weights. With logs, 'items' counts items and not tasks equally."),
-    click.option("--positive", metavar="CLASS", help="The positive class.  [default: 1, true or yes]"),
-    click.option("--classes", metavar="A,B,...", help="Every class, in the order of the score columns."),
-    click.option(
-        "--task",
-        metavar="TASK",
-        help="binary, multiclass, regression, text or graded.  [default: from the data]",
-    ),
-    click.option(
-        "--threshold", type=float, help="Scores at or above it predict the positive class.  [default: 0.5]"
-    ),
-    click.option(
-        "--missing",
-        type=click.Choice(["error", "drop"]),
-        default="error",
-        show_default=True,
-        help="What to do with rows that lack a value.",
-    ),
-]
-_READING = [
-    click.option(
-        "--encoding", metavar="NAME", default="utf-8", show_default=True, help="Encoding of text files."
-    ),
-    click.option("--sheet", metavar="NAME", help="Sheet of a workbook, by name or by number from 1."),
-    click.option(
-        "--separator", metavar="CHAR", help="Character between cells, or 'tab'.  [default: detected]"
-    ),
-    click.option(
-        "--header-row",
-        type=click.IntRange(min=0),
-        metavar="N",
-        help="Line with the column names, or 0 to number the columns.  [default: detected]",
-    ),
-    click.option("--decimal", type=click.Choice([".", ","]), help="Decimal mark, where 1,234 is ambiguous."),
-    click.option(
-        "--totals",
-        type=click.Choice(["drop", "keep"]),
-        help="What to do with a last row that looks like totals.",
-    ),
-]
-# Scoring reads no dates, so this goes only to the other commands.
-_DATES = click.option(
-    "--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="Order of dates, where 03/04/2025 is ambiguous."
-)
-
-
-def _decorated(command: Command, decorators: Sequence[Any]) -> Command:
-    for decorator in reversed(decorators):
-        command = decorator(command)
-    return command
-
-
-def input_options(command: Command) -> Command:
-    """Add FILES, the flags that give columns their roles, and the reading flags."""
-    return _decorated(command, [*_INPUT, *_READING])
-
-
-def reading_options(command: Command) -> Command:
-    """Add the flags that settle how a file is read."""
-    return _decorated(command, [*_READING, _DATES])
-
 
 def _reading(flags: dict[str, Any]) -> dict[str, Any]:
-    names = ("encoding", "sheet", "separator", "header_row", "decimal", "dates", "totals")
-    given = {name: flags[name] for name in names if flags.get(name) is not None}
+    given = {name: flags[name] for name in (*READING, "dates") if flags.get(name) is not None}
     if given.get("separator") in ("tab", "\\t"):
         given["separator"] = "\t"
     return given
@@ -167,19 +60,14 @@ def _files_or_columns(flags: dict[str, Any]) -> dict[str, list[str]]:
 
 def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
     """The keyword arguments for ``compare`` (with ``many``) or ``evaluate``."""
-    import csv
-
     if flags["ref"]:
-        _refuse(flags, ("truth", "score", "grade"), "--ref, which scores text")
+        refuse(flags, ("truth", "score", "grade"), "--ref, which scores text")
         if flags["task"] not in (None, "text"):
             raise InputError(f"--ref scores text, but --task is {flags['task']!r}. Leave one of them out.")
-    classes = flags["classes"]
     return {
         "task": "text" if flags["ref"] else flags["task"],
         "pos_label": flags["positive"],
-        "classes": None
-        if classes is None
-        else next(csv.reader([" ".join(classes.splitlines())], skipinitialspace=True)),
+        "classes": class_list(flags["classes"]),
         "threshold": flags["threshold"],
         "missing": flags["missing"],
     } | _data_arguments(flags, many)
@@ -194,13 +82,13 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
     if not any(flags[name] for name in ("truth", "pred", "score", "ref")) and holds_logs(files):
         from trueerror.data.logs.arguments import log_arguments
 
-        _refuse(flags, ("truth_file", *options.given()), "logs")
+        refuse(flags, ("truth_file", *options.given()), "logs")
         named = {argument: names or None for argument, names in _files_or_columns(flags).items()}
         chosen = {"grades": flags["grade"], "task": flags["task"], "metrics": flags.get("metric")}
         return log_arguments(files, many=many, filters=flags["filter"], **chosen, **named)
-    _refuse(flags, ("filter",), "anything but the logs of lm-evaluation-harness")
+    refuse(flags, ("filter",), "anything but the logs of lm-evaluation-harness")
     if _are_lines(flags):
-        _refuse(flags, ("truth_file", *options.given() - {"encoding"}), "files with one text on each line")
+        refuse(flags, ("truth_file", *options.given() - {"encoding"}), "files with one text on each line")
         return line_arguments(files, flags["ref"], _files_or_columns(flags), options.encoding, many=many)
     refuse_references_as_truth(files, flags["truth"])
     try:
@@ -228,7 +116,14 @@ def _table_arguments(flags: dict[str, Any], options: Options, many: bool) -> dic
     )
 
 
-def _refuse(flags: dict[str, Any], names: Sequence[str], what: str) -> None:
+def refuse(flags: dict[str, Any], names: Sequence[str], what: str) -> None:
     for name in names:
-        if flags[name] not in (None, ()):
-            raise InputError(f"--{name.replace('_', '-')} does not go with {what}. Leave it out.")
+        if flags.get(name) not in (None, ()):
+            raise InputError(f"{spelled(name)} does not go with {what}. Leave it out.")
+
+
+def single(flags: dict[str, Any], name: str) -> str | None:
+    """The value of a flag that other commands take once for each model."""
+    if len(flags[name]) > 1:
+        raise InputError(f"{spelled(name)} is given {len(flags[name])} times, but this command takes one.")
+    return next(iter(flags[name]), None)

@@ -6,21 +6,19 @@ from typing import Any
 import click
 
 import trueerror as te
-from trueerror.cli.output import check_outputs, output_options, show
-from trueerror.cli.scoring import level_option
+from trueerror.cli.flags import SHOWING, shared
+from trueerror.cli.output import check_outputs, show
 from trueerror.errors import InputError
 
 
 @click.command(short_help="Give the interval for a count, such as 12/40.")
 @click.argument("counts", nargs=-1, required=True, metavar="COUNT/TOTAL")
-@click.option(
-    "--method",
-    metavar="NAME",
-    default="auto",
-    help="wald, wilson, clopper_pearson or bootstrap.  [default: Agresti-Coull]",
+@shared(
+    "method",
+    "level",
+    *SHOWING,
+    method="wald, wilson, clopper_pearson or bootstrap.  [default: Agresti-Coull]",
 )
-@level_option
-@output_options
 def interval(**flags: Any) -> None:
     """Give the interval for a share of independent trials, such as 12 errors in 40 rows.
 

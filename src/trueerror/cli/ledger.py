@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from trueerror.cli.output import check_outputs, output_options, show
+from trueerror.cli.flags import SHOWING, shared
+from trueerror.cli.output import check_outputs, show
 from trueerror.errors import InputError
 
 
@@ -17,7 +18,7 @@ from trueerror.errors import InputError
 @click.option(
     "--test-set", metavar="ID", help="Only the test set whose fingerprint starts so.  [default: all]"
 )
-@output_options
+@shared(*SHOWING)
 def ledger(**flags: Any) -> None:
     """List the looks that evaluate, compare and select have recorded with --ledger LEDGER.
 

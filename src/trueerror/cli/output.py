@@ -1,4 +1,4 @@
-"""The flags and the steps that every command shares for showing and saving its result."""
+"""The steps that every command shares for showing and saving its result."""
 
 from __future__ import annotations
 
@@ -10,18 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trueerror.cli.inputs import Command
 from trueerror.errors import InputError
 
 if TYPE_CHECKING:
     from trueerror.results.base import Result
-
-
-def output_options(command: Command) -> Command:
-    command = click.option(
-        "--out", metavar="PATH", multiple=True, help="Also save the result. The extension picks the format."
-    )(command)
-    return click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the report.")(command)
 
 
 def check_outputs(flags: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
@@ -46,7 +38,7 @@ def show(result: Result, flags: dict[str, Any]) -> None:
     from trueerror.report.formats import as_json, as_text
 
     # Printing comes first, so that a file that cannot be written does not cost the user the result.
-    echo(as_json(result) if flags["as_json"] else as_text(result, colour=_wants_colour()))
+    echo(as_json(result) if flags["json"] else as_text(result, colour=_wants_colour()))
     for path in flags["out"]:
         result.save(path)
 

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import trueerror as te
-from trueerror.cli.output import check_outputs, output_options, show
-from trueerror.cli.scoring import level_option
+from trueerror.cli.flags import SHOWING, shared
+from trueerror.cli.output import check_outputs, show
 
 
 @click.command(short_help="Say how many rows a margin or a gap takes.")
@@ -20,8 +20,7 @@ from trueerror.cli.scoring import level_option
 @click.option(
     "--disagreement", type=float, help="Share of rows on which just one of the two models is right."
 )
-@level_option
-@output_options
+@shared("level", *SHOWING)
 def plan(**flags: Any) -> None:
     """Solve for what is left out: the rows for a margin or a gap, or what some rows can show.
 
@@ -32,4 +31,4 @@ def plan(**flags: Any) -> None:
       trueerror plan pilot.json --gap 0.03
     """
     check_outputs(flags, [Path(flags["pilot"])] if flags["pilot"] else [])
-    show(te.plan(**{name: value for name, value in flags.items() if name not in ("as_json", "out")}), flags)
+    show(te.plan(**{name: value for name, value in flags.items() if name not in SHOWING}), flags)

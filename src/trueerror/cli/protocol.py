@@ -6,51 +6,16 @@ import re
 from pathlib import Path
 from typing import Any
 
-import click
-
-from trueerror.cli.inputs import Command
+from trueerror.cli.flags import SHOWING, shared
 from trueerror.cli.output import check_outputs
-from trueerror.cli.scoring import seed_option
 from trueerror.errors import InputError
 
-_PROTOCOL = [
-    click.option("--target", metavar="COL", help="Column to predict."),
-    click.option(
-        "--groups", metavar="COL", multiple=True, help="Column of the independent unit, such as the patient."
-    ),
-    click.option(
-        "--time", metavar="COL", help="Column of dates or numbers. The earliest rows train, the latest test."
-    ),
-    click.option(
-        "--drop", metavar="COL", multiple=True, help="Columns to leave out, or a pattern such as id_*."
-    ),
-    click.option(
-        "--sizes", metavar="A,B,C", help="Shares of train, validation and test, or two.  [default: 60,20,20]"
-    ),
-    click.option(
-        "--task", metavar="TASK", help="binary, multiclass or regression.  [default: from the data]"
-    ),
-    click.option(
-        "--missing",
-        type=click.Choice(["error", "drop"]),
-        help="What to do with rows that lack their target, group or time.  [default: error]",
-    ),
-    seed_option,
-    click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the report."),
-    click.option(
-        "--out",
-        metavar="PATH",
-        multiple=True,
-        help="The folder to write to or, with an extension such as .html, one more copy of the result.",
-    ),
-]
-
-
-def protocol_options(command: Command) -> Command:
-    """Add the flags that split and select share."""
-    for decorator in reversed(_PROTOCOL):
-        command = decorator(command)
-    return command
+protocol_flags = shared(
+    *("target", "groups", "time", "drop", "sizes", "task", "missing", "seed", *SHOWING),
+    task="binary, multiclass or regression.  [default: from the data]",
+    missing="What to do with rows that lack their target, group or time.",
+    out="The folder to write to or, with an extension such as .html, one more copy of the result.",
+)
 
 
 def protocol_arguments(flags: dict[str, Any]) -> dict[str, Any]:
@@ -70,7 +35,7 @@ def protocol_arguments(flags: dict[str, Any]) -> dict[str, Any]:
             raise InputError(
                 f"Cannot read --sizes {flags['sizes']!r}. Write it as 60,20,20 or 80,20."
             ) from None
-    return arguments | ({"missing": flags["missing"]} if flags["missing"] else {})
+    return arguments | ({"missing": "drop"} if flags["missing"] == "drop" else {})
 
 
 def take_folder(flags: dict[str, Any], inputs: list[Path]) -> Path | None:

@@ -5,18 +5,16 @@ from typing import Any
 import click
 
 import trueerror as te
-from trueerror.cli.inputs import input_paths, read_table, reading_options
-from trueerror.cli.output import check_outputs, output_options, show
-from trueerror.cli.scoring import level_option
+from trueerror.cli.flags import READING, SHOWING, shared
+from trueerror.cli.inputs import input_paths, read_table
+from trueerror.cli.output import check_outputs, show
 
 
 @click.command(short_help="Rank models over many data sets or tasks.")
 @click.argument("file")
 @click.option("--model", metavar="COL", multiple=True, help="Column of a model to rank.  [default: all]")
 @click.option("--lower-is-better", is_flag=True, help="The scores are errors or losses.")
-@level_option
-@reading_options
-@output_options
+@shared("level", *READING, *SHOWING)
 def rank(**flags: Any) -> None:
     """Give mean ranks, Friedman's test and the pairs that differ.
 

@@ -8,13 +8,14 @@ from typing import Any
 
 import click
 
-from trueerror.cli.output import check_outputs, output_options, show
+from trueerror.cli.flags import SHOWING, shared
+from trueerror.cli.output import check_outputs, show
 from trueerror.errors import InputError
 
 
 @click.command()
 @click.argument("result", metavar="RESULT.json")
-@output_options
+@shared(*SHOWING)
 def report(result: str, **flags: Any) -> None:
     """Show a saved result again, or turn it into a page.
 

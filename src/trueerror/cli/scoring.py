@@ -1,56 +1,32 @@
-"""The flags that say how to score, and their translation into the library's arguments."""
+"""From the flags that say how to score to the library's arguments."""
 
 from __future__ import annotations
 
+import csv
 import re
 from typing import Any
 
-import click
-
-from trueerror.cli.inputs import Command
 from trueerror.errors import InputError
 
-level_option = click.option(
-    "--level", type=float, default=0.95, show_default=True, help="How often intervals hold the true score."
-)
-cost_option = click.option(
-    "--cost",
-    metavar="COSTS",
-    help="Costs of a miss and a false alarm (fn=20,fp=1), or a matrix with true classes in rows ('0,1;20,0').",
-)
-ledger_option = click.option("--ledger", metavar="PATH", help="Record this look at the test set in a ledger.")
-seed_option = click.option("--seed", type=int, default=0, show_default=True, help="Seed of any random draws.")
-
-
-def scoring_options(command: Command) -> Command:
-    metric = click.option(
-        "--metric",
-        metavar="NAME",
-        multiple=True,
-        help="Metric, such as f1 or fbeta:beta=2. Repeat it for more; the first is the main one.",
-    )
-    method = click.option(
-        "--method",
-        metavar="NAME",
-        default="auto",
-        help="A textbook method instead of the default: wald, wilson, clopper_pearson, delong or bootstrap; "
-        "in compare also mcnemar, mcnemar_midp or mcnemar_chi2.",
-    )
-    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Score the files on this Dask cluster.")
-    return metric(cost_option(level_option(method(seed_option(ledger_option(scheduler(command)))))))
+_ARGUMENTS = {
+    "level": "level",
+    "method": "method",
+    "seed": "random_state",
+    "ledger": "ledger",
+    "scheduler": "client",
+}
 
 
 def scoring_arguments(flags: dict[str, Any]) -> dict[str, Any]:
+    """For those of the flags that the command has."""
     # A comma starts another metric unless an option follows it.
     metrics = [name for text in flags["metric"] for name in re.split(r",(?![^,:]*=)", text)]
-    return {
-        "metrics": metrics or None,
-        "costs": parse_costs(flags["cost"]),
-        "level": flags["level"],
-        "method": flags["method"],
-        "random_state": flags["seed"],
-        "ledger": flags["ledger"],
-    } | ({"client": flags["scheduler"]} if flags.get("scheduler") else {})
+    given = {argument: flags[name] for name, argument in _ARGUMENTS.items() if name in flags}
+    return {"metrics": metrics or None, "costs": parse_costs(flags["cost"]), **given}
+
+
+def class_list(text: str | None) -> list[str] | None:
+    return None if text is None else next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
 
 
 def parse_costs(text: str | None) -> Any:

@@ -13,10 +13,11 @@ from typing import Any
 import click
 
 import trueerror as te
-from trueerror.cli.inputs import input_paths, read_table, reading_options
+from trueerror.cli.flags import READING, shared
+from trueerror.cli.inputs import input_paths, read_table
 from trueerror.cli.output import show
-from trueerror.cli.protocol import protocol_arguments, protocol_options, take_folder, usual_folder
-from trueerror.cli.scoring import cost_option, ledger_option, level_option, scoring_arguments
+from trueerror.cli.protocol import protocol_arguments, protocol_flags, take_folder, usual_folder
+from trueerror.cli.scoring import scoring_arguments
 from trueerror.errors import InputError
 
 MODEL, RESULT = "model.joblib", "result.json"
@@ -24,7 +25,7 @@ MODEL, RESULT = "model.joblib", "result.json"
 
 @click.command(short_help="From a raw table to one chosen, tested model.")
 @click.argument("file")
-@protocol_options
+@protocol_flags
 @click.option(
     "--model",
     metavar="NAME",
@@ -35,15 +36,11 @@ MODEL, RESULT = "model.joblib", "result.json"
 @click.option(
     "--cv", metavar="SCHEME", help="10, 10x3, groups, holdout or 0.25.  [default: by size and fitting time]"
 )
-@click.option("--metric", metavar="NAME", multiple=True, help="Metric to report. The first one decides.")
-@click.option("--positive", metavar="CLASS", help="The positive class.  [default: 1, true or yes]")
-@cost_option
-@level_option
-@ledger_option
+@shared("metric", "positive", "cost", "level", "ledger")
 @click.option(
     "--n-jobs", type=int, metavar="N", help="Fits to run at once, or -1 for one on each core.  [default: 1]"
 )
-@reading_options
+@shared(*READING, "dates")
 def select(**flags: Any) -> None:
     """Split a table, compare and tune learners, score the winner once on the test part, and save it.
 
@@ -61,8 +58,7 @@ def select(**flags: Any) -> None:
         _check_folder(folder, inputs)
     names = [name.strip() for text in flags["model"] for name in text.split(",")]
     models = {name: _own_model(name) if ":" in name else name for name in names}
-    scoring = scoring_arguments(flags | {"method": None})
-    del scoring["method"]
+    scoring = scoring_arguments(flags)
     table = read_table(flags["file"], flags)
     with _stages_shown():
         result = te.select(

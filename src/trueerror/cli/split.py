@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 import trueerror as te
-from trueerror.cli.inputs import input_paths, read_table, reading_options
+from trueerror.cli.flags import READING, shared
+from trueerror.cli.inputs import input_paths, read_table
 from trueerror.cli.output import show
-from trueerror.cli.protocol import protocol_arguments, protocol_options, take_folder, usual_folder
+from trueerror.cli.protocol import protocol_arguments, protocol_flags, take_folder, usual_folder
 from trueerror.errors import InputError
 
 LEAK_FOUND = 1
@@ -17,12 +18,12 @@ LEAK_FOUND = 1
 
 @click.command(short_help="Split a table without leaks, or check a split.")
 @click.argument("files", nargs=-1, required=True)
-@protocol_options
+@protocol_flags
 @click.option("--no-stratify", is_flag=True, help="Deal the rows without regard to their classes.")
 @click.option(
     "--check", is_flag=True, help="Write nothing: check TRAIN [VALIDATION] TEST, or a split.json, for leaks."
 )
-@reading_options
+@shared(*READING, "dates")
 def split(**flags: Any) -> int:
     """Split a table into train, validation and test files, with a manifest, and look for leaks.
 
@@ -61,7 +62,7 @@ def split(**flags: Any) -> int:
 
 def _check(flags: dict[str, Any], folder: Path | None) -> Any:
     files, arguments = flags["files"], protocol_arguments(flags)
-    unused = ["sizes", "missing", "no_stratify", "seed"]
+    unused = ["sizes", "no_stratify", "seed", *(["missing"] if "missing" in arguments else [])]
     if len(files) == 1:
         unused += ["target", "groups", "time", "drop", "task"]
     if stray := next((name for name in unused if flags[name]), "out FOLDER" if folder else None):

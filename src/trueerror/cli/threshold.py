@@ -5,34 +5,21 @@ from typing import Any
 import click
 
 import trueerror as te
-from trueerror.cli.inputs import input_paths, read_table, reading_options
-from trueerror.cli.output import check_outputs, output_options, show
-from trueerror.cli.scoring import cost_option, level_option, parse_costs, seed_option
+from trueerror.cli.flags import READING, SHOWING, shared
+from trueerror.cli.inputs import input_paths, read_table, single
+from trueerror.cli.output import check_outputs, show
+from trueerror.cli.scoring import parse_costs
 
 
 @click.command(short_help="Choose a threshold by cost, metric or constraint.")
 @click.argument("file")
-@click.option("--truth", metavar="COL", help="Column of true classes.")
-@click.option("--score", metavar="COL", help="Column of the positive class's scores.")
-@cost_option
-@click.option(
-    "--metric", metavar="NAME", help="The metric to make best.  [default: cost, or balanced_accuracy]"
+@shared(
+    "truth", "score", "cost", truth="Column of true classes.", score="Column of the positive class's scores."
 )
+@shared("metric", metric="The metric to make best.  [default: cost, or balanced_accuracy]")
 @click.option("--constraint", metavar="RULE", help="A bound for the whole interval, such as 'recall>=0.95'.")
 @click.option("--test", metavar="FILE", help="Other rows to report on.  [default: cross-fit FILE]")
-@click.option("--groups", metavar="COL", help="Column of the independent unit, such as the patient.")
-@click.option("--weight", metavar="COL", help="Column of sampling weights.")
-@click.option("--positive", metavar="CLASS", help="The positive class.  [default: 1, true or yes]")
-@click.option(
-    "--missing",
-    type=click.Choice(["error", "drop"]),
-    default="error",
-    help="What to do with rows that lack a value.",
-)
-@level_option
-@seed_option
-@reading_options
-@output_options
+@shared("groups", "weight", "positive", "missing", "level", "seed", *READING, *SHOWING)
 def threshold(**flags: Any) -> None:
     """Choose a threshold on the validation rows in FILE, and say how it does on other rows.
 
@@ -42,14 +29,14 @@ def threshold(**flags: Any) -> None:
     check_outputs(flags, input_paths({"files": filter(None, [flags["file"], flags["test"]])}))
     result = te.choose_threshold(
         flags["truth"],
-        flags["score"],
+        single(flags, "score"),
         costs=parse_costs(flags["cost"]),
-        metric=flags["metric"],
+        metric=single(flags, "metric"),
         constraint=flags["constraint"],
         data=read_table(flags["file"], flags),
         test=None if flags["test"] is None else read_table(flags["test"], flags),
         pos_label=flags["positive"],
-        groups=flags["groups"],
+        groups=list(flags["groups"]) or None,
         sample_weight=flags["weight"],
         level=flags["level"],
         missing=flags["missing"],

@@ -106,4 +106,6 @@ def scrambled(words: Array) -> Array:
 
 @cache
 def _factors() -> Array:
-    return scrambled(np.arange(1, _STRETCH + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)) | np.uint64(1)
+    return scrambled(np.arange(1, _STRETCH + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)) | np.uint64(
+        1
+    )

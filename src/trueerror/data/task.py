@@ -21,7 +21,7 @@ _FAMILIES: dict[str, Family] = {
     "text": "text",
     "graded": "graded",
 }
-_MOST_WHOLE_CLASSES = 20
+MOST_WHOLE_CLASSES = 20
 
 
 def decide_family(request: Request, roles: Roles) -> Family:
@@ -73,7 +73,7 @@ def _holds_amounts(truth: Column, preds: list[Column]) -> bool:
     if any(pred.kind == "fractional" for pred in preds):
         return True
     for column in (truth, *preds):
-        if column.kind == "whole" and _distinct(column) > _MOST_WHOLE_CLASSES:
+        if column.kind == "whole" and _distinct(column) > MOST_WHOLE_CLASSES:
             raise InputError(
                 f"{column.title} holds {_distinct(column):,} different whole numbers, which could be amounts "
                 f"or classes. Say which with {option('task')}: 'regression' or 'multiclass'."
@@ -123,7 +123,7 @@ def _refuse_scores_as_labels(truth: Column, pred: Column) -> None:
     if pred.kind == "fractional" and not (truth.kind == "words" and _shares_labels(truth, pred)):
         numbers = pred.numbers()
         row = int(np.argmax(np.rint(numbers) != numbers))
-    elif pred.kind == "whole" and _distinct(truth) <= 2 and _distinct(pred) > _MOST_WHOLE_CLASSES:
+    elif pred.kind == "whole" and _distinct(truth) <= 2 and _distinct(pred) > MOST_WHOLE_CLASSES:
         row = int(np.argmax(pred.coded.codes))
     else:
         return

@@ -216,7 +216,11 @@ def measure(named: Named, setting: Setting) -> Measure:
 def _check_applies(metric: Metric, dataset: Dataset) -> None:
     schema, rows = dataset.schema, next(iter(dataset.models.values()))
     if _FAMILIES[metric.needs] != ("classes" if schema.classes else schema.task):
-        usual = "'mean' (the share that is right, for such marks)" if schema.task == "graded" else "another metric"
+        usual = (
+            "'mean' (the share that is right, for such marks)"
+            if schema.task == "graded"
+            else "another metric"
+        )
         raise InputError(
             f"The metric {metric.name!r} scores {metric.needs}, but the task is {schema.task}. "
             f"Choose {usual}, or change {option('task')}."

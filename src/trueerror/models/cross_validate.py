@@ -114,9 +114,7 @@ def report(sheet: Sheet, runs: Runs, findings: Sequence[Finding]) -> CrossValida
     parts, pooled = scored_parts(sheet)
     parts["findings"] = tuple(dict.fromkeys((*runs.findings(), *findings, *parts["findings"])))
     if len(names) > 1:
-        alike = twins(sheet.card.setting.dataset.models)
-        parts["findings"] += tuple(fold_findings.identical(alike))
-        race = comparison(parts, names, twins=alike)
+        race = comparison(parts, names, twins=twins(sheet.card.setting.dataset.models))
         parts = {field.name: getattr(race, field.name) for field in fields(race)}
     else:
         lines = (parts[key] for key in ("estimates", "baselines", "versus_baseline"))

@@ -11,12 +11,11 @@ from trueerror.data.column import Column
 from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import ABSENT, Array, Groups, Schema
+from trueerror.data.task import MOST_WHOLE_CLASSES
 from trueerror.data.units import make_groups
 from trueerror.errors import InputError, option
 from trueerror.models.roles import Roles
 from trueerror.results.finding import Finding
-
-MOST_WHOLE_CLASSES = 20
 
 
 @dataclass(frozen=True)

@@ -55,14 +55,6 @@ def no_better(versus_baseline: Sequence[Difference], title: str) -> Iterator[Fin
         yield Finding("no-better-than-baseline", "warning", message)
 
 
-def identical(twins: Sequence[Sequence[str]]) -> Iterator[Finding]:
-    for names in twins:
-        message = (
-            f"{listed(names)} give identical predictions in every fold. Check that they are different models."
-        )
-        yield Finding("identical-predictions", "warning", message)
-
-
 def undefined_folds(sheet: Sheet) -> Iterator[Finding]:
     """A mean that leaves folds out says so."""
     total = len(sheet.plan.sides)

@@ -19,9 +19,10 @@ from trueerror.data.arrays import as_column
 from trueerror.data.column import Column
 from trueerror.data.rows import Array
 from trueerror.data.table import Table
+from trueerror.data.task import MOST_WHOLE_CLASSES
 from trueerror.errors import InputError, option
 from trueerror.models.dealing import cut_periods, deal_groups, periods_of
-from trueerror.models.design import MOST_WHOLE_CLASSES, Design, make_design
+from trueerror.models.design import Design, make_design
 from trueerror.models.roles import Roles, are_names, complete_rows, find_roles, table_of
 from trueerror.results.digits import counted
 from trueerror.scoring.options import Options

@@ -36,7 +36,11 @@ _ALIASES = {
 
 def _linear(classes: bool, rows: int) -> Learner:
     if classes:
-        return linear_model.LogisticRegression(max_iter=1000), {"C": _STRENGTHS}
+        model = linear_model.LogisticRegression(max_iter=1000)
+        # From scikit-learn 1.10, alpha = 1 / C takes the place of C.
+        if "alpha" in model.get_params():
+            return model, {"alpha": [1 / strength for strength in reversed(_STRENGTHS)]}
+        return model, {"C": _STRENGTHS}
     return linear_model.Ridge(), {"alpha": [10 * strength for strength in _STRENGTHS]}
 
 

@@ -32,6 +32,7 @@ from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
 from trueerror.results.models import Selection, Split, Tuning
 from trueerror.scoring.evaluate import evaluate
+from trueerror.scoring.looks import AfterSplit
 
 _FROM_THE_TEST = ("estimates", "baselines", "versus_baseline", "metrics", "data")
 
@@ -229,7 +230,7 @@ def _look_once(
         groups=list(design.group_columns) or None,
         level=call.level,
         random_state=call.random_state,
-        ledger=ledger,
+        ledger=None if ledger is None else AfterSplit(ledger, parts.fingerprint),
     )
     assert test.data is not None
     return replace(test, data=replace(test.data, split_fingerprint=parts.fingerprint))

@@ -27,8 +27,3 @@ INTERVAL = re.compile(r"(?<=\d) \[[-+]?(?:inf|\d[\d.,e+-]*), [-+]?(?:inf|\d[\d.,
 def is_number(cell: str) -> bool:
     """Whether a cell holds one plain number, so that its column reads best from the right."""
     return re.fullmatch(r"[-+]?\d[\d,]*(\.\d+)?", cell) is not None
-
-
-def sentence(text: str) -> str:
-    """With a capital, unless it opens on a name that has its own spelling, such as chrF or gpt-4."""
-    return text[:1].upper() + text[1:] if re.match(r"[a-z]+(?:-[a-z]+)*(?:[ ,:]|$)", text) else text

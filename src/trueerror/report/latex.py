@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from trueerror.report.labels import INTERVAL, is_number, legible, sentence
+from trueerror.report.labels import INTERVAL, is_number, legible
 from trueerror.report.method import marks_key
 from trueerror.report.outline import counts_columns, filled_tables, opening, panels, warnings_first
 from trueerror.report.paragraph import methods
 from trueerror.report.tables import Table
 from trueerror.results.base import Result
 from trueerror.results.digits import level_name
+from trueerror.results.verdicts import sentence
 
 # About as many characters as fit across the text of an article, in small type.
 _WIDTH = 92

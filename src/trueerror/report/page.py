@@ -17,13 +17,14 @@ from trueerror.report.charts import style
 from trueerror.report.charts.catalog import charts
 from trueerror.report.charts.scores import explained
 from trueerror.report.charts.shapes import Chart, Forest, Matrix, Plot, tick_text
-from trueerror.report.labels import INTERVAL, label, legible, sentence
+from trueerror.report.labels import INTERVAL, label, legible
 from trueerror.report.method import marks_key
 from trueerror.report.outline import counts_columns, filled_tables, opening, panels, warnings_first
 from trueerror.report.paragraph import methods
 from trueerror.report.tables import Table, undefined_note
 from trueerror.results.base import Result
 from trueerror.results.digits import percent
+from trueerror.results.verdicts import sentence
 
 # Below a longer first chart, the warnings would be off the first screen.
 _MOST_ROWS_BEFORE_WARNINGS = 6

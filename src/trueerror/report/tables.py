@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from types import ModuleType
 
-from trueerror.report.labels import sentence
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.digits import decimals, number
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.records import Confusion, Difference, Estimate, MetricInfo
-from trueerror.results.verdicts import overall
+from trueerror.results.verdicts import overall, sentence
 
 # A table shows this many lines, and says how many it leaves to the JSON.
 MOST_LINES = 30

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -139,6 +139,23 @@ class Result:
             f"This result has no {name} for slice={slice!r} and class_={class_!r}. For that metric, its slices are "
             f"{listed(slices, 20) or 'none'}; its classes are {listed(classes, 20) or 'none'}."
         )
+
+
+class ByMetric(Result):
+    """A result about one model. ``result["f1"]`` is its score over all the rows, and looping gives the metrics."""
+
+    def __getitem__(self, metric: Any) -> Estimate:
+        return self._lines(self.estimates, metric, None, None)[0]
+
+    def __iter__(self) -> Iterator[str]:
+        return (info.name for info in self.metrics if info.name in self)
+
+    def __contains__(self, metric: Any) -> bool:
+        try:
+            self[metric]
+        except KeyError:
+            return False
+        return True
 
 
 def _spelling(name: object) -> str:

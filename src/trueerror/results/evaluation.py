@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from trueerror.results.base import Result
+from trueerror.results.base import ByMetric, Result
 from trueerror.results.records import Confusion, Curve, Density, Difference, Estimate, Reliability, Verdict
-
 
 # The fields of Scores whose lines each belong to one model.
 PER_MODEL = ("estimates", "versus_baseline", "confusions", "curves", "reliability", "densities")
@@ -27,7 +25,7 @@ class Scores(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Evaluation(Scores):
+class Evaluation(Scores, ByMetric):
     """One model's scores. ``result["f1"]`` is an Estimate over all the rows, and looping gives the metrics.
 
     >>> import trueerror as te
@@ -37,19 +35,6 @@ class Evaluation(Scores):
     """
 
     kind: ClassVar[str] = "evaluation"
-
-    def __getitem__(self, metric: Any) -> Estimate:
-        return self.estimate(metric)
-
-    def __iter__(self) -> Iterator[str]:
-        return (info.name for info in self.metrics if info.name in self)
-
-    def __contains__(self, metric: Any) -> bool:
-        try:
-            self.estimate(metric)
-        except KeyError:
-            return False
-        return True
 
     def estimate(self, metric: Any = None, *, slice: Any = None, class_: Any = None) -> Estimate:
         """The main or named score, in one slice (``{"site": "A"}``, or just ``"A"``) or of one class.

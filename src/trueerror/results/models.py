@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from trueerror.results.base import Result
+from trueerror.results.base import ByMetric, Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.model_records import (
@@ -161,13 +161,7 @@ class CrossValidation(Comparison):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class _OfOneModel(Result):
-    def __getitem__(self, metric: Any) -> Estimate:
-        return self._lines(self.estimates, metric, None, None)[0]
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Tuning(_OfOneModel):
+class Tuning(ByMetric):
     """``estimates`` are the chosen setting's validation scores. The two indexes are places in ``trials``."""
 
     kind: ClassVar[str] = "tuning"
@@ -201,7 +195,7 @@ class Tuning(_OfOneModel):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Diagnosis(_OfOneModel):
+class Diagnosis(ByMetric):
     """``training`` and ``validation`` are on the main metric, and ``estimates`` are the validation scores."""
 
     kind: ClassVar[str] = "diagnosis"
@@ -216,7 +210,7 @@ class Diagnosis(_OfOneModel):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Selection(_OfOneModel):
+class Selection(ByMetric):
     """The whole protocol. ``test`` is the chosen model's one look at the test part, and gives ``estimates``."""
 
     kind: ClassVar[str] = "selection"

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from trueerror.results.base import Result
+from trueerror.results.base import ByMetric, Result
 from trueerror.results.records import Estimate
 
 # The scores of fewer labelled rows than this are too far from normal for the alarm's limits to hold.
@@ -114,7 +113,7 @@ class Timeline:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Monitoring(Result):
+class Monitoring(ByMetric):
     """A model in use, against its ``test_score``. Windows are numbered from 1.
 
     ``estimates`` has the scores over all the labelled rows, and then each window's, in the slice
@@ -134,12 +133,6 @@ class Monitoring(Result):
     # Where the predictions most likely began to shift, which shows without any labels.
     shift_window: int | None = None
     missing_labels: int = 0
-
-    def __getitem__(self, metric: Any) -> Estimate:
-        return self.estimate(metric)
-
-    def __iter__(self) -> Iterator[str]:
-        return (info.name for info in self.metrics)
 
     def estimate(self, metric: Any = None, *, window: int | None = None, slice: Any = None) -> Estimate:
         """The main or named score, over all the labelled rows, in one window, or in one slice of ``by``.

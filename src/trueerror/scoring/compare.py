@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,6 @@ from trueerror.data.rows import Dataset
 from trueerror.errors import InputError, listed
 from trueerror.metrics import catalog
 from trueerror.results.comparison import Comparison
-from trueerror.results.finding import Finding
 from trueerror.scoring.execute import execute
 from trueerror.scoring.options import Options, positive
 from trueerror.scoring.saved import holds_results, side_by_side
@@ -104,7 +103,6 @@ def compare(
 
     def finish(card: Scorecard) -> Comparison:
         parts, twins = card.parts(), card.samples(card.setting.dataset).twins()
-        parts["findings"] = (*_twin_findings(twins), *parts["findings"])
         return comparison(parts, tuple(card.setting.dataset.models), baseline, margin, twins)
 
     return execute(request, card_of, finish, client=client, ledger=ledger)
@@ -147,11 +145,3 @@ def _by_name(kind: str, columns: Any) -> dict[str, Any]:
             f"Two models in {kind} have the same name: {listed(name for name, _ in named)}. Rename one."
         )
     return dict(named)
-
-
-def _twin_findings(twins: list[list[str]]) -> Iterator[Finding]:
-    for names in twins:
-        message = (
-            f"{listed(names)} give identical predictions on every row. Check that they are different models."
-        )
-        yield Finding("identical-predictions", "warning", message)

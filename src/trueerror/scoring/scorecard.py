@@ -13,7 +13,7 @@ from trueerror.data.rows import Dataset
 from trueerror.metrics import catalog
 from trueerror.metrics.cost import COST, cost_matrix
 from trueerror.metrics.metric import Measure, Setting
-from trueerror.results.records import DataInfo, Difference, Estimate, MetricInfo
+from trueerror.results.records import DataInfo, Difference, Estimate
 from trueerror.scoring.baselines import Baselines
 from trueerror.scoring.diagrams import diagrams
 from trueerror.scoring.evidence import Evidence
@@ -93,7 +93,9 @@ class Scorecard:
             ),
             "differences": tuple(self.differences),
             "findings": tuple(dict.fromkeys((*dataset.findings, *findings(evidence)))),
-            "metrics": tuple({m.name: catalog.described(m) for m in (*self.measures, *self.class_measures)}.values()),
+            "metrics": tuple(
+                {m.name: catalog.described(m) for m in (*self.measures, *self.class_measures)}.values()
+            ),
             "data": describe(dataset, whole.layout),
             "settings": self._settings(),
             "versus_baseline": versus,

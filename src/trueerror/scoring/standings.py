@@ -40,8 +40,15 @@ def comparison(
     """Complete the fields of a result that has its estimates and differences."""
     settings = {**parts["settings"], "baseline": baseline, "margin": margin}
     race = Comparison(summary="", models=models, **{**parts, "settings": settings})
-    findings = (*race.findings, *corrected_away(race))
+    findings = (*map(_identical, twins), *race.findings, *corrected_away(race))
     return replace(race, summary=_summary(race, twins), ranks=tuple(ranks(race)), findings=findings)
+
+
+def _identical(names: Sequence[str]) -> Finding:
+    message = (
+        f"{listed(names)} give identical predictions on every row. Check that they are different models."
+    )
+    return Finding("identical-predictions", "warning", message)
 
 
 def _main_differences(race: Comparison) -> list[Difference]:

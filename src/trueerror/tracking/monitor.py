@@ -17,7 +17,6 @@ from trueerror.metrics import catalog
 from trueerror.metrics.cost import cost_matrix
 from trueerror.metrics.metric import Measure, Setting
 from trueerror.results.finding import Finding
-from trueerror.results.records import MetricInfo
 from trueerror.results.tracking import Monitoring
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import applies, unavailable

@@ -10,7 +10,6 @@ from typing import Any
 from trueerror.report.charts import curves, mistakes, scores
 from trueerror.report.charts.catalog import score_charts
 from trueerror.report.charts.shapes import COLOURS, Chart, Forest, Plot, Rule, Series, on_one_axis
-from trueerror.report.labels import sentence
 from trueerror.report.model_tables import short_names, spelled
 from trueerror.report.tables import Race
 from trueerror.results.base import Result
@@ -18,6 +17,7 @@ from trueerror.results.digits import level_name
 from trueerror.results.model_records import ParameterCurve
 from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
 from trueerror.results.records import Estimate
+from trueerror.results.verdicts import sentence
 
 MOST_PARAMETERS = 4
 MOST_FOLDS = 100

@@ -6,13 +6,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from trueerror.report.charts.shapes import TOO_SMALL, Forest, Row, on_one_axis, span_of
-from trueerror.report.labels import sentence
 from trueerror.report.tables import MOST_MODEL_LINES, Race, baseline_value, reported, slice_name
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, level_name
 from trueerror.results.records import Difference, Estimate, MetricInfo
-from trueerror.results.verdicts import overall
+from trueerror.results.verdicts import overall, sentence
 from trueerror.stats.intervals import FEW_UNITS
 
 MOST_SLICES = 40

@@ -10,10 +10,10 @@ import numpy as np
 
 from trueerror.report.charts import scores
 from trueerror.report.charts.shapes import Chart, Plot, Rule, Series
-from trueerror.report.labels import sentence
 from trueerror.results.base import Result
 from trueerror.results.digits import level_name
 from trueerror.results.tracking import Board, History, Monitoring, short_name
+from trueerror.results.verdicts import sentence
 
 MOST_POINTS = 400
 # More windows than this are drawn as a line in a band, and not as points with bars.

@@ -1,0 +1,123 @@
+"""The flags that several commands share. Each is declared once, so that it is the same wherever it is offered."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+OUTPUTS = ("truth", "pred", "score", "grade")
+DESIGN = ("truth_file", "id", "groups", "by", "weight")
+TASK = ("positive", "classes", "task", "threshold", "missing")
+SCORING = ("metric", "cost", "level", "method", "seed")
+READING = ("encoding", "sheet", "separator", "header_row", "decimal", "totals")
+SHOWING = ("json", "out")
+
+
+def _flag(metavar: str | None, text: str, **settings: Any) -> dict[str, Any]:
+    return {"metavar": metavar, "help": text, **settings}
+
+
+def _choice(choices: tuple[str, ...], text: str, **settings: Any) -> dict[str, Any]:
+    return _flag(None, text, type=click.Choice(choices), **settings)
+
+
+_FLAGS = {
+    "truth": _flag("COL", "Column of true classes or numbers."),
+    "pred": _flag("COL", "Column of predicted classes, numbers or text.", multiple=True),
+    "score": _flag(
+        "COL",
+        "Column of the positive class's scores, or a pattern such as 'p_*' for a column per class.",
+        multiple=True,
+    ),
+    "grade": _flag("COL", "Column of marks already given: right or wrong, or a rating.", multiple=True),
+    "ref": _flag(
+        "FILE",
+        "File of reference texts, one on each line; with --pred, a column of them. Repeat it for more.",
+        multiple=True,
+    ),
+    "filter": _flag("NAME", "Filter to score, in logs of lm-evaluation-harness.", multiple=True),
+    "target": _flag("COL", "Column to predict."),
+    "truth_file": _flag("FILE", "File that holds the truth, when FILES hold only predictions."),
+    "id": _flag("COL", "Column that identifies a row. Files are joined on it."),
+    "groups": _flag(
+        "COL",
+        "Column of the independent unit, such as the patient, when rows belong together.",
+        multiple=True,
+    ),
+    "by": _flag("COL", "Column of slices to report on. Repeat it to cross several.", multiple=True),
+    "weight": _flag("COL", "Column of sampling weights."),
+    "time": _flag("COL", "Column of dates or numbers. The earliest rows train, the latest test."),
+    "drop": _flag("COL", "Columns to leave out, or a pattern such as 'id_*'.", multiple=True),
+    "sizes": _flag("A,B,C", "Shares of train, validation and test, or two.  [default: 60,20,20]"),
+    "positive": _flag("CLASS", "The positive class.  [default: 1, true or yes]"),
+    "classes": _flag("A,B,...", "Every class, in the order of the score columns."),
+    "task": _flag("TASK", "binary, multiclass, regression, text or graded.  [default: from the data]"),
+    "threshold": _flag(
+        "FLOAT", "Scores at or above it predict the positive class.  [default: 0.5]", type=float
+    ),
+    "missing": _choice(
+        ("error", "drop"), "What to do with rows that lack a value.", default="error", show_default=True
+    ),
+    "metric": _flag(
+        "NAME",
+        "Metric, such as f1 or fbeta:beta=2. Repeat it for more; the first is the main one.",
+        multiple=True,
+    ),
+    "cost": _flag(
+        "COSTS",
+        "Costs of a miss and a false alarm (fn=20,fp=1), or a matrix with true classes in rows ('0,1;20,0').",
+    ),
+    "level": _flag(
+        "FLOAT", "How often intervals hold the true score.", type=float, default=0.95, show_default=True
+    ),
+    "method": _flag(
+        "NAME",
+        "A textbook method instead of the default: wald, wilson, clopper_pearson, delong or bootstrap.",
+        default="auto",
+    ),
+    "seed": _flag("N", "Seed of any random draws.", type=int, default=0, show_default=True),
+    "ledger": _flag("PATH", "Record this look at the test set in a ledger."),
+    "scheduler": _flag("ADDRESS", "Score the files on this Dask cluster."),
+    "encoding": _flag("NAME", "Encoding of text files.", default="utf-8", show_default=True),
+    "sheet": _flag("NAME", "Sheet of a workbook, by name or by number from 1."),
+    "separator": _flag("CHAR", "Character between cells, or 'tab'.  [default: detected]"),
+    "header_row": _flag(
+        "N", "Line with the column names, or 0 to number the columns.  [default: detected]", type=int
+    ),
+    "decimal": _choice((".", ","), "Decimal mark, where 1,234 is ambiguous."),
+    "totals": _choice(("drop", "keep"), "What to do with a last row that looks like totals."),
+    "dates": _choice(("dmy", "mdy", "ymd"), "Order of the dates in --time, where 03/04/2025 is ambiguous."),
+    "json": _flag(None, "Print JSON instead of the report.", is_flag=True),
+    "out": _flag("PATH", "Also save the result. The extension picks the format.", multiple=True),
+}
+
+
+def spelled(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def shared(*names: str, **own_help: str) -> Callable[[Command], Command]:
+    """Add these flags to a command, with its own words for those that mean something particular in it."""
+
+    def add(command: Command) -> Command:
+        for name in reversed(names):
+            settings: dict[str, Any] = _FLAGS[name] | {"help": own_help.get(name, _FLAGS[name]["help"])}
+            command = click.option(spelled(name), **settings)(command)
+        return command
+
+    return add
+
+
+def any_input(**own_help: str) -> Callable[[Command], Command]:
+    """The flags of evaluate and compare, which read tables, files of lines and logs."""
+    for_lines_and_logs = {
+        "grade": f"{_FLAGS['grade']['help']} In logs, the scorer or metric, or TASK:METRIC.",
+        "groups": f"{_FLAGS['groups']['help']} Or a file with an id on each line, or a field of the items in logs.",
+        "weight": f"{_FLAGS['weight']['help']} With logs, 'items' counts items and not tasks equally.",
+    }
+    names = (*OUTPUTS, "ref", "filter", *DESIGN, *TASK, *SCORING, "ledger", "scheduler")
+    return shared(*names, **(for_lines_and_logs | own_help))
