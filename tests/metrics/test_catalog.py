@@ -1,5 +1,8 @@
 """What every metric must do, by being in the catalogue."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -276,3 +279,17 @@ def test_tiny_and_lopsided_test_sets_give_an_interval_in_range_or_a_reason(kind,
             assert 0 <= line.low <= line.high <= 1
             assert line.low < line.high or line.method == "exact"
     assert "few-" in str(result)
+
+
+@every_kind
+def test_the_manual_gives_each_metrics_direction_and_interval(kind):
+    page = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
+    lines = [line.split(" | ") for line in page.splitlines() if line.startswith("| `")]
+    documented = {name: cells for cells in lines for name in re.findall(r"`(\w+)", cells[0])}
+    result = te.evaluate(**columns(kind), **options(kind))
+    shown = [info for info in result.metrics if info.name.partition(":")[0] in documented]
+    assert shown
+    for info in shown:
+        _, _, _, better, interval, _ = documented[info.name.partition(":")[0]]
+        assert better == ("higher" if info.higher_is_better else "lower"), info.name
+        assert f"`{result[info.name].method}`" in interval, info.name
