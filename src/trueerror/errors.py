@@ -51,6 +51,11 @@ def listed(values: Iterable[object], most: int = 5) -> str:
     return joined(shown)
 
 
+def aside(name: str | None) -> str:
+    """The name of a column of groups or times in brackets, unless it only repeats the argument's."""
+    return "" if name in (None, "groups", "time") else f" ({name})"
+
+
 def suggestion(name: str, known: Sequence[str], cutoff: float = 0.6) -> str:
     """`` Did you mean 'x'?`` for the nearest known name, or nothing."""
     from difflib import get_close_matches

@@ -212,3 +212,18 @@ def test_a_selection_names_its_few_test_groups_and_warns_of_uneven_classes_once(
     assert (found.count("uneven-classes"), found.count("few-folds")) == (1, 0)
     assert str(result).count("\nspecificity") == 1 and "in each fold" in str(result)
     assert "tuning" not in str(result)
+
+
+def test_tuning_and_diagnosis_warn_only_of_the_metrics_that_were_shown_or_asked_for():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 2))
+    y, groups = (X[:, 0] + rng.normal(size=600) > 1.4).astype(int), np.arange(600) // 3
+    grid = {"var_smoothing": [1e-9]}
+    for result in (
+        te.tune("naive_bayes", grid, X, y, groups=groups, cv=5),
+        te.diagnose("logistic", X, y, cv=5),
+    ):
+        assert "imbalance" not in [finding.code for finding in result.findings]
+        assert "(groups)" not in str(result)
+    asked = te.tune("naive_bayes", grid, X, y, cv=5, metrics=["roc_auc", "accuracy"])
+    assert "imbalance" in [finding.code for finding in asked.findings]

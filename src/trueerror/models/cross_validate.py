@@ -10,6 +10,7 @@ import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.errors import InputError
+from trueerror.metrics import catalog
 from trueerror.models import fold_findings
 from trueerror.models.candidates import by_name, candidate, has_grid
 from trueerror.models.fitting import Fit, Runs, refit, run
@@ -172,6 +173,12 @@ def scored_parts(sheet: Sheet) -> tuple[dict[str, Any], tuple[Any, ...]]:
         findings += fold_findings.one_row_folds(sheet, parts["estimates"], pooled)
         findings += fold_findings.pooled_differs(sheet, parts["estimates"], pooled)
     return parts | {"findings": tuple(findings)}, pooled
+
+
+def main_findings(sheet: Sheet) -> tuple[Finding, ...]:
+    """For a report that shows only the main metric: nothing about the others, unless they were asked for."""
+    problem = replace(sheet.problem, wanted=sheet.problem.wanted or catalog.parse(sheet.main.name))
+    return scored_parts(Sheet(problem, sheet.plan, sheet.fits))[0]["findings"]
 
 
 def with_caveats(summary: str, findings: Sequence[Finding]) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from trueerror.data.rows import Array
-from trueerror.errors import InputError, option
+from trueerror.errors import InputError, aside, option
 from trueerror.models import overlaps
 from trueerror.models.design import Design
 from trueerror.models.folds import (
@@ -128,9 +128,9 @@ def own_folds(design: Design, k: int, repeats: int, seed: int) -> Plan:
         sides = make_folds(design, k, repeats, seed)
     words = f"{k:,} folds"
     if design.time is not None:
-        words += f" forward in time ({design.time.name})"
+        words += f" forward in time{aside(design.time.name)}"
     elif design.groups is not None:
-        words += f" {'of one group each' if k == design.units else 'by group'} ({design.groups.name})"
+        words += f" {'of one group each' if k == design.units else 'by group'}{aside(design.groups.name)}"
     # Where each group is a fold, no more can be made, and few-groups says what matters.
     message = (
         f"with only {k} folds the intervals are wide, and each model learns from far fewer rows than the final one. "

@@ -12,7 +12,7 @@ import numpy as np
 from trueerror.data.fingerprint import fingerprint
 from trueerror.data.rows import Array
 from trueerror.data.table import Table
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import InputError, aside, listed, option
 from trueerror.models.dealing import cut_periods, deal_groups, deal_rows, periods_of, reach_every_part
 from trueerror.models.design import Design, make_design
 from trueerror.models.features import features_of
@@ -172,8 +172,8 @@ def refuse_rare_classes(design: Design, needed: int, purpose: str) -> None:
 
 def _how(design: Design, stratify: bool) -> str:
     if design.time is not None:
-        return f"by time ({design.time.name})" + (", with groups whole" if design.groups else "")
-    how = "at random" if design.groups is None else f"by group ({design.groups.name})"
+        return f"by time{aside(design.time.name)}" + (", with groups whole" if design.groups else "")
+    how = "at random" if design.groups is None else f"by group{aside(design.groups.name)}"
     return f"{how}, balancing the classes" if stratify and design.classes else how
 
 

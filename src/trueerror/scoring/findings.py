@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import InputError, aside, listed, option
 from trueerror.metrics.regression import R2
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
@@ -29,7 +29,7 @@ def _few_units(evidence: Evidence) -> Iterator[Finding]:
     rows, units = int(layout.rows[0]), int(layout.units[0])
     if groups is not None and units < FEW_UNITS:
         message = (
-            f"the rows come from only {counted(units, 'group')} ({groups.name}). With fewer than {FEW_UNITS}, the "
+            f"the rows come from only {counted(units, 'group')}{aside(groups.name)}. With fewer than {FEW_UNITS}, the "
             "intervals can be too narrow, since mistakes may cluster in groups not seen. More groups help; more "
             "rows from the same ones do not."
         )

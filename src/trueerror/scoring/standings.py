@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from trueerror.errors import InputError, joined, listed, suggestion
+from trueerror.errors import InputError, aside, joined, listed, suggestion
 from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, rounded_up
 from trueerror.results.finding import Finding
@@ -192,5 +192,5 @@ def _more_data(race: Comparison, gap: Difference) -> str:
         return f"More {noun}s are needed, and these are too few to say how many."
     if growth > _MOST_GROWTH:
         return f"A gap this small would take over {_MOST_GROWTH:,} times as many {noun}s to show."
-    named = f" ({race.data.groups_name})" if race.data.groups_name not in (None, "groups") else ""
-    return f"About {counted(rounded_up(units * growth), noun)}{named} would show a gap of this size 8 times in 10."
+    size = counted(rounded_up(units * growth), noun) + aside(race.data.groups_name)
+    return f"About {size} would show a gap of this size 8 times in 10."
