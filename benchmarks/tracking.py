@@ -1,6 +1,6 @@
 """Speed of a look in a full ledger, of a contest, and of the monitor beside evaluate.
 
-    python benchmarks/tracking.py [ROWS]
+    python -m benchmarks.tracking [ROWS]
 
 Times are CPU seconds, the best of three, except for a look, which waits for the disk and so is timed by the clock.
 """
@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from timing import best_time
 
 import trueerror as te
+from benchmarks.timing import best_time
 from trueerror.data.ledger import LEDGER
 from trueerror.data.roles import as_table
 from trueerror.tracking import contest

@@ -110,3 +110,10 @@ def test_the_docstrings_examples(module, folder):
     found = doctest.testmod(import_module(module), optionflags=LENIENCE)
     assert found.attempted > 0
     assert found.failed == 0
+
+
+def test_the_benchmarks_that_it_names_can_be_imported():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    names = set(re.findall(r"python -m (benchmarks\.\w+)", text))
+    assert names
+    assert all(callable(import_module(name).main) for name in names)

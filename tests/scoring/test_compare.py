@@ -219,3 +219,10 @@ def test_results_can_be_looped_over_and_asked_what_they_hold():
 def test_clear_gaps_in_slices_come_with_a_caution():
     result = race(old=wrong_on(slice(0, 100)), new=TRUTH, by=np.arange(1000) < 500)
     assert "A gap is clear in 1 of 2 slices" in str(result)
+
+
+def test_ranking_says_when_it_takes_a_column_of_numbers_for_the_tasks_names():
+    scores = {"a": [1, 2, 3, 4, 5, 6], "b": [0, 1, 2, 3, 4, 5], "c": [0] * 6}
+    assert "took 'a' to name the tasks" in str(te.rank(scores))
+    assert te.rank(scores, models=list(scores)).models == ("a", "b", "c")
+    assert "took" not in str(te.rank({"task": list("uvwxyz"), "b": scores["b"], "c": scores["c"]}))

@@ -31,20 +31,8 @@ _MEAN_RANK = MetricInfo(
     "mean_rank", "mean rank", "The model's place on each task, averaged: 1 is best.", False
 )
 _TASK_HEADERS = (
-    "",
-    "id",
-    "index",
-    "name",
-    "task",
-    "taskid",
-    "dataset",
-    "datasetid",
-    "benchmark",
-    "subject",
-    "fold",
-    "seed",
-    "run",
-)
+    "", "id", "index", "name", "task", "taskid", "dataset", "datasetid", "benchmark", "subject", "fold", "seed", "run",
+)  # fmt: skip
 _FEW_TASKS = 10
 
 
@@ -80,7 +68,11 @@ def rank(
         "differences": tuple(
             replace(x, verdict="undecided") if x.p_adjusted >= 1 - level else x for x in lines
         ),
-        "findings": (*table.findings, *_few_tasks(len(ranks))),
+        "findings": (
+            *table.findings,
+            *(_left_out(table, names) if models is None else ()),
+            *_few_tasks(len(ranks)),
+        ),
         "metrics": (_MEAN_RANK,),
         "settings": {"level": level, "higher_is_better": higher_is_better, "tasks": len(ranks)},
     }
@@ -114,6 +106,17 @@ def _model_columns(table: Table) -> list[str]:
     # Only the leading columns may name the tasks; words further on are scores that cannot be read.
     first = next((i for i, name in enumerate(table.names) if not names_tasks(i, name)), len(table.names))
     return list(table.names[first:])
+
+
+def _left_out(table: Table, models: Sequence[str]) -> list[Finding]:
+    """A column of numbers that was taken to name the tasks might be a model's."""
+    numbered = [
+        name for name in table.names if name and name not in models and table.column(name).kind != "words"
+    ]
+    message = (
+        f"took {listed(numbered)} to name the tasks. To rank it, name every model with {option('models')}."
+    )
+    return [Finding("columns-assumed", "note", message)] if numbered else []
 
 
 def _values(table: Table, names: Sequence[str]) -> Array:
