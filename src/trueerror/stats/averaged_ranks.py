@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,12 @@ from trueerror.stats.ranks import GainsByRow, RankFormula, Ranking
 _RARE_CLASS = 20
 
 
+class _Mean(NamedTuple):
+    value: Array
+    row_shifts: Array
+    group_shifts: Array
+
+
 class AveragedRanks(Ranking):
     """The mean of several rankings, each over some of the rows. One that is undefined has no say."""
 
@@ -22,17 +29,17 @@ class AveragedRanks(Ranking):
     ) -> None:
         super().__init__(layout)
         self._parts, self._truth = parts, truth
-        self._means: dict[RankFormula, tuple[Array, Array, Array]] = {}
+        self._means: dict[RankFormula, _Mean] = {}
 
     def value(self, formula: RankFormula) -> Array:
-        return self._mean(formula)[0]
+        return self._mean(formula).value
 
     def without_rows(self, formula: RankFormula) -> Iterator[Block]:
-        shifts = self._mean(formula)[1]
+        shifts = self._mean(formula).row_shifts
         return (Block(shifts[rows], block.slices, block.counts) for rows, block in self.layout.blocks)
 
     def without_groups(self, formula: RankFormula) -> Iterator[Block]:
-        yield Block(self._mean(formula)[2], self.layout.group_slices)
+        yield Block(self._mean(formula).group_shifts, self.layout.group_slices)
 
     def has_rare_class(self) -> Array:
         return self._sizes(by_group=False).min(0) < _RARE_CLASS
@@ -49,7 +56,7 @@ class AveragedRanks(Ranking):
         sizes = np.array([effective(self._truth == code) for code in np.unique(self._truth)])
         return np.where(sizes > 0, sizes, np.inf)
 
-    def _mean(self, formula: RankFormula) -> tuple[Array, Array, Array]:
+    def _mean(self, formula: RankFormula) -> _Mean:
         """The mean score, and its shifts by row and by group. One part is in memory at a time."""
         if formula in self._means:
             return self._means[formula]
@@ -66,7 +73,7 @@ class AveragedRanks(Ranking):
                 by_group += np.where(group_slices.at(defined), next(part.without_groups(formula)).shifts, 0.0)
         if self.layout.groups is not None:
             by_group /= group_slices.at(parts)
-        self._means[formula] = total / parts, by_row / slices.at(parts), by_group
+        self._means[formula] = _Mean(total / parts, by_row / slices.at(parts), by_group)
         return self._means[formula]
 
     def _add_rows(self, by_row: Array, rows: slice | Array, part: GainsByRow, formula: RankFormula) -> None:

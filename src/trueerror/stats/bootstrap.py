@@ -12,10 +12,13 @@ from trueerror.stats.keys import compact
 from trueerror.stats.layout import Layout
 from trueerror.stats.proportions import Bounds
 
+# Enough resamples are drawn for this many to fall outside each limit, within bounds.
+_OUTSIDE_EACH_LIMIT = 25
+_FEWEST_RESAMPLES, _MOST_RESAMPLES = 1000, 20_000
+
 
 def resample_count(tail: float) -> int:
-    """Enough resamples for 25 to fall outside each limit."""
-    return int(np.clip(round(25 / (1 - tail)), 1000, 20_000))
+    return int(np.clip(round(_OUTSIDE_EACH_LIMIT / (1 - tail)), _FEWEST_RESAMPLES, _MOST_RESAMPLES))
 
 
 def replicates(score: Callable[[Array], float], layout: Layout, tail: float, seed: int) -> Array:
@@ -32,6 +35,7 @@ def replicates(score: Callable[[Array], float], layout: Layout, tail: float, see
 
 
 def _draws(rows: Array, layout: Layout, count: int, rng: np.random.Generator) -> Iterator[Array]:
+    """Resamples of whole units, as row numbers."""
     unit_of_row = np.arange(rows.size)
     if layout.groups is not None and layout.groups.codes is not None:
         unit_of_row = compact(layout.groups.codes[rows], layout.groups.count)[1]
@@ -41,7 +45,7 @@ def _draws(rows: Array, layout: Layout, count: int, rng: np.random.Generator) ->
 
 
 def percentiles(values: Array, tail: float | Array) -> Bounds:
-    """Limits from the resamples (the first axis) that gave a number."""
+    """Limits from the resamples (the first axis) that gave a number. Each slice may have its own ``tail``."""
     ordered, last = np.sort(values, axis=0), np.maximum(np.isfinite(values).sum(0) - 1, 0)
 
     def at(place: Array) -> Array:

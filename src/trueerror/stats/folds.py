@@ -32,7 +32,8 @@ class Overlap(NamedTuple):
 def _moments(values: Array) -> tuple[Array, Array, Array]:
     """The count, mean and variance of the defined folds. One fold alone has no mean worth the name."""
     defined = ~np.isnan(values)
-    count = np.where(defined.sum(axis=-1) > 1, defined.sum(axis=-1), np.nan)
+    count = defined.sum(axis=-1)
+    count = np.where(count > 1, count, np.nan)
     mean = np.where(defined, values, 0).sum(axis=-1) / count
     variance = (np.where(defined, values - mean[..., None], 0) ** 2).sum(axis=-1) / (count - 1)
     # Folds that agree but for rounding have no spread.

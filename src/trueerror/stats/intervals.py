@@ -70,9 +70,9 @@ def effective_size(totals: RowTotals, share: Formula, trials: Formula, tail: flo
     size = trials(totals.total)
     if layout.weights is not None:
         # Kish's size guards against heavy rows that happened to agree; the jackknife, against those that did not.
-        p = totals.value(share)
-        size = np.fmin(layout.effective_rows(counted()), p * (1 - p) / totals.by_row(share).spread.variance)
-        size = np.where(size > 0, size, layout.effective_rows(counted()))
+        p, kish = totals.value(share), layout.effective_rows(counted())
+        size = np.fmin(kish, p * (1 - p) / totals.by_row(share).spread.variance)
+        size = np.where(size > 0, size, kish)
     effect, q = design_effect(totals, share, tail, counted)
     return size / effect, q
 
@@ -109,22 +109,23 @@ def smoothed_table(totals: TableTotals, formula: TableFormula, tail: float) -> L
     # A class that the rows never mention takes no part, unless that leaves nothing to be wrong about.
     seen = (actual > 0) | (called > 0)
     seen |= seen.sum(-1, keepdims=True) < 2
-    true, others = actual > 0, seen.sum(-1, keepdims=True) - 1
-    copies = (effect * q * q)[:, None] / (2 * np.maximum(true.sum(-1, keepdims=True), 2)) * true
+    occurs, others = actual > 0, seen.sum(-1, keepdims=True) - 1
+    copies = (effect * q * q)[:, None] / (2 * np.maximum(occurs.sum(-1, keepdims=True), 2)) * occurs
     added = copies * totals.typical_weight
     wrongly_called = seen * (added.sum(-1, keepdims=True) - added) / others
     smooth = totals.with_counts(
         totals.counts + np.reshape([added, 2 * added, added + wrongly_called], (3, -1))
     )
 
+    # The pseudo-rows are not among the rows to leave out, so their variance comes from the score's slopes.
     by_hit, by_actual, by_called = smooth.gradient(formula)
     by_called = np.where(seen, by_called, 0.0)
     right = by_hit + by_actual + by_called
     wrong = by_actual + (by_called.sum(-1, keepdims=True) - by_called) / others
-    pseudo = np.where(true, added * totals.typical_weight * (right * right + wrong * wrong), 0.0).sum(-1)
+    pseudo = np.where(occurs, added * totals.typical_weight * (right * right + wrong * wrong), 0.0).sum(-1)
     rows = smooth.by_row(formula)
     half = q * np.sqrt(effect * (rows.spread.variance + pseudo))
-    rarest = np.where(true, actual / totals.typical_weight, np.inf).min(-1)
+    rarest = np.where(occurs, actual / totals.typical_weight, np.inf).min(-1)
     low, high = rows.value - half, rows.value + half
     if totals.classes > _MANY_CLASSES:
         # A mean over many small classes has a bias that, unlike its error, does not shrink with their number.
@@ -145,6 +146,7 @@ class Loss:
         jackknife = totals.by_unit(self.of or formula)
         value, spread = jackknife.value, jackknife.spread
         q, relative = stdtrit(spread.df, tail), np.sqrt(spread.variance) / value
+        # The first term of the Cornish-Fisher expansion for a t statistic.
         stretch = np.maximum(spread.skew, 0.0) * (2 * ndtri(tail) ** 2 + 1) / 6
         # With no error seen, or only a few units that are all alike, there is no scale for an error.
         unknown = (value <= 0) | spread.blind | ((spread.variance == 0) & (totals.layout.units < FEW_UNITS))

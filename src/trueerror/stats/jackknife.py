@@ -14,6 +14,8 @@ from trueerror.stats.layout import BLOCK_ROWS
 
 # Shifts this small, relative to the score, are rounding.
 _ROUNDING = 1e-13
+# A difference of sums has lost too many digits once it is less than this share of them.
+_LEAST_CENTRED_SQUARES, _LEAST_GAP_SQUARES, _LEAST_GAP_FOURTHS = 1e-10, 1e-4, 1e-7
 
 
 class Block(NamedTuple):
@@ -72,9 +74,10 @@ def paired_spread(jackknives: Sequence[Jackknife], first: Array, second: Array) 
     unit = common_unit(scales)
 
     def pair_sums(*blocks: Block) -> Array:
-        shifts, (_, slices, counts) = np.stack([block.shifts for block in blocks]), blocks[0]
-        shifts = in_units(shifts, unit)
+        slices, counts = blocks[0].slices, blocks[0].counts
+        shifts = in_units(np.stack([block.shifts for block in blocks]), unit)
         sums, direct = np.zeros((6, first.size, slices.count)), np.arange(first.size)
+        # With many pairs, products are quicker. The pairs that they cannot serve are subtracted directly.
         if first.size > len(blocks) and slices.codes is None and counts is None:
             sums[1:, :, 0], sound = _gap_sums_by_products(shifts, first, second)
             direct = direct[~sound]
@@ -96,7 +99,8 @@ def _gap_sums_by_products(shifts: Array, a: Array, b: Array) -> tuple[Array, Arr
     second = s11[a, a] - 2 * s11[a, b] + s11[b, b]
     third = s21[a, a] - 3 * s21[a, b] + 3 * s21[b, a] - s21[b, b]
     fourth = s22[a, a] - 4 * s31[a, b] + 6 * s22[a, b] - 4 * s31[b, a] + s22[b, b]
-    sound = (second > 1e-4 * (s11[a, a] + s11[b, b])) & (fourth > 1e-7 * (s22[a, a] + s22[b, b]))
+    sound = second > _LEAST_GAP_SQUARES * (s11[a, a] + s11[b, b])
+    sound &= fourth > _LEAST_GAP_FOURTHS * (s22[a, a] + s22[b, b])
     return np.array([np.full(a.size, shifts.shape[1]), s1[a] - s1[b], second, third, fourth]), sound
 
 
@@ -122,22 +126,22 @@ def power_sums(shifts: Array, slices: Key, counts: Array | None) -> Array:
     squares = np.square(shifts) if counts is None else weighted * shifts
     sums = np.zeros((6, *first.shape))
     sums[1] = slices.sizes if counts is None else slices.sum(counts)
-    sums[2], sums[3], sums[4] = (
-        first,
-        slices.dot(weighted, shifts) if slices.codes is None else slices.sum(squares),
-        slices.dot(squares, shifts),
-    )
+    sums[2] = first
+    sums[3] = slices.dot(weighted, shifts) if slices.codes is None else slices.sum(squares)
+    sums[4] = slices.dot(squares, shifts)
     sums[5] = slices.dot(squares, squares if counts is None else shifts * shifts)
     return sums
 
 
 def spread_of(sums: Array, scale: Array, unit: float | Array) -> Spread:
+    """From the ``power_sums`` of shifts that were divided by ``unit``."""
     undefined, n, s1, s2, s3, s4 = sums
     mean = s1 / n
+    # The same sums of powers, measured from the mean.
     m2 = s2 - mean * s1
     m3 = s3 - mean * (3 * s2 - 2 * mean * s1)
     m4 = s4 - mean * (4 * s3 - mean * (6 * s2 - 3 * mean * s1))
-    varies = (m2 > 1e-10 * s2) & (m2 > n * (_ROUNDING / unit * scale) ** 2)
+    varies = (m2 > _LEAST_CENTRED_SQUARES * s2) & (m2 > n * (_ROUNDING / unit * scale) ** 2)
     most = np.maximum(n - 1, 1.0)
     df = np.minimum(np.maximum(2 / (m4 / (m2 * m2) - (n - 3) / (n * most)), 1.0), most)
     return Spread(

@@ -19,6 +19,7 @@ _LONG_RUN = 16
 
 def compact(keys: Array, space: int) -> tuple[Array, Array]:
     """The distinct values among whole numbers below ``space``, and each key's place among them."""
+    # Marking the values in a table beats sorting them, unless the table would be mostly empty.
     if space > 4 * keys.size + 1024:
         return np.unique(keys, return_inverse=True)
     used = np.zeros(space, dtype=bool)
@@ -62,6 +63,7 @@ class Key:
         return np.stack([self.sum(line) for line in values])
 
     def dot(self, a: Array, b: Array) -> Array:
+        """The sum of ``a * b`` in each bin."""
         if self.codes is not None:
             return self.sum(a * b)
         if self.size <= _ONE_THREAD:

@@ -12,6 +12,17 @@ from trueerror.data.rows import Array
 from trueerror.stats.keys import Key, Runs
 from trueerror.stats.sorting import LAST_KEY, Decoder, rank_keys, sort_with_order
 
+# The lines of a ladder's ``above``.
+_POSITIVES, _NEGATIVES, _ROWS = range(3)
+_MOST_KEPT_AT_TOP = 200
+
+
+class Sorted(NamedTuple):
+    """The rows' sorted keys, and the way back from keys to scores."""
+
+    keys: Array
+    decode: Decoder
+
 
 class Cuts(NamedTuple):
     """Thresholds from the highest down, and the positive and negative mass that scores at least each."""
@@ -40,6 +51,7 @@ class Shape(NamedTuple):
         present = np.flatnonzero(slices.sizes)
         ends = np.cumsum(slices.sizes[present]).astype(np.intp)
         keys = np.append(keys, LAST_KEY) if slices.codes is None else np.insert(keys, ends, LAST_KEY)
+        # The last bit of a key marks a positive row.
         places = np.flatnonzero((keys.astype(np.uint8) & 1).view(bool))
         rung_keys = keys.take(places)
         fresh = np.ones(places.size + 1, dtype=bool)
@@ -63,6 +75,7 @@ class Shape(NamedTuple):
         return cls(sizes.astype(np.min_scalar_type(sizes.max(initial=0))), tied_at, rung_slices)
 
     def split(self, per_kind: Array) -> tuple[Array, Array, Array]:
+        """Into the positives, the negatives between, and the negatives tied."""
         rungs = self.slices.size
         return per_kind[:rungs], per_kind[rungs : 2 * rungs], per_kind[2 * rungs :]
 
@@ -155,12 +168,12 @@ class Ladder:
     @cached_property
     def found(self) -> Array:
         """Positive mass on or above each rung."""
-        return self._from_top(self.positives, 0)
+        return self._from_top(self.positives, _POSITIVES)
 
     @cached_property
     def passed(self) -> Array:
         """Negative mass on or above each rung."""
-        return self._from_top(self._negatives(self.mass), 1)
+        return self._from_top(self._negatives(self.mass), _NEGATIVES)
 
     @cached_property
     def precision(self) -> Array:
@@ -171,17 +184,13 @@ class Ladder:
         """The mean weight of the rows on or above each rung."""
         if self.rows is None:
             return 1.0
-        rows = self._from_top(self.shape.split(self.rows)[0] + self._negatives(self.rows), 2)
+        rows = self._from_top(self.shape.split(self.rows)[0] + self._negatives(self.rows), _ROWS)
         return (self.found + self.passed) / np.maximum(rows, 1.0)
 
     def cuts(self, ordered: Sorted, stride: int = 1) -> Cuts:
         """The corners of one slice's curve: just above each rung, and on it. A stride skips rungs."""
         positives, between, tied = self.shape.split(self.shape.sizes)
-        rungs = np.arange(self.slices.size)
-        if stride > 1:
-            # Precision moves most at the very top, so that is kept whole.
-            top = stride if self.above is None or not self.above.any() else 0
-            rungs = np.concatenate([rungs[:-1][: min(top, 200)], rungs[:-1][top::stride], rungs[-1:]])
+        rungs = self._every_nth_rung(stride)
         # Each tied kind is counted with the first chosen rung that is not above it.
         chosen = np.searchsorted(rungs, self.shape.tied_at)
         firsts, on_rung = np.concatenate([[0], rungs[:-1] + 1]), rungs[chosen] == self.shape.tied_at
@@ -196,7 +205,18 @@ class Ladder:
         threshold, under = ordered.decode(ordered.keys.take(ends.astype(np.intp) - [[1], [0]], mode="clip"))
         return Cuts(threshold, under, found, passed)
 
+    def _every_nth_rung(self, stride: int) -> Array:
+        rungs = np.arange(self.slices.size)
+        if stride <= 1:
+            return rungs
+        # Precision moves most at the very top, so that is kept whole.
+        top = stride if self.above is None or not self.above.any() else 0
+        return np.concatenate(
+            [rungs[:-1][: min(top, _MOST_KEPT_AT_TOP)], rungs[:-1][top::stride], rungs[-1:]]
+        )
+
     def _negatives(self, per_kind: Array) -> Array:
+        """For each rung, those that tie with it or lie between it and the one above."""
         _, between, tied = self.shape.split(per_kind)
         if tied.size:
             between = between.copy()
@@ -204,12 +224,8 @@ class Ladder:
         return between
 
     def _from_top(self, per_rung: Array, line: int) -> Array:
+        """Running sums down the rungs, which start from that line of ``above``."""
         sums = self.slices.running(per_rung)
         if self.above is not None:
             sums += self.slices.at(self.above[line])
         return sums
-
-
-class Sorted(NamedTuple):
-    keys: Array
-    decode: Decoder

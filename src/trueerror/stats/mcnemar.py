@@ -39,6 +39,7 @@ def _p_value(only_a: Array, only_b: Array, method: str) -> Array:
 
 
 def _tango(only_a: float, only_b: float, trials: float, z: float) -> tuple[float, float]:
+    """The least and the greatest gap that the score test does not reject."""
     if trials == 0:
         return math.nan, math.nan
 

@@ -14,6 +14,8 @@ from trueerror.stats.jackknife import Jackknife, common_unit, in_units, power_su
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import RowTotals, Sums
 
+_ROWS_TO_GUESS_FROM = 1000
+
 
 class Mean(NamedTuple):
     amount: Array
@@ -54,13 +56,14 @@ class MeanTotals(RowTotals):
             sums = sums + power_sums(
                 in_units(amounts - guess if guess else amounts, unit), block.slices, None
             )
-        amount = np.where(sums[0] > 0, np.nan, guess * sums[1] + unit * sums[2])
+        undefined, count, from_guess = sums[:3]
+        amount = np.where(undefined > 0, np.nan, guess * count + unit * from_guess)
         return Mean(amount, self.layout.rows), sums, unit
 
 
 def _first_guess(amounts: Array) -> tuple[float, float]:
     """What to measure the amounts from, which matters only where they lie close together, and their unit."""
-    some = amounts[:1000]
+    some = amounts[:_ROWS_TO_GUESS_FROM]
     mean, least = float(some.mean()), float(some.min())
     if not math.isfinite(mean):
         return 0.0, 1.0

@@ -15,6 +15,8 @@ from trueerror.stats.jackknife import Jackknife, Spread, paired_spread
 FEW_DF = 10
 # Two medians move together less than the rows on either side of them suggest.
 _MOST_MEDIAN_CORRELATION = 0.9
+# A gap this small, relative to the score, is rounding.
+_ROUNDING = 1e-14
 
 
 class Side(NamedTuple):
@@ -27,6 +29,8 @@ class Side(NamedTuple):
 
 
 class Gap(NamedTuple):
+    """The first score minus the second. ``error`` is its standard error."""
+
     value: Array
     low: Array
     high: Array
@@ -47,6 +51,7 @@ class Pairs(NamedTuple):
         return paired_spread(self.jackknives, self.first, self.second)
 
     def correlation(self, spread: Spread) -> Array:
+        """Of each pair's two scores, from their own variances and the ``spread`` of their gap."""
         variances = np.stack([jackknife.spread.variance for jackknife in self.jackknives])
         a, b = variances[self.first], variances[self.second]
         correlation = (a + b - spread.variance) / (2 * np.sqrt(a) * np.sqrt(b))
@@ -68,10 +73,8 @@ def combined(a: Side, b: Side, correlation: Array | float, tail: float) -> Gap:
         return np.where(np.isinf(u + v), np.inf, both)
 
     gap = a.value - b.value
-    low, high = (
-        gap - margin(a.value - a.low, b.high - b.value),
-        gap + margin(a.high - a.value, b.value - b.low),
-    )
+    low = gap - margin(a.value - a.low, b.high - b.value)
+    high = gap + margin(a.high - a.value, b.value - b.low)
     return from_limits(gap, low, high, tail, "mover")
 
 
@@ -88,19 +91,24 @@ def normal_gap(a: Side, b: Side, pairs: Pairs, tail: float, method: str) -> Gap:
 
 def jackknife_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
     """A t interval and test on the difference of the leave-one-out values."""
-    gap, spread, alpha = a.value - b.value, pairs.spread(), 2 * (1 - tail)
-    gap = np.where(np.abs(gap) <= 1e-14 * np.abs(a.value), 0.0, gap)
-    error, constant = np.sqrt(spread.variance), spread.variance == 0
-    half = stdtrit(spread.df, tail) * error
-    low, high, p_value = gap - half, gap + half, 2 * stdtr(spread.df, -np.abs(gap) / error)
-    few = (spread.df < FEW_DF) | constant | spread.blind
+    gap, spread = a.value - b.value, pairs.spread()
+    gap = np.where(np.abs(gap) <= _ROUNDING * np.abs(a.value), 0.0, gap)
+    error = np.sqrt(spread.variance)
+    half, p_value = stdtrit(spread.df, tail) * error, 2 * stdtr(spread.df, -np.abs(gap) / error)
+    plain = Gap(gap, gap - half, gap + half, p_value, error, "paired_jackknife", spread.df)
+    few = (spread.df < FEW_DF) | (spread.variance == 0) | spread.blind
     if not few.any():
-        return Gap(gap, low, high, p_value, error, "paired_jackknife", spread.df)
-
-    # Where every unit agrees, the units that can carry evidence get a sign test.
-    signs = np.where(gap == 0, 1.0, np.minimum(2.0 ** (1 - np.minimum(a.support, b.support)), 1.0))
-    p_value = np.where(constant, signs, p_value)
+        return plain
     wide = combined(a, b, pairs.correlation(spread), tail)
+    return _widened(plain, wide, few, spread, np.minimum(a.support, b.support), alpha=2 * (1 - tail))
+
+
+def _widened(plain: Gap, wide: Gap, few: Array, spread: Spread, support: Array, alpha: float) -> Gap:
+    """Where ``few`` units carry the gap, the t interval takes in the ``wide`` one from the two scores' own."""
+    gap, low, high, constant = plain.value, plain.low, plain.high, spread.variance == 0
+    # Where every unit agrees, the units that can carry evidence get a sign test.
+    signs = np.where(gap == 0, 1.0, np.minimum(2.0 ** (1 - support), 1.0))
+    p_value = np.where(constant, signs, plain.p_value)
     # After a significant result only the side away from zero widens, so that the test still agrees.
     won = (p_value < alpha) & ~constant
     low = np.where(few & ~(won & (gap > 0)), np.minimum(low, wide.low), low)
@@ -113,4 +121,4 @@ def jackknife_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
     reach = np.where(blind_p >= alpha, 0.0, np.nan)
     blind = [np.fmin(wide.low, reach), np.fmax(wide.high, reach), blind_p]
     low, high, p_value = np.where(spread.blind, blind, [low, high, p_value])
-    return Gap(gap, low, high, p_value, error, "paired_jackknife", spread.df)
+    return plain._replace(low=low, high=high, p_value=p_value)

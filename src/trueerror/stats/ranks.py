@@ -22,7 +22,7 @@ from trueerror.stats.totals import RowTotals, Totals
 
 # A group with more than this share of a class is left out by scoring the rest again. For smaller ones,
 # the sum of what its rows add gives a standard error within about 1% of that.
-LARGE_GROUP = 0.02
+_LARGE_GROUP = 0.02
 
 
 class RankSums(NamedTuple):
@@ -136,7 +136,7 @@ class GainsByRow(OneRanking):
     def rounds(self) -> Array:
         """The round in which each large group is left out, one of every slice at a time, and -1 for the rest."""
         slices, masses = self.layout.group_slices, self.group_masses
-        large = (masses > LARGE_GROUP * slices.at(slices.sum(masses))).any(0)
+        large = (masses > _LARGE_GROUP * slices.at(slices.sum(masses))).any(0)
         if self.layout.weights is None:
             # The gain of a single row is exact as it is.
             large &= masses.sum(0) > 1

@@ -13,7 +13,9 @@ Decoder = Callable[[Array], Array]
 
 # Sorts after every score, as a positive row does.
 LAST_KEY = np.iinfo(np.int64).max
-_KEY_LIMIT = (1 << 62) - 1
+# What is left of 64 bits beside the sign and the class.
+_KEY_BITS = 62
+_KEY_LIMIT = (1 << _KEY_BITS) - 1
 _FEW_ROWS = 2048
 
 
@@ -31,6 +33,7 @@ def _ranks(score: Array) -> tuple[Array, Decoder]:
     if bits.view(np.uint64).max(initial=0) < _KEY_LIMIT:
         return bits, lambda ranks: ranks.view(np.float64)
     sizes = np.abs(score).view(np.int64)
+    # Closing the unused range between zero and the smallest size usually makes room for the sign.
     gap = sizes.min(where=sizes > 0, initial=np.iinfo(np.int64).max) - 1
     if sizes.max() - gap >= _KEY_LIMIT:
         distinct, places = np.unique(score, return_inverse=True)
@@ -53,7 +56,7 @@ def sort_with_order(keys: Array) -> tuple[Array, Array]:
         order = np.argsort(keys)
         return keys.take(order), order
     row_bits, lowest = keys.size.bit_length(), int(keys.min()) & ~1
-    cut = max((int(keys.max()) - lowest).bit_length() + row_bits - 62, 0)
+    cut = max((int(keys.max()) - lowest).bit_length() + row_bits - _KEY_BITS, 0)
     packed = (keys >> (cut + 1)) - (lowest >> (cut + 1))
     packed <<= 1
     packed |= keys & 1

@@ -14,7 +14,7 @@ import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.stats.jackknife import Block
-from trueerror.stats.keys import compact
+from trueerror.stats.keys import Key, compact
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import Totals
 
@@ -47,7 +47,7 @@ class TableTotals(Totals):
         self._credit = truth == pred if credit is None else credit
         self._known_terms: dict[TableFormula, tuple[Array, Array]] = {}
         self._size = layout.slices.count * classes
-        self._first_cell = layout.slices.at(np.arange(0, self._size, classes))
+        self._first_cell = self._first_cells(layout.slices)
         # Hits, actual rows and called rows of each slice and class, shaped (3, slices * classes).
         if layout.groups is None:
             self.counts = self._count(self._first_cell + truth, self._first_cell + pred, self._size)
@@ -90,11 +90,12 @@ class TableTotals(Totals):
         value = formula.combine(*sums)
         for rows, block in self.layout.distinct_blocks:
             truth, pred = self._truth[rows], self._pred[rows]
-            first = block.slices.at(np.arange(0, self._size, self.classes))
+            first = self._first_cells(block.slices)
             # A row takes from two cells: its true class and, when it is wrong, the class it was called.
             cells = np.stack([first + truth, first + pred])
             own = np.zeros((3, *cells.shape))
-            own[0, 0], own[1, 0], own[2, 0], own[2, 1] = self._credit[rows], 1.0, truth == pred, truth != pred
+            hit, actual, called = own
+            hit[0], actual[0], called[0], called[1] = self._credit[rows], 1.0, truth == pred, truth != pred
             if block.weights is not None:
                 own *= block.weights
             change = self._terms(formula, self.counts.take(cells, 1) - own, cells) - terms.take(cells, 1)
@@ -119,8 +120,12 @@ class TableTotals(Totals):
             np.concatenate([first + self._truth, first + self._pred]), count * self.classes
         )
         groups, codes = np.divmod(pairs, self.classes)
-        cells = self.layout.group_slices[groups].at(np.arange(0, self._size, self.classes)) + codes
+        cells = self._first_cells(self.layout.group_slices[groups]) + codes
         return groups, cells, self._count(places[: first.size], places[first.size :], pairs.size)
+
+    def _first_cells(self, slices: Key) -> Array:
+        """For each item, the cell of its slice's first class. The other classes follow it."""
+        return slices.at(np.arange(0, self._size, self.classes))
 
     def _count(self, true_cells: Array, called_cells: Array, size: int) -> Array:
         mass = self.layout.mass

@@ -36,12 +36,14 @@ class Totals(ABC):
     def without_groups(self, formula: Any) -> Iterator[Block]: ...
 
     def scale(self, value: Array) -> Array:
+        """The size of the numbers behind a score, against which a shift can be mere rounding."""
         return np.ones_like(value)
 
     def by_row(self, formula: Any) -> Jackknife:
         return self._jackknife(formula, grouped=False)
 
     def by_unit(self, formula: Any) -> Jackknife:
+        """Leaves out whole groups, or rows where there are no groups."""
         return self._jackknife(formula, grouped=self.layout.groups is not None)
 
     def _jackknife(self, formula: Any, grouped: bool) -> Jackknife:
@@ -92,9 +94,7 @@ class RowTotals(Totals):
     def sums(self, grouped: bool) -> Sums:
         sums: Any = 0.0
         for rows, block in self.layout.blocks:
-            statistics, key = (
-                self.statistics(rows),
-                block.groups if grouped and block.groups else block.slices,
-            )
+            statistics = self.statistics(rows)
+            key = block.groups if grouped and block.groups else block.slices
             sums = sums + np.array([key.sum(block.weigh(statistic)) for statistic in statistics])
         return statistics._make(sums)
