@@ -17,6 +17,7 @@ import trueerror as te
 from trueerror.cli.main import run
 from trueerror.report import latex, markdown, sheet
 from trueerror.report.labels import legible
+from trueerror.results.base import Result
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -26,6 +27,10 @@ def test_the_terminal_report_fits_and_holds_no_escape_codes(results):
         text = str(result)
         assert max(map(cell_len, text.split("\n"))) <= 80, name
         assert not re.search("[\x00-\x09\x0b-\x1f\u202e]", text), name
+
+
+def test_even_the_first_wide_character_wraps_within_the_width():
+    assert max(map(cell_len, str(Result(summary="\u1100" * 100)).split("\n"))) <= 80
 
 
 def test_long_and_wide_names_fit_too(risks):

@@ -15,9 +15,8 @@ from trueerror.models.design import Design
 from trueerror.models.giveaways import giveaways
 from trueerror.models.overlaps import Parts
 from trueerror.results.finding import Finding
-from trueerror.results.model_records import Part
-from trueerror.results.models import LEAKS
 from trueerror.results.records import DataInfo
+from trueerror.results.splits import LEAKS, Part
 
 _LEAK_WORDS = {
     "shared-rows": "the same rows on two sides",

@@ -18,7 +18,7 @@ from trueerror.models.inspection import data_info, describe_parts, inspect, leak
 from trueerror.models.overlaps import Parts
 from trueerror.models.roles import complete_rows, count_rows, find_roles, table_of
 from trueerror.results.finding import Finding
-from trueerror.results.models import SplitCheck
+from trueerror.results.splits import SplitCheck
 
 
 def check_split(

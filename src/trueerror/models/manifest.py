@@ -14,7 +14,7 @@ from trueerror.data.writing import write_whole
 from trueerror.errors import InputError, listed
 from trueerror.models.features import feature_positions
 from trueerror.results.finding import Finding
-from trueerror.results.models import Split, SplitCheck
+from trueerror.results.splits import Split, SplitCheck
 from trueerror.results.storage import load
 
 if TYPE_CHECKING:

@@ -30,7 +30,7 @@ from trueerror.models.splits import deal, refuse_rare_classes
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import Fold
-from trueerror.results.models import Split
+from trueerror.results.splits import Split
 from trueerror.stats.folds import Overlap
 
 REPEATS = 3

@@ -30,7 +30,8 @@ from trueerror.models.splits import SIZES, checked_shares, make_split, over_all_
 from trueerror.models.tune import Search, configured
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
-from trueerror.results.models import Selection, Split, Tuning
+from trueerror.results.models import Selection, Tuning
+from trueerror.results.splits import Split
 from trueerror.scoring.evaluate import evaluate
 from trueerror.scoring.looks import AfterSplit
 

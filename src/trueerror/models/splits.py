@@ -20,7 +20,7 @@ from trueerror.models.inspection import data_info, describe_parts, inspect, leak
 from trueerror.models.roles import complete_rows, find_roles, table_of
 from trueerror.results.digits import counted, percent
 from trueerror.results.finding import Finding
-from trueerror.results.models import Split
+from trueerror.results.splits import Split
 from trueerror.scoring.options import Options
 
 SIZES = (0.6, 0.2, 0.2)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import fields
 
+from trueerror.report.lookup import strongest_baselines
 from trueerror.results.base import Result
 from trueerror.results.records import Difference, Estimate
 
@@ -41,12 +42,12 @@ def _limits(line: Estimate | Difference) -> dict[str, float]:
 
 
 def _entries(result: Result) -> Iterator[tuple[list[str], dict[str, float]]]:
+    """The parts of each name, and the number that goes under each ending of it."""
     several = len({line.model for line in result.estimates}) > 1
     for line in result.estimates:
         yield [*([str(line.model)] if several else []), *_where(line)], _limits(line)
-    strongest = {line.metric: line.value for line in reversed(result.baselines)}
-    for metric in reversed(strongest):
-        yield ["baseline", metric], {"": strongest[metric]}
+    for metric, baseline in strongest_baselines(result).items():
+        yield ["baseline", metric], {"": baseline}
     for gap in result.differences:
         yield (
             [f"{gap.model}_minus_{gap.versus}", *_where(gap)],

@@ -1,4 +1,4 @@
-"""Every form that a result can take, by file extension."""
+"""Every form that a result can take, by file extension. Each loads when asked for, so that printing is quick."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from trueerror.data.writing import write_whole
 from trueerror.errors import InputError, listed
-from trueerror.report import flat, latex, markdown, sheet, text
-from trueerror.report.paths import without_folders
+from trueerror.report import text
+from trueerror.report.labels import slice_text
 from trueerror.results.base import Result
 
 if TYPE_CHECKING:
@@ -27,15 +27,33 @@ def as_text(result: Result, colour: bool = False) -> str:
 
 
 def as_page(result: Result) -> str:
-    from trueerror.report import page
+    from trueerror.report import page, paths
 
-    return page.whole(without_folders(result))
+    return page.whole(paths.without_folders(result))
 
 
 def as_notebook_view(result: Result) -> str:
-    from trueerror.report import page
+    from trueerror.report import page, paths
 
-    return page.fragment(without_folders(result))
+    return page.fragment(paths.without_folders(result))
+
+
+def as_markdown(result: Result) -> str:
+    from trueerror.report import markdown, paths
+
+    return markdown.render(paths.without_folders(result))
+
+
+def as_latex(result: Result) -> str:
+    from trueerror.report import latex, paths
+
+    return latex.render(paths.without_folders(result))
+
+
+def as_sheet(result: Result) -> str:
+    from trueerror.report import sheet
+
+    return sheet.render(result)
 
 
 def as_axes(result: Result, kind: str | None, ax: Axes | None) -> Axes:
@@ -45,6 +63,8 @@ def as_axes(result: Result, kind: str | None, ax: Axes | None) -> Axes:
 
 
 def as_numbers(result: Result) -> dict[str, float]:
+    from trueerror.report import flat
+
     return flat.numbers(result)
 
 
@@ -57,11 +77,8 @@ def as_json(result: Result) -> str:
             return "[\n    " + ",\n    ".join(map(dump, value)) + "\n  ]"
         return dump(value)
 
-    return (
-        "{\n"
-        + ",\n".join(f"  {dump(key)}: {field(value)}" for key, value in result.to_dict().items())
-        + "\n}"
-    )
+    lines = (f"  {dump(key)}: {field(value)}" for key, value in result.to_dict().items())
+    return "{\n" + ",\n".join(lines) + "\n}"
 
 
 def as_frame(result: Result) -> pl.DataFrame:
@@ -76,7 +93,7 @@ def as_frame(result: Result) -> pl.DataFrame:
         e.to_dict()
         # A name from a file system may hold bytes that are no UTF-8, which polars refuses.
         | {"model": e.model and e.model.encode(errors="backslashreplace").decode()}
-        | {"slice": sheet.slice_text(e.slice), "value": e.value, "low": e.low, "high": e.high}
+        | {"slice": slice_text(e.slice), "value": e.value, "low": e.low, "high": e.high}
         for e in result.estimates
     ]
     return pl.DataFrame(lines, schema=schema)
@@ -85,9 +102,9 @@ def as_frame(result: Result) -> pl.DataFrame:
 WRITERS: dict[str, Callable[[Result], str]] = {
     ".html": as_page,
     ".json": as_json,
-    ".md": lambda result: markdown.render(without_folders(result)),
-    ".csv": sheet.render,
-    ".tex": lambda result: latex.render(without_folders(result)),
+    ".md": as_markdown,
+    ".csv": as_sheet,
+    ".tex": as_latex,
     ".txt": as_text,
 }
 

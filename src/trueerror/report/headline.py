@@ -11,7 +11,8 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan
 from trueerror.results.digits import percent
 from trueerror.results.evaluation import Evaluation
-from trueerror.results.models import Diagnosis, Selection, SplitCheck, Tuning
+from trueerror.results.models import Diagnosis, Selection, Tuning
+from trueerror.results.splits import SplitCheck
 from trueerror.results.tracking import FEWEST_IN_STEP, Board, Monitoring
 
 
@@ -108,13 +109,13 @@ def figures(result: Result) -> list[tuple[str, str]]:
     """Large numbers with a few words under each, for a result that has no chart."""
     if not isinstance(result, Plan):
         return []
-    found = [
-        (f"{result.rows:,}", "rows"),
-        result.groups is not None and (f"{result.groups:,}", "groups"),
-        result.margin is not None and (f"±{result.margin:.2g}", "margin of error on a score"),
-        result.gap is not None and (f"{result.gap:.2g}", "gap between two models"),
-        result.gap is not None
-        and result.power is not None
-        and (percent(result.power), "chance of showing that gap"),
-    ]
-    return [figure for figure in found if figure]
+    found = [(f"{result.rows:,}", "rows")]
+    if result.groups is not None:
+        found.append((f"{result.groups:,}", "groups"))
+    if result.margin is not None:
+        found.append((f"±{result.margin:.2g}", "margin of error on a score"))
+    if result.gap is not None:
+        found.append((f"{result.gap:.2g}", "gap between two models"))
+        if result.power is not None:
+            found.append((percent(result.power), "chance of showing that gap"))
+    return found

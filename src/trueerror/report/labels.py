@@ -6,7 +6,9 @@ import re
 
 from trueerror.errors import printable
 
-LONGEST_LABEL = 120
+_LONGEST_LABEL = 120
+# The part of a cell such as ``0.76 [0.67, 0.84]`` that follows the value.
+INTERVAL = re.compile(r"(?<=\d) \[[-+]?(?:inf|\d[\d.,e+-]*), [-+]?(?:inf|\d[\d.,e+-]*)\]")
 
 
 def legible(text: str) -> str:
@@ -14,14 +16,22 @@ def legible(text: str) -> str:
     return re.sub("[\ufffe\uffff]", lambda match: ascii(match[0])[1:-1], printable(text))
 
 
-def label(text: str, most: int = LONGEST_LABEL) -> str:
+def label(text: str, most: int = _LONGEST_LABEL) -> str:
     """Long names often differ only at the end, so the middle goes."""
     text = legible(text)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[most // 2 + 1 - most :]}"
+    head, tail = most // 2, (most - 1) // 2
+    return text if len(text) <= most else f"{text[:head]}…{text[-tail:]}"
 
 
-# The part of a cell such as ``0.76 [0.67, 0.84]`` that follows the value.
-INTERVAL = re.compile(r"(?<=\d) \[[-+]?(?:inf|\d[\d.,e+-]*), [-+]?(?:inf|\d[\d.,e+-]*)\]")
+def slice_name(labels: dict[str, str] | None) -> str:
+    """Tables are keyed by this, so ("a, b", "c") and ("a", "b, c") must differ."""
+    values = list((labels or {}).values())
+    return ", ".join(repr(value) if len(values) > 1 and ", " in value else value for value in values)
+
+
+def slice_text(labels: dict[str, str] | None) -> str | None:
+    """With the columns' names, such as ``site=A, sex=f``."""
+    return ", ".join(f"{name}={value}" for name, value in labels.items()) if labels else None
 
 
 def is_number(cell: str) -> bool:

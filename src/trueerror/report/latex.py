@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from trueerror.report.labels import INTERVAL, is_number, legible
-from trueerror.report.method import marks_key
-from trueerror.report.outline import counts_columns, filled_tables, opening, panels, warnings_first
+from trueerror.report.outline import opening, warnings_first
 from trueerror.report.paragraph import methods
-from trueerror.report.tables import Table
+from trueerror.report.tables.catalog import tables
+from trueerror.report.tables.columns import counts_columns, panels
+from trueerror.report.tables.table import Table, marks_key
 from trueerror.results.base import Result
 from trueerror.results.digits import level_name
 from trueerror.results.verdicts import sentence
@@ -41,6 +43,7 @@ def escaped(text: str) -> str:
 
 def _cell(text: str) -> str:
     if INTERVAL.search(text) or is_number(text):
+        # A hyphen that starts a number is a minus sign.
         return re.sub(r"(?<![^ \[])-(?=\d|inf)", r"\\(-\\)", escaped(text))
     # After the end of a line, a bracket or a star would be read as its option.
     return "{}" * text.lstrip().startswith(("[", "*")) + escaped(text)
@@ -52,7 +55,7 @@ def render(result: Result) -> str:
         "% Needs \\usepackage{booktabs}. Labels in other scripts need XeLaTeX or LuaLaTeX.",
         escaped(verdict),
     ]
-    for table in filled_tables(result):
+    for table in tables(result):
         blocks += ("\n".join(_table(part, result)) for part in _parts(table))
     blocks += (
         f"\\paragraph{{{f.severity.title()}.}} {escaped(sentence(f.message))}" for f in warnings_first(result)
@@ -64,9 +67,7 @@ def render(result: Result) -> str:
 def _parts(table: Table) -> Iterator[Table]:
     for panel in panels(table, _WIDTH):
         for start in range(0, len(panel.lines), _MOST_LINES):
-            yield Table(
-                table.title, panel.header, panel.lines[start : start + _MOST_LINES], table.labels, table.note
-            )
+            yield replace(panel, lines=panel.lines[start : start + _MOST_LINES])
 
 
 def _table(table: Table, result: Result) -> Iterator[str]:
@@ -75,7 +76,7 @@ def _table(table: Table, result: Result) -> Iterator[str]:
     caption = [
         f"{table.title or 'Scores'}.",
         f"Brackets hold {level_name(result.estimates[0].level)} intervals." if bracketed else "",
-        marks_key([table]) and f"Marks: {marks_key([table])}.",
+        marks_key(table) and f"Marks: {marks_key(table)}.",
         table.note,
     ]
     yield r"\begin{table}[htbp]"

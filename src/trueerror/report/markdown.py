@@ -7,8 +7,10 @@ from collections.abc import Iterator
 
 from trueerror.report.labels import legible
 from trueerror.report.method import footer
-from trueerror.report.outline import counts_columns, filled_tables, opening, warnings_first
-from trueerror.report.tables import Table
+from trueerror.report.outline import opening, warnings_first
+from trueerror.report.tables.catalog import tables
+from trueerror.report.tables.columns import counts_columns
+from trueerror.report.tables.table import Table
 from trueerror.results.base import Result
 
 _MARKUP = re.compile(
@@ -39,7 +41,7 @@ def _paragraph(text: str) -> str:
 
 def render(result: Result) -> str:
     verdict, *rest = opening(result)
-    shown = filled_tables(result)
+    shown = tables(result)
     findings = (
         f"- **{f.severity.title()}** ({escaped(f.code)}): {escaped(f.message)}"
         for f in warnings_first(result)

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from trueerror.report.tables import MARKS, Table, own_layout
+from trueerror.report.tables.table import Table, marks_key
+from trueerror.report.wording import rows_in_groups
 from trueerror.results.base import Result
 from trueerror.results.decisions import Threshold
-from trueerror.results.digits import counted, level_name
+from trueerror.results.digits import counted, level_name, percent
+from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
 from trueerror.results.records import DataInfo
+from trueerror.results.splits import Split, SplitCheck
+from trueerror.results.tracking import Board, History, Monitoring
 
 
-def method_phrases(result: Result) -> list[str]:
-    layout = own_layout(result)
-    return list(dict.fromkeys([*score_phrases(result), *(() if layout is None else layout.phrases(result))]))
+def footer(result: Result, shown: Iterable[Table]) -> list[str]:
+    phrases = [*score_phrases(result), *design_phrases(result), marks_key(*shown)]
+    return list(dict.fromkeys(filter(None, phrases)))
 
 
 def score_phrases(result: Result) -> Iterator[str]:
@@ -27,25 +31,14 @@ def score_phrases(result: Result) -> Iterator[str]:
         yield f"margin {settings['margin']:g}"
     if result.estimates:
         named = settings.get("method", "auto")
-        yield f"{level_name(result.estimates[0].level)} intervals" + (
-            "" if named == "auto" else f" ({named})"
-        )
+        level = level_name(result.estimates[0].level)
+        yield f"{level} intervals" if named == "auto" else f"{level} intervals ({named})"
     yield from (f"{info.title}: {info.signature}" for info in result.metrics if info.signature)
 
 
-def marks_key(shown: Iterable[Table]) -> str:
-    """What the marks after the differences in these tables mean."""
-    ends = {cell[-2:] for table in shown for line in table.lines for cell in line[table.labels :]}
-    return ", ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items() if f" {mark}" in ends)
-
-
 def data_phrases(data: DataInfo) -> Iterator[str]:
-    size = counted(data.rows, "row")
-    if data.groups is not None:
-        size += f" in {counted(data.groups, 'group')}" + (
-            "" if data.groups_name == "groups" else f" ({data.groups_name})"
-        )
-    yield size
+    named = "" if data.groups is None or data.groups_name == "groups" else f" ({data.groups_name})"
+    yield rows_in_groups(data.rows, data.groups) + named
     yield f"multiclass, {len(data.classes):,} classes" if data.task == "multiclass" else data.task
     if data.positive is not None:
         yield f"positive class {data.positive}"
@@ -53,5 +46,42 @@ def data_phrases(data: DataInfo) -> Iterator[str]:
         yield f"weighted by {data.weights_name}"
 
 
-def footer(result: Result, shown: Iterable[Table]) -> list[str]:
-    return list(filter(None, [*method_phrases(result), marks_key(shown)]))
+def design_phrases(result: Result) -> list[str]:
+    """The phrases that only some kinds of result have: their folds, their board or their windows."""
+    match result:
+        case SplitCheck() | CrossValidation() | Tuning() | Diagnosis() | Selection():
+            return list(dict.fromkeys(_of_models(result)))
+        case History() if result.looks:
+            return ["intervals as for a single look"]
+        case Board():
+            return [
+                f"{result.public_rows:,} public and {counted(result.hidden_rows, 'hidden row')}",
+                f"up to {result.limit:,} {'entry' if result.limit == 1 else 'entries'} for each team",
+                "rank ranges after Holm's correction" if result.closed else "only clear improvements show",
+            ]
+        case Monitoring():
+            return list(_of_monitoring(result))
+    return []
+
+
+def _of_models(result: Result) -> Iterator[str]:
+    settings = result.settings
+    yield from filter(None, [settings.get("split"), settings.get("folds")])
+    if isinstance(result, Selection):
+        yield f"split fingerprint {result.split.fingerprint}"
+    elif isinstance(result, Split):
+        yield f"fingerprint {result.fingerprint}"
+    elif result.estimates and result.estimates[0].method == "nadeau_bengio":
+        yield "intervals are approximate, and about the training procedure, not one fitted model"
+    if isinstance(result, CrossValidation) and settings.get("final_model"):
+        yield f"model: {settings['final_model']}"
+    if settings.get("random_state") is not None:
+        yield f"seed {settings['random_state']}"
+
+
+def _of_monitoring(result: Monitoring) -> Iterator[str]:
+    settings = result.settings
+    size = counted(settings["window"], "row") if isinstance(settings["window"], int) else settings["window"]
+    yield f"{counted(len(result.timeline.value), 'window')} of {size}"
+    horizon = counted(settings["horizon"], "window")
+    yield f"CUSUM with at most {percent(1 - settings['level'])} false alarms in {horizon}"

@@ -7,21 +7,26 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from itertools import zip_longest
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from trueerror.report import headline
 from trueerror.report.charts import style
+from trueerror.report.charts.axis import tick_text
 from trueerror.report.charts.catalog import charts
+from trueerror.report.charts.legend import legend
 from trueerror.report.charts.scores import explained
-from trueerror.report.charts.shapes import Chart, Forest, Matrix, Plot, tick_text
+from trueerror.report.charts.shapes import Chart, Forest, Matrix, Plot
 from trueerror.report.labels import INTERVAL, label, legible
-from trueerror.report.method import marks_key
-from trueerror.report.outline import counts_columns, filled_tables, opening, panels, warnings_first
+from trueerror.report.outline import opening, warnings_first
 from trueerror.report.paragraph import methods
-from trueerror.report.tables import Table, undefined_note
+from trueerror.report.tables.catalog import tables
+from trueerror.report.tables.columns import counts_columns, panels
+from trueerror.report.tables.table import Table, marks_key
+from trueerror.report.wording import undefined_note
 from trueerror.results.base import Result
 from trueerror.results.digits import percent
 from trueerror.results.verdicts import sentence
@@ -32,15 +37,8 @@ _MOST_ROWS_BEFORE_WARNINGS = 6
 _TABLE_WIDTH = 118
 _MOST_FINDINGS = 50
 _LONGEST_SENTENCES = 1500
-
-
-class Key(NamedTuple):
-    """One entry of a legend."""
-
-    label: str
-    colour: str
-    dashes: str | None
-    marker: str | None
+_MOST_CLASSES_IN_HALF = 5
+_RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+"
 
 
 def whole(result: Result) -> str:
@@ -56,7 +54,7 @@ def _content(result: Result) -> dict[str, Any]:
     lead, rest = shown[:1], shown[1:]
     details = (row.detail for chart in shown if isinstance(chart, Forest) for row in chart.rows)
     said = " ".join([*(chart.caption for chart in shown), *details])
-    tables = [table for table in filled_tables(result) if not (table.charted and shown)]
+    uncharted = [table for table in tables(result) if not (table.charted and shown)]
     return {
         "title": headline.title(result),
         "facts": headline.facts(result),
@@ -72,7 +70,7 @@ def _content(result: Result) -> dict[str, Any]:
         "more_findings": max(len(findings) - _MOST_FINDINGS, 0),
         "undefined": undefined_note(result),
         "charts": list(_laid_out(rest)),
-        "tables": [(table, _panels(table)) for table in tables],
+        "tables": [(table, _panels(table)) for table in uncharted],
         "glossary": [(info.title, explained(info)) for info in result.metrics if info.meaning not in said],
         "methods": methods(result),
     }
@@ -85,12 +83,11 @@ def _panels(table: Table) -> list[Table]:
 
 def _laid_out(shown: Sequence[Chart]) -> Iterator[tuple[Chart, str]]:
     """Each chart with its place: the full width, or half of it. A half with no partner has its words beside it."""
-    halves = [_is_half(chart) for chart in shown]
     paired = False
-    for place, chart in enumerate(shown):
-        if not halves[place]:
+    for chart, following in zip_longest(shown, shown[1:]):
+        if not _is_half(chart):
             yield chart, "full"
-        elif paired or (halves[place + 1 : place + 2] == [True] and type(shown[place + 1]) is type(chart)):
+        elif paired or (type(following) is type(chart) and _is_half(following)):
             yield chart, "half"
             paired = not paired
         else:
@@ -98,9 +95,9 @@ def _laid_out(shown: Sequence[Chart]) -> Iterator[tuple[Chart, str]]:
 
 
 def _is_half(chart: Chart) -> bool:
-    return (
-        len(chart.classes) <= 5 if isinstance(chart, Matrix) else isinstance(chart, Plot) and not chart.wide
-    )
+    if isinstance(chart, Matrix):
+        return len(chart.classes) <= _MOST_CLASSES_IN_HALF
+    return isinstance(chart, Plot) and not chart.wide
 
 
 def _drawings(chart: Plot) -> Markup:
@@ -115,26 +112,6 @@ def _drawings(chart: Plot) -> Markup:
     )
 
 
-def _legend(chart: Plot) -> list[Key]:
-    keys: dict[str, Key] = {}
-    for series in chart.series:
-        own, name = series.colour or 0, style.colour_name(series.colour)
-        dashes = " ".join(f"{1.6 * dash:g}" for dash in style.DASHES[own]) or "none"
-        key = {
-            "guide": Key(series.label, "soft", "3 3", None),
-            "ring": Key(series.label, "soft", None, "ring"),
-            "line": Key(series.label, name, dashes, None),
-            "linked": Key(series.label, name, dashes, style.MARKERS[own]),
-        }.get(series.style, Key(series.label, name, None, style.MARKERS[own]))
-        keys.setdefault(series.label, key)
-    for rule in chart.rules:
-        dashes = "3 3" if rule.axis == "y" else "none"
-        keys.setdefault(
-            rule.label, Key(rule.label, "soft" if rule.colour is None else f"c{rule.colour}", dashes, None)
-        )
-    return [key for key in keys.values() if key.label]
-
-
 def _scored(text: str) -> Markup:
     """Text in which each interval is set lighter than its value."""
     return Markup(INTERVAL.sub(lambda found: f' <span class="te-ci">{found[0][1:]}</span>', _isolated(text)))
@@ -142,10 +119,8 @@ def _scored(text: str) -> Markup:
 
 def _isolated(text: str) -> str:
     """Escaped, with each run of a right-to-left script kept from reordering the numbers after it."""
-    letters = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-    return re.sub(
-        f"[{letters}]+(?:[ _\u200c]+[{letters}]+)*", r"<bdi>\g<0></bdi>", str(escape(legible(text)))
-    )
+    words = f"{_RIGHT_TO_LEFT}(?:[ _\u200c]+{_RIGHT_TO_LEFT})*"
+    return re.sub(words, r"<bdi>\g<0></bdi>", str(escape(legible(text))))
 
 
 @cache
@@ -167,7 +142,7 @@ def _environment() -> Environment:
         "tick": tick_text,
         "along": lambda share: f"{100 * share:.1f}%",
         "drawings": _drawings,
-        "legend": _legend,
+        "legend": legend,
         "counts_columns": counts_columns,
         "marks_key": marks_key,
     }

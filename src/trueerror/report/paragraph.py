@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from trueerror.errors import joined
 from trueerror.report.labels import label
-from trueerror.report.method import method_phrases, score_phrases
+from trueerror.report.lookup import metric_titles_by
+from trueerror.report.method import design_phrases
+from trueerror.report.wording import rows_in_groups
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan, Ranking
@@ -46,17 +47,11 @@ _TASKS = {
 
 
 def methods(result: Result) -> str:
-    common = {*score_phrases(result), f"split fingerprint {result.data and result.data.split_fingerprint}"}
-    own = [phrase for phrase in method_phrases(result) if phrase not in common]
     sentences = [
         *_protocol(result),
-        *(
-            ()
-            if result.data is None
-            else _data(result.data, "test part held" if isinstance(result, Selection) else "data were")
-        ),
+        *_data(result),
         *_choices(result),
-        *([f"Design: {'; '.join(own)}."] if own else []),
+        *_design(result),
         *_intervals(result),
         *_tests(result),
         *(f"The signature of {info.title} is {info.signature}." for info in result.metrics if info.signature),
@@ -77,8 +72,9 @@ def _protocol(result: Result) -> Iterator[str]:
         yield "Of those tied with the best, the one with the smallest gap between training and validation was chosen."
 
 
-def _data(data: DataInfo, opening: str) -> Iterator[str]:
-    size = counted(data.rows, "row") + ("" if data.groups is None else f" in {counted(data.groups, 'group')}")
+def _data(result: Result) -> Iterator[str]:
+    if (data := result.data) is None:
+        return
     about = [
         _TASKS.get(data.task, data.task)
         + (f" into {len(data.classes):,} classes" if data.task == "multiclass" else ""),
@@ -87,7 +83,8 @@ def _data(data: DataInfo, opening: str) -> Iterator[str]:
         data.fingerprint and f"data fingerprint {data.fingerprint}",
         data.split_fingerprint and f"split fingerprint {data.split_fingerprint}",
     ]
-    yield f"The {opening} {size} ({'; '.join(part for part in about if part)})."
+    opening = "The test part held" if isinstance(result, Selection) else "The data were"
+    yield f"{opening} {rows_in_groups(data.rows, data.groups)} ({'; '.join(part for part in about if part)})."
     if data.groups is None:
         yield "Rows were taken to be independent."
     else:
@@ -104,36 +101,42 @@ def _choices(result: Result) -> Iterator[str]:
     if settings.get("scored_on"):
         demand = f" under the constraint {settings['constraint']}" if settings.get("constraint") else ""
         yield f"The threshold was chosen{demand} on validation rows, and scored on {settings['scored_on']}."
-    if (costs := settings.get("costs")) is not None and data is not None:
-        if data.task == "binary" and data.positive is not None:
-            own = data.classes.index(data.positive)
-            extra = [
-                (words, costs[i][i])
-                for words, i in (("a hit", own), ("a true negative", 1 - own))
-                if costs[i][i]
-            ]
-            prices = [("a miss", costs[own][1 - own]), ("a false alarm", costs[1 - own][own]), *extra]
-            yield f"The costs were {joined(f'{cost:g} for {words}' for words, cost in prices)}."
-        else:
-            yield "Mistakes were priced by a cost matrix, which the saved JSON holds."
+    if settings.get("costs") is not None and data is not None:
+        yield _costs(settings["costs"], data)
     if isinstance(result, Plan):
         yield f"Sizes follow from the normal approximation, two-sided, at the {level_name(settings['level'])} level."
 
 
+def _costs(costs: Sequence[Sequence[float]], data: DataInfo) -> str:
+    if data.task != "binary" or data.positive is None:
+        return "Mistakes were priced by a cost matrix, which the saved JSON holds."
+    positive = data.classes.index(data.positive)
+    negative = 1 - positive
+    wrong = {"a miss": costs[positive][negative], "a false alarm": costs[negative][positive]}
+    right = {"a hit": costs[positive][positive], "a true negative": costs[negative][negative]}
+    prices = wrong | {words: cost for words, cost in right.items() if cost}
+    return f"The costs were {joined(f'{cost:g} for {words}' for words, cost in prices.items())}."
+
+
+def _design(result: Result) -> Iterator[str]:
+    already_said = f"split fingerprint {result.data and result.data.split_fingerprint}"
+    if phrases := [phrase for phrase in design_phrases(result) if phrase != already_said]:
+        yield f"Design: {'; '.join(phrases)}."
+
+
+def _method_words(method: str) -> str:
+    name = method.removesuffix("_adjusted")
+    words = _METHODS.get(name, f"the {name.replace('_', ' ')} method")
+    return words if name == method else f"{words}, adjusted for the design"
+
+
 def _by_method(result: Result, lines: Iterable[Estimate | Difference]) -> str:
-    titles, metrics = (
-        {info.name: info.title for info in result.metrics},
-        defaultdict[str, dict[str, None]](dict),
-    )
-    for line in lines:
-        if line.method not in ("none", "exact") and not line.undefined_because:
-            name = line.method.removesuffix("_adjusted")
-            words = _METHODS.get(name, f"the {name.replace('_', ' ')} method")
-            adjusted = "" if name == line.method else ", adjusted for the design"
-            metrics[words + adjusted][titles.get(line.metric, line.metric)] = None
+    """The methods behind these lines and, where there are several, the metrics of each."""
+    uncertain = (e for e in lines if e.method not in ("none", "exact") and not e.undefined_because)
+    metrics = metric_titles_by(result, ((_method_words(e.method), e.metric) for e in uncertain))
     if len(metrics) == 1:
         return next(iter(metrics))
-    return "; ".join(f"{words} for {joined(names)}" for words, names in metrics.items())
+    return "; ".join(f"{words} for {joined(titles)}" for words, titles in metrics.items())
 
 
 def _intervals(result: Result) -> Iterator[str]:

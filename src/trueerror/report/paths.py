@@ -1,4 +1,7 @@
-"""What is sent to others names a file, but not the folders that it lay in."""
+"""What is sent to others names a file, but not the folders that it lay in.
+
+A saved result holds its findings only as finished sentences, so paths have to be found by their look.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,9 @@ from dataclasses import replace
 
 from trueerror.results.base import Result
 
+# At the start of the text, or after a space, a quote or a bracket.
 _START = r"""(?<![^\s'"(])"""
+# Such as /, ~/, ../ or C:\.
 _ROOT = r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\]+"
 _EXTENSION = r"\.(?:csv|tsv|txt|jsonl?|ndjson|parquet|xlsx|eval)\b"
 # A folder's name may hold spaces, but does not run past a file or a closing quote, or up to another path.
@@ -17,9 +22,12 @@ _DATA_FILE = rf"[^\s/\\]+{_EXTENSION}"
 # Labels hold slashes too (km/h, org/model, /m/09x0r), so a path needs a further sign that it is one.
 _FOLDERS = re.compile(
     rf"""
-    {_START}{_ROOT}(?:{_FOLDER})+(?=[^/\\'"]*?\.(?:[A-Za-z]|\.\.))  # an extension, or cut short before it
+    # From a root, up to a name that has an extension or is cut short before it.
+    {_START}{_ROOT}(?:{_FOLDER})+(?=[^/\\'"]*?\.(?:[A-Za-z]|\.\.))
+    # With no root, up to the name of a data file.
     | {_START}(?:{_PLAIN_FOLDER})+(?={_DATA_FILE})
-    | (?<=\d\ of\ ){_ROOT}(?:{_FOLDER})+                            # as in "line 3 of"
+    # From a root, after such words as "line 3 of".
+    | (?<=\d\ of\ ){_ROOT}(?:{_FOLDER})+
     """,
     re.VERBOSE,
 )

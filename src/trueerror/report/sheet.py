@@ -10,17 +10,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from trueerror.report import flat
-from trueerror.report.labels import legible
-from trueerror.report.outline import filled_tables
-from trueerror.report.tables import Race
+from trueerror.report.labels import legible, slice_text
+from trueerror.report.lookup import Race, strongest_baselines
+from trueerror.report.tables.catalog import tables
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.records import Difference, Estimate
 from trueerror.results.tracking import Board, History
 
-
-def slice_text(labels: dict[str, str] | None) -> str | None:
-    return ", ".join(f"{name}={value}" for name, value in labels.items()) if labels else None
+# Each column about a difference, and the field that fills it.
+_OF_GAP = {
+    "versus": "versus",
+    "difference": "value",
+    "difference_low": "low",
+    "difference_high": "high",
+    "p_value": "p_value",
+    "p_adjusted": "p_adjusted",
+    "verdict": "verdict",
+}
 
 
 def render(result: Result) -> str:
@@ -35,11 +42,12 @@ def _grid(result: Result) -> Sequence[Iterable[Any]]:
     """A result without estimates gives its table, as a split does, or else its numbers, as a plan does."""
     if lines := list(_estimates(result)):
         return [lines[0], *(line.values() for line in lines)]
-    shown = filled_tables(result)
+    shown = tables(result)
     return shown[0].grid() if shown else [("name", "value"), *flat.numbers(result).items()]
 
 
 def _cell(value: Any) -> Any:
+    """NaN is an empty cell, and text that a spreadsheet would run as a formula gets a quote before it."""
     if isinstance(value, float) and math.isnan(value):
         return None
     if not isinstance(value, str):
@@ -52,7 +60,7 @@ def _cell(value: Any) -> Any:
 
 
 def _estimates(result: Result) -> Iterator[dict[str, Any]]:
-    baselines = {line.metric: line.value for line in reversed(result.baselines)}
+    baselines = strongest_baselines(result)
     gaps = _gaps(result) if isinstance(result, Comparison) else {}
     for e, extra in zip(result.estimates, _extras(result), strict=True):
         line = e.to_dict() | {"slice": slice_text(e.slice), "low": e.low, "high": e.high} | extra
@@ -75,17 +83,6 @@ def _extras(result: Result) -> list[dict[str, Any]]:
     if isinstance(result, Board):
         return [{"entry": s.entry, "best_rank": s.best, "worst_rank": s.worst} for s in result.standings]
     return [{}] * len(result.estimates)
-
-
-_OF_GAP = {
-    "versus": "versus",
-    "difference": "value",
-    "difference_low": "low",
-    "difference_high": "high",
-    "p_value": "p_value",
-    "p_adjusted": "p_adjusted",
-    "verdict": "verdict",
-}
 
 
 def _key(line: Estimate | Difference) -> tuple[str | None, ...]:

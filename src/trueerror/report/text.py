@@ -12,25 +12,32 @@ from rich.cells import cell_len, set_cell_size
 from trueerror.errors import printable
 from trueerror.report.labels import INTERVAL
 from trueerror.report.method import footer
-from trueerror.report.outline import GAP, counts_columns, filled_tables, opening, panels, warnings_first
-from trueerror.report.tables import Table
+from trueerror.report.outline import opening, warnings_first
+from trueerror.report.tables.catalog import tables
+from trueerror.report.tables.columns import GAP, counts_columns, panels
+from trueerror.report.tables.table import Table
 from trueerror.results.base import Result
 from trueerror.results.finding import Finding
 
-WIDTH = 80
+_WIDTH = 80
 _WIDEST_NAME = 28
+_WIDEST_NUMBER = 60
 # A longer table would be hard to run an eye down with two lines for each of its own.
 _MOST_STACKED = 16
+# Stand-ins while lines are cut. Neither survives ``printable``, so neither can be in the text.
+_FIXED_SPACE, _PADDING = "\0", "\1"
+# No character before this one takes two columns.
+_FIRST_WIDE = "\u1100"
 _STYLES = {"bold": 1, "dim": 2, "warning": 33, "note": 36}
 
 
-def wrapped(text: str) -> str:
+def _wrapped(text: str) -> str:
     """Lines that fit, with no score parted from its interval."""
-    glued = INTERVAL.sub(lambda match: match[0].replace(" ", "\0"), printable(text))
+    glued = INTERVAL.sub(lambda match: match[0].replace(" ", _FIXED_SPACE), printable(text))
     # A wide character takes two columns, so it is padded to two characters while the lines are cut.
-    padded = "".join("\1" + c if c > "\u1100" and cell_len(c) == 2 else c for c in glued)
-    lines = textwrap.wrap(padded, WIDTH - ("\1" in padded), break_on_hyphens=False)
-    return "\n".join(lines).replace("\0", " ").replace("\1", "")
+    padded = "".join(_PADDING + c if c >= _FIRST_WIDE and cell_len(c) == 2 else c for c in glued)
+    lines = textwrap.wrap(padded, _WIDTH - (_PADDING in padded), break_on_hyphens=False)
+    return "\n".join(lines).replace(_FIXED_SPACE, " ").replace(_PADDING, "")
 
 
 def render(result: Result, colour: bool = False) -> str:
@@ -38,14 +45,14 @@ def render(result: Result, colour: bool = False) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour and text else text
 
     def finding(found: Finding) -> str:
-        return wrapped(str(found)).replace(found.severity, styled(found.severity, found.severity), 1)
+        return _wrapped(str(found)).replace(found.severity, styled(found.severity, found.severity), 1)
 
-    verdict, *rest = map(wrapped, opening(result))
-    shown = filled_tables(result)
+    verdict, *rest = map(_wrapped, opening(result))
+    shown = tables(result)
     blocks = [
         "\n".join([styled(verdict, "bold"), *rest]),
         *(
-            "\n".join(filter(None, [styled(wrapped(t.title), "bold"), _table(t), wrapped(t.note)]))
+            "\n".join(filter(None, [styled(_wrapped(t.title), "bold"), _table(t), _wrapped(t.note)]))
             for t in shown
         ),
         *map(finding, warnings_first(result)),
@@ -55,9 +62,10 @@ def render(result: Result, colour: bool = False) -> str:
 
 
 def _phrases(phrases: Sequence[str]) -> str:
+    """As many whole phrases on each line as fit."""
     lines: list[str] = []
-    for phrase in map(wrapped, phrases):
-        if lines and cell_len(f"{lines[-1]} | {phrase}") <= WIDTH:
+    for phrase in map(_wrapped, phrases):
+        if lines and cell_len(f"{lines[-1]} | {phrase}") <= _WIDTH:
             lines[-1] += f" | {phrase}"
         else:
             lines.append(phrase)
@@ -66,26 +74,28 @@ def _phrases(phrases: Sequence[str]) -> str:
 
 def _table(table: Table) -> str:
     """Too wide a table has its intervals under their values if it then fits, and otherwise goes on below."""
-    parts = panels(_fitted(table, _WIDEST_NAME), WIDTH)
+    fitted = _fitted(table)
+    parts = panels(fitted, _WIDTH)
     if len(parts) > 1 and len(table.lines) <= _MOST_STACKED:
-        stacked = panels(_stacked(_fitted(table, _WIDEST_NAME)), WIDTH)
+        stacked = panels(_stacked(fitted), _WIDTH)
         parts = stacked if len(stacked) == 1 else parts
     return "\n\n".join("\n".join(_lines(part)) for part in parts)
 
 
-def _fitted(table: Table, most: int) -> Table:
+def _fitted(table: Table) -> Table:
     """Names, but never numbers, are cut short where they would crowd out the rest."""
     columns = []
     for place, column in enumerate(zip(*table.grid(), strict=True)):
         cells = [printable(cell) for cell in column]
         numbers = [cell for cell in cells[1:] if place >= table.labels and re.match(r"[-+]?\d", cell)]
-        room = min(max([most, *map(cell_len, numbers)]), WIDTH - 20)
+        room = min(max([_WIDEST_NAME, *map(cell_len, numbers)]), _WIDEST_NUMBER)
         columns.append([_shortened(cell, room) for cell in cells])
     header, *lines = map(list, zip(*columns, strict=True))
     return replace(table, header=header, lines=lines)
 
 
 def _stacked(table: Table) -> Table:
+    """With each line's intervals on a line of their own."""
     lines = []
     for line in table.lines:
         intervals = [found[0] if (found := INTERVAL.search(cell)) else "" for cell in line]
@@ -99,7 +109,7 @@ def _lines(table: Table) -> Iterator[str]:
     grid, right = table.grid(), counts_columns(table)
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
     # Several columns of long names give up room in turn.
-    while sum(widths) + len(GAP) * (len(widths) - 1) > WIDTH and max(widths[: table.labels], default=0) > 1:
+    while sum(widths) + len(GAP) * (len(widths) - 1) > _WIDTH and max(widths[: table.labels], default=0) > 1:
         widths[widths.index(max(widths[: table.labels]))] -= 1
     for line in grid if any(table.header) else grid[1:]:
         cells = (

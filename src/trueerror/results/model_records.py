@@ -1,9 +1,9 @@
-"""The lines that the results of splitting data and of choosing models are made of."""
+"""The lines that the results of choosing models are made of."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from trueerror.results.digits import decimals, number
@@ -15,22 +15,6 @@ def beside(value: float, like: Estimate) -> str:
     if math.isnan(value):
         return "undefined"
     return number(value, 2 if math.isnan(like.value) else decimals(like.value, like.low, like.high))
-
-
-@dataclass(frozen=True, slots=True)
-class Part:
-    """One side of a split: the rows of each class or the target's mean, and its first and last time."""
-
-    name: str
-    rows: int
-    groups: int | None = None
-    classes: dict[str, int] = field(default_factory=dict)
-    mean: float | None = None
-    first: str | None = None
-    last: str | None = None
-    # Where the command wrote it, and the hash of that file.
-    file: str | None = None
-    sha256: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,86 +1,24 @@
-"""The results of splitting data, and of cross-validating, tuning, diagnosing and selecting models."""
+"""The results of cross-validating, tuning, diagnosing and selecting models."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from trueerror.results.base import ByMetric, Result
+from trueerror.results.base import ByMetric
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
-from trueerror.results.model_records import (
-    Fold,
-    FoldScores,
-    LearningPoint,
-    ParameterCurve,
-    Part,
-    Reference,
-    Trial,
-)
+from trueerror.results.model_records import Fold, FoldScores, LearningPoint, ParameterCurve, Reference, Trial
 from trueerror.results.records import Difference, Estimate, Verdict
+from trueerror.results.splits import Split
 
 if TYPE_CHECKING:
     import polars as pl
-    from numpy.typing import NDArray
 
 FitVerdict = Literal["overfit", "underfit", "good", "undecided"]
 
-# The findings that make a test score wrong, rather than only doubtful.
-LEAKS = (
-    "shared-rows",
-    "shared-groups",
-    "repeated-ids",
-    "time-overlap",
-    "target-leak",
-    "already-fitted",
-    "split-changed",
-)
 # Marks a field that is None in a result that was loaded.
 _UNSAVED = {"saved": False}
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class SplitCheck(Result):
-    """What the parts of a split hold, and in ``findings`` what leaks between them."""
-
-    kind: ClassVar[str] = "split_check"
-
-    parts: tuple[Part, ...]
-
-    @property
-    def passed(self) -> bool:
-        """Whether no leak was found."""
-        return not any(f.code in LEAKS and f.severity == "warning" for f in self.findings)
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Split(SplitCheck):
-    """``train``, ``validation`` and ``test`` are row positions, in rising order."""
-
-    kind: ClassVar[str] = "split"
-
-    # Of each row's part, target, group and time.
-    fingerprint: str
-    # A character for each row: 0 train, 1 validation, 2 test, 3 left out.
-    assignment: str
-
-    @cached_property
-    def train(self) -> NDArray[Any]:
-        return self._rows("0")
-
-    @cached_property
-    def validation(self) -> NDArray[Any]:
-        return self._rows("1")
-
-    @cached_property
-    def test(self) -> NDArray[Any]:
-        return self._rows("2")
-
-    def _rows(self, mark: str) -> NDArray[Any]:
-        import numpy as np
-
-        return np.flatnonzero(np.frombuffer(self.assignment.encode(), np.uint8) == ord(mark))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

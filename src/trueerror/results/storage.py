@@ -13,7 +13,7 @@ from trueerror.errors import InputError
 from trueerror.results.base import FORMAT, Result
 from trueerror.results.plain import restored
 
-_MODULES = ("evaluation", "comparison", "decisions", "models", "tracking")
+_MODULES = ("evaluation", "comparison", "decisions", "splits", "models", "tracking")
 
 
 def kinds() -> Iterator[type[Result]]:

@@ -9,10 +9,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit
 
 from trueerror.data.rows import Array
 from trueerror.results.records import Curve
+from trueerror.stats.power import critical
 from trueerror.stats.proportions import agresti_coull
 
 _STEPS = 120
@@ -28,7 +29,7 @@ class Band(NamedTuple):
 
 
 def share_limits(share: Array, size: Array | float, level: float) -> tuple[Array, Array]:
-    return agresti_coull(share, np.asarray(size), ndtri((1 + level) / 2))
+    return agresti_coull(share, np.asarray(size), critical(level))
 
 
 def base_rate(curve: Curve) -> float:
@@ -43,11 +44,12 @@ def _grid(corners: Array) -> Array:
 
 
 def _limits(at: Array, x: Array, y: Array, x_size: float, y_size: float, level: float) -> tuple[Array, ...]:
+    """The curve's ``y`` at these values of ``x``, with its lower and upper limit."""
     value = np.interp(at, x, y)
     own = share_limits(value, y_size, level)
-    shifted = [np.interp(limit, x, y) for limit in share_limits(at, x_size, level)]
+    left, right = share_limits(at, x_size, level)
     # Before the first row of one class, the threshold may lie above every row of the other.
-    shifted[0] = np.where(share_limits(at, x_size, level)[0] > 0, shifted[0], 0.0)
+    shifted = np.where(left > 0, np.interp(left, x, y), 0.0), np.interp(right, x, y)
     down, up = (np.hypot(a - value, b - value) for a, b in zip(own, shifted, strict=True))
     return value, np.maximum(value - down, 0.0), np.minimum(value + up, 1.0)
 

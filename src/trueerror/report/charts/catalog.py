@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from trueerror.errors import InputError, listed, suggestion
-from trueerror.report.charts import curves, mistakes, scores
+from trueerror.report.charts import comparison, curves, mistakes, models, scores, tracking
 from trueerror.report.charts.shapes import Chart
-from trueerror.report.tables import Race
+from trueerror.report.lookup import Race
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Scores
+from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
+from trueerror.results.tracking import Board, History, Monitoring
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,22 +36,36 @@ _NEEDS = {
 
 
 def charts(result: Result) -> list[Chart]:
-    home = type(result).__module__.rpartition(".")[2]
-    if home in ("models", "tracking"):
-        return list(import_module(f"trueerror.report.charts.{home}").charts(result))
-    return list(score_charts(result))
+    match result:
+        case CrossValidation():
+            return list(models.cross_validation(result))
+        case Tuning():
+            return list(models.tuning(result))
+        case Diagnosis():
+            return list(models.diagnosis(result))
+        case Selection():
+            return list(models.selection(result, _of_scores(result.test)))
+        case History():
+            return list(tracking.ledger(result))
+        case Board():
+            return list(tracking.contest(result))
+        case Monitoring():
+            return list(tracking.monitor(result))
+    return list(_of_scores(result))
 
 
-def score_charts(result: Result) -> Iterator[Chart]:
+def _of_scores(result: Result) -> Iterator[Chart]:
+    """The charts of an evaluation, a comparison, or a plainer result that has scores."""
     if not result.estimates:
         return
     if isinstance(result, Comparison):
-        order = Race(result).order
-        yield from scores.comparison(result)
-        yield from scores.compared_slices(result)
+        race = Race(result)
+        order = race.order
+        yield from comparison.charts(result, race)
+        yield from comparison.slices(race)
     else:
         order = [str(result.estimates[0].model)]
-        yield from scores.own_scores(result, result.estimates)
+        yield from scores.own_scores(result)
         yield from scores.slices(result)
     if isinstance(result, Scores):
         yield from mistakes.charts(result, order)

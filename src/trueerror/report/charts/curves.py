@@ -10,15 +10,18 @@ import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.report.charts import bands
-from trueerror.report.charts.shapes import COLOURS, Plot, Rule, Series, sampled
+from trueerror.report.charts.shapes import COLOURS, Plot, Rule, Series
+from trueerror.report.wording import sampled
 from trueerror.results.digits import level_name
 from trueerror.results.evaluation import Scores
 from trueerror.results.records import Curve
 
-MOST_GREY_CURVES = 16
+# Past the first few, they are drawn in grey and with fewer corners.
+_MOST_MODELS = 20
+_CORNERS_IN_GREY = 80
 # More bands than this hide each other.
-MOST_BANDS = 2
-UNIT = (0.0, 1.0)
+_MOST_BANDS = 2
+_UNIT = (0.0, 1.0)
 
 
 class _Line(NamedTuple):
@@ -47,12 +50,7 @@ def _area(curve: Curve) -> float:
 
 def _lines(result: Scores, order: Sequence[str]) -> tuple[list[_Line], str]:
     """The curves to draw, and a sentence on which they are."""
-    curves = [
-        curve
-        for name in order[: COLOURS + MOST_GREY_CURVES]
-        for curve in result.curves
-        if curve.model == name
-    ]
+    curves = [curve for name in order[:_MOST_MODELS] for curve in result.curves if curve.model == name]
     if len({curve.class_ for curve in curves}) <= 1:
         labels, rest, which = [curve.model for curve in curves], "other models", ""
     elif len(order) == 1:
@@ -64,8 +62,8 @@ def _lines(result: Scores, order: Sequence[str]) -> tuple[list[_Line], str]:
         curves = [curve for curve in curves if curve.class_ == hardest]
         labels, rest = [curve.model for curve in curves], "other models"
         which = f" The curves are of {hardest!r} against the rest, the class that {curves[0].model} finds hardest."
-    if len(order) > COLOURS + MOST_GREY_CURVES:
-        which += f" Only the best {COLOURS + MOST_GREY_CURVES} models are drawn."
+    if len(order) > _MOST_MODELS:
+        which += f" Only the best {_MOST_MODELS} models are drawn."
     lines = [
         _Line(label, curve, i) for i, (label, curve) in enumerate(zip(labels[:COLOURS], curves, strict=False))
     ]
@@ -76,12 +74,8 @@ def _level(result: Scores) -> float:
     return result.estimates[0].level
 
 
-def _rows(result: Scores) -> int | None:
-    return None if result.data is None else result.data.rows
-
-
 def _about_bands(result: Scores, lines: Sequence[_Line]) -> str:
-    curve, whose = lines[0].curve, " of the first two" if len(lines) > MOST_BANDS else ""
+    curve, whose = lines[0].curve, " of the first two" if len(lines) > _MOST_BANDS else ""
     grouped = result.data is not None and result.data.groups is not None
     shading = (
         f" Shading is an approximate {level_name(_level(result))} interval at each point{whose}"
@@ -90,18 +84,19 @@ def _about_bands(result: Scores, lines: Sequence[_Line]) -> str:
     return shading if curve.effective_positives else ""
 
 
-def _operating_point(result: Scores, curve: Curve) -> tuple[float, float, float] | None:
-    """The false positive rate, recall and precision of the predicted classes."""
+def _operating_point(result: Scores, curve: Curve) -> dict[str, float] | None:
+    """Where the predicted classes lie on the curves."""
     confusion = next((c for c in result.confusions if c.model == curve.model), None)
     if confusion is None:
         return None
     counts, own = np.array(confusion.counts, dtype=float), confusion.classes.index(curve.class_)
     found, positives, flagged = float(counts[own, own]), float(counts[own].sum()), float(counts[:, own].sum())
     negatives = float(counts.sum()) - positives
-    return (flagged - found) / negatives, found / positives, found / flagged if flagged else math.nan
+    precision = found / flagged if flagged else math.nan
+    return {"fpr": (flagged - found) / negatives, "recall": found / positives, "precision": precision}
 
 
-def _rings(result: Scores, lines: Sequence[_Line], across: int, up: int) -> Iterator[Series]:
+def _rings(result: Scores, lines: Sequence[_Line], across: str, up: str) -> Iterator[Series]:
     threshold = result.settings.get("threshold")
     label = "the predicted classes" if threshold is None else f"at the threshold, {threshold:.3g}"
     for line in lines[:COLOURS]:
@@ -110,39 +105,47 @@ def _rings(result: Scores, lines: Sequence[_Line], across: int, up: int) -> Iter
             yield Series(label, [point[across]], [point[up]], style="ring", colour=line.colour)
 
 
-def _banded(line: _Line, x: Array, y: Array, band: bands.Band | None) -> Iterator[Series]:
-    """The curve keeps its own corners, and its band is on a smoother grid."""
-    if band is not None:
-        yield Series("", band.x, (), band.low, band.high, colour=line.colour)
-    step = 1 if line.colour is not None else 1 + len(x) // 80
-    yield Series(line.label, [*x[:-1:step], x[-1]], [*y[:-1:step], y[-1]], colour=line.colour)
+def _band(line: _Line, band: bands.Band) -> Series:
+    return Series("", band.x, (), band.low, band.high, colour=line.colour)
+
+
+def _curve(line: _Line, x: Sequence[float | None], y: Sequence[float | None] | Array) -> Series:
+    step = 1 if line.colour is not None else 1 + len(x) // _CORNERS_IN_GREY
+    kept = [*range(0, len(x) - 1, step), len(x) - 1]
+    return Series(line.label, np.array(x)[kept], np.array(y)[kept], colour=line.colour)
 
 
 def _roc(result: Scores, lines: Sequence[_Line], which: str) -> Plot:
     series: list[Series] = []
     for line in lines:
-        band = bands.roc(line.curve, _level(result)) if line in lines[:MOST_BANDS] else None
-        series += _banded(line, np.array(line.curve.fpr), np.array(line.curve.tpr), band)
+        if line in lines[:_MOST_BANDS]:
+            series.append(_band(line, bands.roc(line.curve, _level(result))))
+        series.append(_curve(line, line.curve.fpr, line.curve.tpr))
     return Plot(
         kind="roc",
         title="ROC curve",
         caption="A lower threshold finds more positives and raises more false alarms. Nearer the top left is better."
         + which
         + _about_bands(result, lines),
-        small_print=sampled(lines[0].curve.rows, _rows(result)),
+        small_print=sampled(lines[0].curve.rows, result),
         x_label="Negatives flagged (false positive rate)",
         y_label="Positives found (recall)",
-        series=[*series, *_rings(result, lines, 0, 1), Series("chance", UNIT, UNIT, style="guide")],
-        x_span=UNIT,
-        y_span=UNIT,
+        series=[
+            *series,
+            *_rings(result, lines, "fpr", "recall"),
+            Series("chance", _UNIT, _UNIT, style="guide"),
+        ],
+        x_span=_UNIT,
+        y_span=_UNIT,
     )
 
 
 def _precision_recall(result: Scores, lines: Sequence[_Line], which: str) -> Plot:
     series: list[Series] = []
     for line in lines:
-        band = bands.precision_recall(line.curve, _level(result)) if line in lines[:MOST_BANDS] else None
-        series += _banded(line, np.array(line.curve.tpr[1:]), np.array(line.curve.precision[1:]), band)
+        if line in lines[:_MOST_BANDS]:
+            series.append(_band(line, bands.precision_recall(line.curve, _level(result))))
+        series.append(_curve(line, line.curve.tpr[1:], line.curve.precision[1:]))
     rates = {round(bands.base_rate(line.curve), 9) for line in lines}
     return Plot(
         kind="precision_recall",
@@ -150,13 +153,13 @@ def _precision_recall(result: Scores, lines: Sequence[_Line], which: str) -> Plo
         caption="How many of the flagged rows are truly positive, as more are found. Nearer the top right is better."
         + which
         + _about_bands(result, lines),
-        small_print=sampled(lines[0].curve.rows, _rows(result)),
+        small_print=sampled(lines[0].curve.rows, result),
         x_label="Positives found (recall)",
         y_label="Flags that are right (precision)",
-        series=[*series, *_rings(result, lines, 1, 2)],
+        series=[*series, *_rings(result, lines, "recall", "precision")],
         rules=[Rule("chance", "y", rates.pop())] if len(rates) == 1 else [],
-        x_span=UNIT,
-        y_span=UNIT,
+        x_span=_UNIT,
+        y_span=_UNIT,
     )
 
 
@@ -172,7 +175,7 @@ def _thresholds(result: Scores, curve: Curve) -> Plot:
         kind="threshold",
         title="What each threshold gives",
         caption="Rows that score at least the threshold are flagged. The lines are of these rows, with no intervals.",
-        small_print=sampled(curve.rows, _rows(result)),
+        small_print=sampled(curve.rows, result),
         x_label="Threshold",
         y_label="Score",
         series=[
@@ -180,7 +183,7 @@ def _thresholds(result: Scores, curve: Curve) -> Plot:
             for i, (name, y) in enumerate(rates.items())
         ],
         rules=_in_use(result),
-        y_span=UNIT,
+        y_span=_UNIT,
     )
 
 
@@ -195,18 +198,15 @@ def cost_per_row(curve: Curve, costs: Sequence[Sequence[float]], positive: int) 
 def _cost(result: Scores, lines: Sequence[_Line], positive: int) -> Plot:
     costs = [cost_per_row(line.curve, result.settings["costs"], positive) for line in lines]
     series = [
-        part
-        for line, cost in zip(lines, costs, strict=True)
-        for part in _banded(line, np.array(line.curve.thresholds[1:], dtype=float), cost[1:], None)
+        _curve(line, line.curve.thresholds[1:], cost[1:]) for line, cost in zip(lines, costs, strict=True)
     ]
-    name, cheapest = min(
-        ("flagging no one", costs[0][0]), ("flagging everyone", costs[0][-1]), key=lambda x: x[1]
-    )
+    no_one, everyone = costs[0][0], costs[0][-1]
+    name, cheapest = ("flagging no one", no_one) if no_one <= everyone else ("flagging everyone", everyone)
     return Plot(
         kind="cost",
         title="Cost against threshold",
         caption="The lowest point flatters the model, since these same rows would choose it and score it.",
-        small_print=sampled(lines[0].curve.rows, _rows(result)),
+        small_print=sampled(lines[0].curve.rows, result),
         x_label="Threshold",
         y_label="Cost per row",
         series=[
@@ -241,7 +241,7 @@ def _reliability(result: Scores, order: Sequence[str]) -> Iterator[Plot]:
         caption="Rows with like probabilities are pooled. Points under the diagonal promised more than happened. "
         f"Bars are {level_name(_level(result))} intervals."
         + (f" Only the best {COLOURS} models are drawn." if len(found) > COLOURS else ""),
-        small_print=sampled(found[0].rows, _rows(result)),
+        small_print=sampled(found[0].rows, result),
         x_label="Predicted probability" if of_one else "Probability of the likeliest class",
         y_label="Share that are positive" if of_one else "Share that are right",
         series=[*series, Series("perfectly reliable", (0, top), (0, top), style="guide")],

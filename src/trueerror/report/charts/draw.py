@@ -13,26 +13,29 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
+from trueerror.report.charts.axis import Span, tick_text
 from trueerror.report.charts.fonts import literal
-from trueerror.report.charts.shapes import (
-    TOO_SMALL,
-    Chart,
-    Forest,
-    Matrix,
-    Plot,
-    Row,
-    Series,
-    Span,
-    tick_text,
+from trueerror.report.charts.shapes import TOO_SMALL, Chart, Forest, Matrix, Plot, Row, Series
+from trueerror.report.charts.style import (
+    DASHES,
+    LINE_WIDTH,
+    MARKERS,
+    PALETTE,
+    TONES,
+    colour_name,
+    rule_colour,
+    shade,
 )
-from trueerror.report.charts.style import DASHES, MARKERS, PALETTE, TONES, colour_name, shade
 from trueerror.report.labels import label
 from trueerror.results.digits import percent
 from trueerror.results.records import Density
 
 _SHADES = (0.22, 0.38, 0.56, 0.78, 1.0)
 _GUIDE: dict[str, Any] = {"color": PALETTE["soft"], "linewidth": 0.9, "linestyle": (0, (3, 3))}
+_SMALL_PRINT: dict[str, Any] = {"va": "top", "size": "x-small", "color": PALETTE["soft"]}
 _LONGEST_TICK = 30
+# Names along an axis are slanted where they need more room than this.
+_CHARACTERS_ACROSS, _CHARACTERS_IN_CELL = 44, 6
 
 
 def size(chart: Chart) -> tuple[float, float]:
@@ -53,13 +56,8 @@ def draw(chart: Chart, ax: Axes) -> None:
     elif isinstance(chart, Plot):
         _legend(ax, plot(chart, ax))
         if chart.small_print:
-            where: dict[str, Any] = {
-                "xycoords": ax.xaxis.label,
-                "textcoords": "offset points",
-                "ha": "center",
-                "va": "top",
-            }
-            ax.annotate(chart.small_print, (0.5, 0), (0, -4), size="x-small", color=PALETTE["soft"], **where)
+            under: dict[str, Any] = {"xycoords": ax.xaxis.label, "textcoords": "offset points"}
+            ax.annotate(chart.small_print, (0.5, 0), (0, -4), ha="center", **under, **_SMALL_PRINT)
     ax.set_title(label(chart.title), loc="left", **literal(chart.title))
 
 
@@ -89,9 +87,8 @@ def plot(chart: Plot, ax: Axes) -> dict[str, Line2D]:
         if (line := _series(series, ax)) is not None:
             lines.setdefault(series.label, line)
     for rule in chart.rules:
-        colour = PALETTE["soft" if rule.colour is None else colour_name(rule.colour)]
         if rule.axis == "x":
-            lines[rule.label] = ax.axvline(rule.value, color=colour, linewidth=1.1)
+            lines[rule.label] = ax.axvline(rule.value, color=PALETTE[rule_colour(rule.colour)], linewidth=1.1)
         else:
             lines[rule.label] = ax.axhline(rule.value, **_GUIDE)
     _frame(ax, chart.x_label, chart.y_label)
@@ -116,12 +113,17 @@ def _scales(chart: Plot, ax: Axes) -> None:
     if chart.x_names:
         places = range(0, len(chart.x_names), math.ceil(len(chart.x_names) / 10))
         names = [label(chart.x_names[place], 16) for place in places]
-        slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-        ax.set_xticks(places, names, **literal(*names), **(slant if len("  ".join(names)) > 44 else {}))
+        crowded = len("  ".join(names)) > _CHARACTERS_ACROSS
+        _name_x_ticks(ax, places, names, slant=30 if crowded else 0)
     if chart.x_span is not None:
         ax.set_xlim(_padded(chart.x_span))
     if chart.y_span is not None:
         ax.set_ylim(_padded(chart.y_span))
+
+
+def _name_x_ticks(ax: Axes, places: range, names: list[str], slant: int) -> None:
+    turned: dict[str, Any] = {"rotation": slant, "ha": "right", "rotation_mode": "anchor"} if slant else {}
+    ax.set_xticks(places, names, **literal(*names), **turned)
 
 
 def _padded(span: Span) -> Span:
@@ -136,6 +138,7 @@ def _series(series: Series, ax: Axes) -> Line2D | None:
     if len(series.low) and series.style == "line":
         ax.fill_between(x, series.low, series.high, color=colour, alpha=0.14, linewidth=0)
     elif len(series.low):
+        # One line, broken by NaN between the bars, keeps a page small.
         bars = np.column_stack([series.low, series.high, np.full(len(x), np.nan)]).ravel()
         ax.plot(np.repeat(x, 3), bars, color=colour, linewidth=1.1, alpha=0.7)
     if not len(y):
@@ -145,7 +148,7 @@ def _series(series: Series, ax: Axes) -> Line2D | None:
     styles: dict[str, dict[str, Any]] = {
         "line": {
             "linestyle": dashes,
-            "linewidth": 0.7 if grey else 1.6,
+            "linewidth": 0.7 if grey else LINE_WIDTH,
             "zorder": 1.9 if grey else 2.5 - own / 10,
         },
         "linked": {"linestyle": dashes, "linewidth": 1.2, "marker": MARKERS[own], "markersize": 3.8},
@@ -185,8 +188,9 @@ def _forest(chart: Forest, ax: Axes) -> None:
     shared, places = chart.shares_axis, range(len(chart.rows))
     for place, row in zip(places, chart.rows, strict=True):
         _row(row, place, ax, row.span if shared else (0.0, 1.0))
-        for x, side, end in () if shared else zip((0, 1), ("left", "right"), row.span, strict=True):
-            ax.text(x, place + 0.2, tick_text(end), ha=side, va="top", size="x-small", color=PALETTE["soft"])
+        if not shared:
+            for x, side, end in zip((0, 1), ("left", "right"), row.span, strict=True):
+                ax.text(x, place + 0.2, tick_text(end), ha=side, **_SMALL_PRINT)
         text = f"{row.text} ({TOO_SMALL})" if TOO_SMALL in row.remark + row.detail else row.text
         ax.text(1.02, place, text, transform=ax.get_yaxis_transform(), va="center", size="small")
     if chart.margin is not None and shared:
@@ -194,7 +198,8 @@ def _forest(chart: Forest, ax: Axes) -> None:
     names = [label(row.label, _LONGEST_TICK) for row in chart.rows]
     _frame(ax, "; ".join(filter(None, [chart.axis, chart.reference and f"| marks {chart.reference}"])), "")
     ax.set_yticks(places, names, **literal(*names))
-    ax.set_xticks(chart.ticks() if shared else [], [tick_text(x) for x in chart.ticks() if shared])
+    ticks = chart.ticks() if shared else []
+    ax.set_xticks(ticks, [tick_text(x) for x in ticks])
     ax.set(xlim=_padded(chart.rows[0].span if shared else (0.0, 1.0)), ylim=(len(names) - 0.4, -0.6))
     ax.spines["left"].set_visible(False)
     ax.spines["bottom"].set_visible(shared)
@@ -233,9 +238,8 @@ def _matrix(chart: Matrix, ax: Axes) -> None:
             share = f"\n{percent(shares[i][j])}" if shares[i][j] > 0 else ""
             ax.text(j, i, f"{chart.counts[i][j]:,.0f}{share}", ha="center", va="center", size="small")
     names = [label(name, _LONGEST_TICK) for name in chart.classes]
-    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     _frame(ax, "Predicted class", "True class")
-    ax.set_xticks(places, names, **literal(*names), **(slant if max(map(len, names)) > 6 else {}))
+    _name_x_ticks(ax, places, names, slant=40 if max(map(len, names)) > _CHARACTERS_IN_CELL else 0)
     ax.set_yticks(places, names, **literal(*names))
     ax.spines[:].set_visible(False)
     ax.grid(False)

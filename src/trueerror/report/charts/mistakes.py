@@ -6,36 +6,29 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from trueerror.report.charts.shapes import (
-    Chart,
-    Forest,
-    Matrix,
-    Plot,
-    Row,
-    Rule,
-    Series,
-    on_one_axis,
-    sampled,
-)
-from trueerror.report.tables import MOST_MATRIX_CLASSES, commonest_mistakes
+from trueerror.report.charts.shapes import Chart, Forest, Matrix, Plot, Row, Rule, Series, on_one_axis
+from trueerror.report.lookup import commonest_mistakes
+from trueerror.report.tables.table import MOST_MATRIX_CLASSES
+from trueerror.report.wording import sampled
 from trueerror.results.digits import counted, percent
 from trueerror.results.evaluation import Scores
 from trueerror.results.records import Confusion, Density
 
 # In a comparison, only the best few models get charts of their own.
-MOST_MODELS = 2
+_MOST_MODELS = 2
 _FEWEST_FOR_MEDIAN = 20
+_MOST_MEDIANS = 50
 
 
 def charts(result: Scores, order: Sequence[str]) -> Iterator[Chart]:
-    for name in order[:MOST_MODELS]:
+    for name in order[:_MOST_MODELS]:
         whose = f": {name}" if len(order) > 1 else ""
         for confusion in result.confusions:
             if confusion.model == name:
                 yield from _confusion(confusion, whose, None if result.data is None else result.data.positive)
         for density in result.densities:
             if density.model == name and density.counts:
-                about = _about(density, None if result.data is None else result.data.rows)
+                about = _about(density, result)
                 yield (_predicted if density.of == "actual" else _residuals)(density, whose, about)
 
 
@@ -63,26 +56,26 @@ def _confusion(confusion: Confusion, whose: str, positive: str | None) -> Iterat
             counts=counts,
         )
     elif mistakes := commonest_mistakes(confusion):
-        rows = [
-            Row(
-                f"{classes[i]} → {classes[j]}", counts[i][j], 0.0, counts[i][j], counted(round(counts[i][j]), "row"),
-                remark=f"{percent(counts[i][j] / sum(counts[i]))} of the true class",
-            )
-            for i, j in mistakes
-        ]  # fmt: skip
         yield Forest(
             kind="confusion",
             title=f"Commonest mistakes{whose}",
             caption=f"The true class, and then what was predicted, among {len(classes):,} classes.{weighted}",
-            rows=on_one_axis(rows),
+            rows=on_one_axis([_mistake(confusion, *cell) for cell in mistakes]),
             axis="rows",
             whole_numbers=True,
         )
 
 
-def _about(density: Density, rows: int | None) -> str:
+def _mistake(confusion: Confusion, true: int, predicted: int) -> Row:
+    classes, count = confusion.classes, confusion.counts[true][predicted]
+    name, text = f"{classes[true]} → {classes[predicted]}", counted(round(count), "row")
+    share = percent(count / sum(confusion.counts[true]))
+    return Row(name, count, 0.0, count, text, remark=f"{share} of the true class")
+
+
+def _about(density: Density, result: Scores) -> str:
     outside = f"Far off the chart: {counted(density.outside, 'row')}." if density.outside else ""
-    return f"{outside} {sampled(density.rows, rows)}".strip()
+    return f"{outside} {sampled(density.rows, result)}".strip()
 
 
 def _predicted(density: Density, whose: str, about: str) -> Plot:
@@ -120,7 +113,7 @@ def _medians(density: Density) -> tuple[list[float], list[float]]:
     """Of each run of columns that holds enough rows, with a cell's rows spread evenly over its height."""
     grid = np.zeros((max(density.across) + 1, max(density.up) + 1))
     grid[density.across, density.up] = density.counts
-    enough, first, x, y = max(_FEWEST_FOR_MEDIAN, grid.sum() / 50), 0, [], []
+    enough, first, x, y = max(_FEWEST_FOR_MEDIAN, grid.sum() / _MOST_MEDIANS), 0, [], []
     for last in range(1, len(grid) + 1):
         part = grid[first:last]
         if part.sum() >= enough:

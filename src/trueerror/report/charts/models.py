@@ -3,47 +3,46 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from statistics import median_low
 from typing import Any
 
-from trueerror.report.charts import curves, mistakes, scores
-from trueerror.report.charts.catalog import score_charts
+from trueerror.report.charts import comparison, curves, mistakes, scores
 from trueerror.report.charts.shapes import COLOURS, Chart, Forest, Plot, Rule, Series, on_one_axis
-from trueerror.report.model_tables import short_names, spelled
-from trueerror.report.tables import Race
-from trueerror.results.base import Result
+from trueerror.report.lookup import Race
+from trueerror.report.tables.models import short_names, spelled
 from trueerror.results.digits import level_name
 from trueerror.results.model_records import ParameterCurve
 from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
 from trueerror.results.records import Estimate
 from trueerror.results.verdicts import sentence
 
-MOST_PARAMETERS = 4
-MOST_FOLDS = 100
-MOST_SETTINGS = 150
+_MOST_PARAMETERS = 4
+_MOST_FOLDS = 100
+_MOST_SETTINGS = 150
+# The models' points at one fold lie this far apart, where the folds are 1 apart.
+_SIDESTEP = 0.14
 
 
-def charts(result: Result) -> Iterator[Chart]:
-    if isinstance(result, CrossValidation):
-        yield from _cross_validation(result)
-    elif isinstance(result, Tuning):
-        main, *others = scores.own_scores(result, result.estimates)
-        yield replace(main, title="The chosen setting, on the validation rows")
-        yield from _tuning_curves(result)
-        yield from others
-    elif isinstance(result, Diagnosis):
-        yield _references(result)
-        yield from _learning_curve(result)
-        for chart in scores.own_scores(result, result.estimates):
-            yield replace(chart, title=f"{chart.title} on new rows")
-    elif isinstance(result, Selection):
-        yield from _selection(result)
+def tuning(result: Tuning) -> Iterator[Chart]:
+    main, *others = scores.own_scores(result)
+    yield replace(main, title="The chosen setting, on the validation rows")
+    yield from _tuning_curves(result)
+    yield from others
 
 
-def _cross_validation(result: CrossValidation) -> Iterator[Chart]:
-    order = Race(result).order
-    yield from scores.comparison(result) if len(order) > 1 else scores.own_scores(result, result.estimates)
+def diagnosis(result: Diagnosis) -> Iterator[Chart]:
+    yield _references(result)
+    yield from _learning_curve(result)
+    for chart in scores.own_scores(result):
+        yield replace(chart, title=f"{chart.title} on new rows")
+
+
+def cross_validation(result: CrossValidation) -> Iterator[Chart]:
+    race = Race(result)
+    order = race.order
+    yield from comparison.charts(result, race) if race.others else scores.own_scores(result)
     yield from _folds(result, order)
     pooled = " From the out-of-fold predictions, pooled." if len(result.folds) > 1 else ""
     for chart in (*mistakes.charts(result, order), *curves.charts(result, order)):
@@ -54,13 +53,13 @@ def _folds(result: CrossValidation, order: Sequence[str]) -> Iterator[Plot]:
     """Repeats of a fold share its place."""
     if len(result.folds) < 2:
         return
-    main, folds, shown = result.metrics[0], result.folds[:MOST_FOLDS], order[:COLOURS]
+    main, folds, shown = result.metrics[0], result.folds[:_MOST_FOLDS], order[:COLOURS]
     values = {line.model: line.validation for line in result.fold_scores if line.metric == main.name}
     series = [
         Series(
             name,
-            [fold.number - 1 + 0.14 * (colour - (len(shown) - 1) / 2) for fold in folds],
-            values[name][:MOST_FOLDS],
+            [fold.number - 1 + _SIDESTEP * (colour - (len(shown) - 1) / 2) for fold in folds],
+            values[name][:_MOST_FOLDS],
             style="points",
             colour=colour,
         )
@@ -74,7 +73,7 @@ def _folds(result: CrossValidation, order: Sequence[str]) -> Iterator[Plot]:
         caption="Every model meets the same folds, so a hard fold pulls them all down."
         + (" Each repeat has its own point." if len(names) < len(folds) else "")
         + (f" Only the best {COLOURS} models are drawn." if len(order) > COLOURS else "")
-        + (f" Only the first {MOST_FOLDS} folds are drawn." if len(result.folds) > MOST_FOLDS else ""),
+        + (f" Only the first {_MOST_FOLDS} folds are drawn." if len(result.folds) > _MOST_FOLDS else ""),
         x_label="Fold",
         y_label=sentence(main.title),
         series=series,
@@ -85,6 +84,7 @@ def _folds(result: CrossValidation, order: Sequence[str]) -> Iterator[Plot]:
 
 
 def _both(x: Sequence[float], training: Sequence[Estimate], validation: Sequence[Estimate]) -> list[Series]:
+    """The validation score in its band, and the training score."""
     limits = [e.low for e in validation], [e.high for e in validation]
     return [
         Series("", x, (), *limits),
@@ -97,7 +97,7 @@ def _axis(values: Sequence[Any]) -> dict[str, Any]:
     """Numbers go on a scale, a logarithmic one where they are spread that way. Anything else goes in order."""
     if not all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
         return {"x_names": [spelled(value) for value in values]}
-    low, middle, high = min(values), sorted(values)[(len(values) - 1) // 2], max(values)
+    low, middle, high = min(values), median_low(values), max(values)
     if low > 0 and high >= 30 * low and middle < high / 4:
         return {"x_scale": "log"}
     return {"x_scale": "count" if all(isinstance(value, int) for value in values) else "linear"}
@@ -107,7 +107,7 @@ def _tuning_curve(result: Tuning, curve: ParameterCurve) -> Plot:
     axis, main = _axis(curve.values), result.metrics[0]
     parameter = short_names(result)[curve.parameter]
     x = list(range(len(curve.values))) if "x_names" in axis else curve.values
-    every = math.ceil(len(x) / MOST_SETTINGS)
+    every = math.ceil(len(x) / _MOST_SETTINGS)
     places = sorted({*range(0, len(x), every), curve.chosen_index}, key=lambda place: x[place])
     training, validation = ([part[place] for place in places] for part in (curve.training, curve.validation))
     series = _both([x[place] for place in places], training, validation)
@@ -138,7 +138,7 @@ def _tuning_curve(result: Tuning, curve: ParameterCurve) -> Plot:
 
 
 def _tuning_curves(result: Tuning) -> Iterator[Plot]:
-    return (_tuning_curve(result, curve) for curve in result.parameter_curves[:MOST_PARAMETERS])
+    return (_tuning_curve(result, curve) for curve in result.parameter_curves[:_MOST_PARAMETERS])
 
 
 def _references(result: Diagnosis) -> Forest:
@@ -177,8 +177,8 @@ def _learning_curve(result: Diagnosis) -> Iterator[Plot]:
         )
 
 
-def _selection(result: Selection) -> Iterator[Chart]:
-    first, *tested = score_charts(result.test)
+def selection(result: Selection, test_charts: Iterable[Chart]) -> Iterator[Chart]:
+    first, *tested = test_charts
     yield replace(first, title=f"{result.chosen} on the test part")
     race = result.comparison
     order = Race(race).order

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from trueerror.data.rows import Array
+from trueerror.report.charts.axis import Span, round_numbers, span_of
 from trueerror.results.records import Density
 
 Numbers = Sequence[float] | Array
-Span = tuple[float, float]
 Tone = Literal["plain", "better", "worse", "undecided", "equivalent", "rough"]
 
 # More series than this cannot be told apart, so the rest are grey.
@@ -66,9 +66,7 @@ class Forest(Chart):
     def ticks(self) -> list[float]:
         start, end = self.rows[0].span
         slack = (end - start) * 1e-6
-        return [
-            x for x in _round_numbers(start, end, self.whole_numbers) if start - slack <= x <= end + slack
-        ]
+        return [x for x in round_numbers(start, end, self.whole_numbers) if start - slack <= x <= end + slack]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,34 +118,7 @@ class Plot(Chart):
     small_print: str = ""
 
 
-def span_of(values: Iterable[float]) -> Span:
-    """An axis with round ends that holds every finite value."""
-    finite = [value for value in values if math.isfinite(value)] or [0.0, 1.0]
-    low, high = min(finite), max(finite)
-    if high - low <= abs(high) * 1e-9:
-        low, high = low - (abs(low) / 10 or 1.0), high + (abs(high) / 10 or 1.0)
-    ticks = _round_numbers(low, high)
-    return ticks[0], ticks[-1]
-
-
 def on_one_axis(rows: Sequence[Row], *also: float) -> list[Row]:
+    """The rows with one span, which holds all their marks and these values too."""
     span = span_of([*also, *(x for row in rows for x in (row.value, row.low, row.high, row.reference))])
     return [row._replace(span=span) for row in rows]
-
-
-def _round_numbers(low: float, high: float, whole: bool = False) -> list[float]:
-    from matplotlib.ticker import MaxNLocator
-
-    ticks = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=whole).tick_values(low, high)
-    return [float(f"{tick:.13g}") if abs(tick) > (high - low) * 1e-9 else 0.0 for tick in ticks]
-
-
-def tick_text(value: float) -> str:
-    return f"{value:z,.10g}" if abs(value) < 1e7 else f"{value:.7g}".replace("e+0", "e").replace("e+", "e")
-
-
-def sampled(drawn: int | None, total: int | None) -> str:
-    """What to say where the chart is of a sample."""
-    if drawn is None or total is None or drawn >= total:
-        return ""
-    return f"Drawn from an evenly spaced sample of {drawn:,} of the {total:,} rows."

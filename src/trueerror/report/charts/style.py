@@ -15,6 +15,8 @@ PALETTE = {
     "line": "#e1e5ea",
     "paper": "#ffffff",
 }
+LINE_WIDTH = 1.6
+# In line widths.
 DASHES = ((), (4.0, 1.5), (1.2, 1.2), (5.0, 1.2, 1.2, 1.2))
 MARKERS = "osD^"
 TONES = {
@@ -29,6 +31,10 @@ TONES = {
 
 def colour_name(colour: int | None) -> str:
     return "grey" if colour is None else f"c{colour}"
+
+
+def rule_colour(colour: int | None) -> str:
+    return "soft" if colour is None else colour_name(colour)
 
 
 def shade(share: float) -> float:

@@ -8,42 +8,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from trueerror.report.charts import scores
+from trueerror.report.charts import comparison, scores
 from trueerror.report.charts.shapes import Chart, Plot, Rule, Series
-from trueerror.results.base import Result
 from trueerror.results.digits import level_name
 from trueerror.results.tracking import Board, History, Monitoring, short_name
 from trueerror.results.verdicts import sentence
 
-MOST_POINTS = 400
+_MOST_WINDOWS = 400
+_MOST_SCORES = 200
 # More windows than this are drawn as a line in a band, and not as points with bars.
 _FEW_WINDOWS = 50
 _MOST_TEST_SETS = 2
 _MOST_EVIDENCE = 2.0
 
 
-def charts(result: Result) -> Iterator[Chart]:
-    if isinstance(result, Board) and result.standings:
-        yield from _board(result)
-    elif isinstance(result, Monitoring):
-        yield from _monitor(result)
-    elif isinstance(result, History):
-        yield from _looks(result)
-
-
-def _board(board: Board) -> Iterator[Chart]:
+def contest(board: Board) -> Iterator[Chart]:
+    if not board.standings:
+        return
     chart = scores.model_scores(board, [replace(s.hidden or s.public, model=s.team) for s in board.standings])
     yield replace(chart, title=f"{'Hidden' if board.closed else 'Public'} {board.metrics[0].title}")
-    ranges = [
-        (s.team, s.best, s.worst) for s in board.standings if s.best is not None and s.worst is not None
-    ]
+    ranges = {s.team: (s.best, s.worst) for s in board.standings if s.best and s.worst}
     if len(ranges) > 1:
-        yield from scores.rank_ranges(ranges, [team for team, _, _ in ranges])
+        yield comparison.rank_ranges(ranges)
 
 
-def _monitor(result: Monitoring) -> Iterator[Plot]:
+def monitor(result: Monitoring) -> Iterator[Plot]:
     line, main, count = result.timeline, result.metrics[0], len(result.timeline.value)
-    every = math.ceil(count / MOST_POINTS)
+    every = math.ceil(count / _MOST_WINDOWS)
     shown = np.union1d(np.arange(0, count, every), [(result.alarm_window or count) - 1, count - 1])
     value, low, high, evidence = (
         np.array(x)[shown] for x in (line.value, line.low, line.high, line.evidence)
@@ -81,7 +72,7 @@ def _monitor(result: Monitoring) -> Iterator[Plot]:
     )
 
 
-def _looks(history: History) -> Iterator[Plot]:
+def ledger(history: History) -> Iterator[Plot]:
     """Of the test sets used last, on the metric of the last look."""
     for usage in history.test_sets[-_MOST_TEST_SETS:]:
         lines = [
@@ -92,7 +83,7 @@ def _looks(history: History) -> Iterator[Plot]:
         ]
         lines = [(number, e) for number, e in lines if e.metric == lines[-1][1].metric]
         if len({number for number, _ in lines}) > 1:
-            x, y, low, high = np.array([(n, e.value, e.low, e.high) for n, e in lines[-MOST_POINTS // 2 :]]).T
+            x, y, low, high = np.array([(n, e.value, e.low, e.high) for n, e in lines[-_MOST_SCORES:]]).T
             yield Plot(
                 kind="looks",
                 title=f"Looks at test set {short_name(usage)}",

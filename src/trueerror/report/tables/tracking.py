@@ -1,4 +1,4 @@
-"""The tables and method phrases of a ledger, a contest and a monitor."""
+"""The tables of a ledger, a contest and a monitor."""
 
 from __future__ import annotations
 
@@ -6,52 +6,23 @@ import math
 from collections.abc import Iterator
 from statistics import median_low
 
-from trueerror.report.tables import MOST_LINES, MOST_MODEL_LINES, Table, slice_name
-from trueerror.results.base import Result
-from trueerror.results.digits import counted, decimals, number, percent, with_interval
+from trueerror.report.labels import slice_name
+from trueerror.report.tables.table import MOST_LINES, MOST_MODEL_LINES, Table
+from trueerror.results.digits import counted, decimals, number, with_interval
 from trueerror.results.tracking import Board, History, Look, Monitoring, Standing, short_name
 
 # A long timeline shows this many windows around the drop, and this many of the latest.
 _WINDOWS_SHOWN = 8
-
-
-def tables(result: Result) -> list[Table]:
-    if isinstance(result, History):
-        return list(_history(result))
-    if isinstance(result, Board):
-        return [_board(result)]
-    return list(_monitoring(result)) if isinstance(result, Monitoring) else []
-
-
-def phrases(result: Result) -> list[str]:
-    if isinstance(result, History):
-        return ["intervals as for a single look"] if result.looks else []
-    if isinstance(result, Board):
-        return [
-            f"{result.public_rows:,} public and {counted(result.hidden_rows, 'hidden row')}",
-            f"up to {_entries(result.limit)} for each team",
-            "rank ranges after Holm's correction" if result.closed else "only clear improvements show",
-        ]
-    if not isinstance(result, Monitoring):
-        return []
-    settings = result.settings
-    size = counted(settings["window"], "row") if isinstance(settings["window"], int) else settings["window"]
-    return [
-        f"{counted(len(result.timeline.value), 'window')} of {size}",
-        f"CUSUM with at most {percent(1 - settings['level'])} false alarms in "
-        + counted(settings["horizon"], "window"),
-    ]
-
-
-def _entries(count: int) -> str:
-    return f"{count:,} {'entry' if count == 1 else 'entries'}"
+_WINDOWS_BEFORE_DROP = 2
+# Up to this many, every window is shown.
+_FEW_WINDOWS = 20
 
 
 def _minute(time: str) -> str:
-    return time[:16].replace("T", " ")
+    return time[: len("2025-04-03T14:30")].replace("T", " ")
 
 
-def _history(history: History) -> Iterator[Table]:
+def ledger(history: History) -> Iterator[Table]:
     for usage in history.test_sets[-MOST_LINES:]:
         looks = [look for look in history.looks if look.fingerprint == usage.fingerprint]
         thresholds_differ = len({look.threshold for look in looks} - {None}) > 1
@@ -63,7 +34,8 @@ def _history(history: History) -> Iterator[Table]:
         )
         title += f", from split {usage.split_fingerprint}" if usage.split_fingerprint else ""
         note = _left_out(len(lines) - MOST_LINES)
-        yield Table(title, ["look", "when (UTC)", "model", "metric", "score"], lines[-MOST_LINES:], 3, note)
+        header = ["look", "when (UTC)", "model", "metric", "score"]
+        yield Table(title, header, lines[-MOST_LINES:], labels=3, note=note)
 
 
 def _look(look: Look, with_threshold: bool) -> Iterator[list[str]]:
@@ -73,7 +45,7 @@ def _look(look: Look, with_threshold: bool) -> Iterator[list[str]]:
         yield [*start, f"{score.model}{cut}", score.metric, str(score)]
 
 
-def _board(board: Board) -> Table:
+def contest(board: Board) -> Table:
     title, shown = board.metrics[0].title, board.standings[:MOST_MODEL_LINES]
     note = _left_out(len(board.standings) - len(shown))
     if board.closed:
@@ -90,8 +62,16 @@ def _places(standing: Standing) -> str:
     return str(standing.best) if standing.best == standing.worst else f"{standing.best}-{standing.worst}"
 
 
-def _monitoring(result: Monitoring) -> Iterator[Table]:
-    line, shown = result.timeline, _windows_to_show(result)
+def monitor(result: Monitoring) -> Iterator[Table]:
+    shown = _windows_to_show(result)
+    yield _timeline(result, shown)
+    if len(result.metrics) > 1:
+        yield _other_metrics(result, shown)
+    yield from _slices(result)
+
+
+def _timeline(result: Monitoring, shown: list[int]) -> Table:
+    line = result.timeline
     # The same digits all the way down, so that windows can be compared at a glance.
     digits = [
         decimals(line.value[i], line.low[i], line.high[i])
@@ -100,25 +80,22 @@ def _monitoring(result: Monitoring) -> Iterator[Table]:
     ]
     lines = [_window(result, place, median_low(digits or [2])) for place in shown]
     header = ["window", "from" if line.start else "rows", "labels", result.metrics[0].title, "minus test"]
-    yield Table("", header, lines, labels=2, note=_left_out(len(line.value) - len(shown)))
-    if others := result.metrics[1:]:
-        scores = {
-            (e.metric, e.slice["window"]): e for e in result.estimates if e.slice and _is_window(e.slice)
-        }
-        numbers = [str(place + 1) for place in shown]
-        lines = [[window, *(str(scores[m.name, window]) for m in others)] for window in numbers]
-        yield Table("Other metrics, which raise no alarm", ["window", *(m.title for m in others)], lines)
-    slices = [
-        e.slice
-        for e in result.estimates
-        if e.metric == result.metrics[0].name and e.slice and not _is_window(e.slice)
-    ]
+    return Table("", header, lines, labels=2, note=_left_out(len(line.value) - len(shown)))
+
+
+def _other_metrics(result: Monitoring, shown: list[int]) -> Table:
+    others, windows = result.metrics[1:], [str(place + 1) for place in shown]
+    scores = {(e.metric, e.slice["window"]): e for e in result.estimates if e.slice and _is_window(e.slice)}
+    lines = [[window, *(str(scores[m.name, window]) for m in others)] for window in windows]
+    return Table("Other metrics, which raise no alarm", ["window", *(m.title for m in others)], lines)
+
+
+def _slices(result: Monitoring) -> Iterator[Table]:
+    main = result.metrics[0].name
+    slices = [e.slice for e in result.estimates if e.metric == main and e.slice and not _is_window(e.slice)]
     if slices:
         lines = [
-            [
-                slice_name(labels),
-                *(str(result.estimate(m.name, slice=labels)) for m in result.metrics),
-            ]
+            [slice_name(labels), *(str(result.estimate(m.name, slice=labels)) for m in result.metrics)]
             for labels in slices[:MOST_LINES]
         ]
         title, note = f"By {', '.join(slices[0])}, over the whole log", _left_out(len(slices) - MOST_LINES)
@@ -135,17 +112,20 @@ def _left_out(count: int) -> str:
 
 def _windows_to_show(result: Monitoring) -> list[int]:
     count = len(result.timeline.value)
-    if count <= 2 * _WINDOWS_SHOWN + 4:
+    if count <= _FEW_WINDOWS:
         return list(range(count))
     places = set(range(count - _WINDOWS_SHOWN, count))
     if result.drop_window is not None:
-        places.update(range(result.drop_window - 3, result.drop_window - 3 + _WINDOWS_SHOWN))
+        first = result.drop_window - 1 - _WINDOWS_BEFORE_DROP
+        places.update(range(first, first + _WINDOWS_SHOWN))
     places.update(window - 1 for window in (result.alarm_window, result.shift_window) if window is not None)
     return sorted(place for place in places if 0 <= place < count)
 
 
 def _window(result: Monitoring, place: int, digits: int) -> list[str]:
     def cell(value: float, low: float, high: float, signed: bool = False) -> str:
+        # A saved timeline has NaN for a limit without end.
+        low, high = -math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high
         # Whether a gap's interval holds zero must not be lost to rounding.
         if signed and 0 in (round(low, digits), round(high, digits)):
             return with_interval(value, low, high, signed)
@@ -162,13 +142,9 @@ def _window(result: Monitoring, place: int, digits: int) -> list[str]:
     ]
     if math.isnan(value):
         return [*start, "undefined" if labelled else "no labels yet", ""]
-    # A saved timeline has NaN for a limit without end.
-    low, gap_low = (-math.inf if math.isnan(x[place]) else x[place] for x in (line.low, line.difference_low))
-    high, gap_high = (
-        math.inf if math.isnan(x[place]) else x[place] for x in (line.high, line.difference_high)
-    )
+    gap = value - result.test_score.value
     return [
         *start,
-        cell(value, low, high),
-        cell(value - result.test_score.value, gap_low, gap_high, signed=True),
+        cell(value, line.low[place], line.high[place]),
+        cell(gap, line.difference_low[place], line.difference_high[place], signed=True),
     ]

@@ -1,0 +1,120 @@
+"""Differences between models, and their ranks, as points with interval bars."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from trueerror.report.charts.axis import span_of
+from trueerror.report.charts.scores import MOST_SLICES, explained, model_scores, more, row_of, with_size
+from trueerror.report.charts.shapes import Forest, Row, on_one_axis
+from trueerror.report.lookup import Race, reported
+from trueerror.results.comparison import Comparison
+from trueerror.results.records import Difference
+from trueerror.results.verdicts import sentence
+
+# Every model has its score drawn, but only the best have their differences and ranks too.
+_MOST_GAPS = 40
+_READING_GAPS = (
+    "A bar that crosses zero cannot tell the two apart. "
+    "This is a sharper test than whether the models' own bars overlap."
+)
+_VERDICTS = {
+    "better": "better",
+    "worse": "worse",
+    "undecided": "too close to call",
+    "equivalent": "equivalent",
+}
+
+
+def charts(result: Comparison, race: Race) -> Iterator[Forest]:
+    yield model_scores(result, [race.score(name, race.main) for name in race.order])
+    if len(result.models) == 2:
+        yield _pair(result, race)
+    elif len(result.models) > 2:
+        yield _against_one(result, race)
+        places = {rank.model: (rank.best, rank.worst) for rank in result.ranks if rank.slice is None}
+        yield rank_ranges({name: places[name] for name in race.order})
+
+
+def _gap_row(label: str, gap: Difference, subject: str = "") -> Row:
+    row = row_of(label, gap)._replace(reference=0.0, tone=gap.verdict)
+    words = _VERDICTS[gap.verdict]
+    if subject and gap.verdict in ("better", "worse"):
+        words = f"{subject} is {words}"
+    elif gap.verdict == "undecided" and gap.p_value < 1 - gap.level:
+        words += ", given the other pairs"
+    return row._replace(remark=row.remark or words)
+
+
+def _pair(result: Comparison, race: Race) -> Forest:
+    new, old = race.challenger, race.reference
+    margin, metrics = result.settings.get("margin"), reported(result)
+    rows = []
+    for info in metrics:
+        row = _gap_row(sentence(info.title), race.gap(new, info), new)
+        sizes = [abs(x) for x in (row.value, row.low, row.high) if math.isfinite(x)]
+        if margin and info is race.main:
+            sizes.append(margin)
+        _, end = span_of([0.0, max(sizes, default=0.0) or 0.1])
+        # Zero is in the middle of every axis and a gain is to its right, so that unlike metrics line up.
+        span = (-end, end) if info.higher_is_better or len(metrics) == 1 else (end, -end)
+        rows.append(row._replace(detail=explained(info), span=span))
+    return Forest(
+        kind="differences",
+        title=f"Differences: {new} minus {old}",
+        caption=(f"To its right, {new} is ahead. " if len(metrics) > 1 else "") + _READING_GAPS,
+        rows=rows,
+        axis=f"{new} minus {old}",
+        reference="no difference",
+        margin=margin,
+    )
+
+
+def _against_one(result: Comparison, race: Race) -> Forest:
+    rows = [_gap_row(name, race.gap(name, race.main)) for name in race.others[:_MOST_GAPS]]
+    margin = result.settings.get("margin")
+    return Forest(
+        kind="differences",
+        title=f"Differences in {race.main.title}: each model minus {race.reference}",
+        caption=_READING_GAPS + more(len(race.others), len(rows)),
+        rows=on_one_axis(rows, *((-margin, margin) if margin else ())),
+        axis=f"{race.main.title} minus that of {race.reference}",
+        reference="no difference",
+        margin=margin,
+    )
+
+
+def rank_ranges(ranges: dict[str, tuple[int, int]]) -> Forest:
+    """``ranges`` has each name's best and worst place, the leader first."""
+    span, rows = (0.5, len(ranges) + 0.5), []
+    for place, (name, (best, worst)) in enumerate(list(ranges.items())[:_MOST_GAPS], 1):
+        rows.append(Row(name, place, best, worst, str(best) if best == worst else f"{best} to {worst}", span))
+    caption = "The point is the place on these data, and the bar spans every place that the data leave open."
+    caption += more(len(ranges), len(rows))
+    return Forest(
+        kind="ranks", title="Possible ranks", caption=caption, rows=rows, axis="rank", whole_numbers=True
+    )
+
+
+def slices(race: Race) -> Iterator[Forest]:
+    """The leading challenger against the reference, slice by slice."""
+    if not race.slices or not race.others:
+        return
+    new, old, main = race.challenger, race.reference, race.main
+    parts = race.slices
+    if len(parts) > MOST_SLICES:
+        parts = sorted(parts, key=lambda part: -race.score(new, main, part).units)[:MOST_SLICES]
+    rows = [
+        with_size(_gap_row(part, race.gap(new, main, part), new), race.score(new, main, part))
+        for part in parts
+    ]
+    yield Forest(
+        kind="slices",
+        title=f"{sentence(main.title)} by {race.by}: {new} minus {old}",
+        caption="Each slice is tested alone, so among many, a few differ by chance."
+        + more(len(race.slices), len(parts)),
+        rows=on_one_axis(rows),
+        axis=f"{new} minus {old}",
+        reference="no difference",
+    )

@@ -1,0 +1,1 @@
+"""A result as titled tables of text, which each format then lays out in its own way."""

@@ -1,0 +1,44 @@
+"""The tables that each kind of result has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from trueerror.report.tables import comparison, evaluation, models, splits, tracking
+from trueerror.report.tables.table import Table
+from trueerror.results.base import Result
+from trueerror.results.comparison import Comparison
+from trueerror.results.evaluation import Evaluation
+from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
+from trueerror.results.splits import SplitCheck
+from trueerror.results.tracking import Board, History, Monitoring
+
+
+def tables(result: Result) -> list[Table]:
+    return [table for table in _tables(result) if table.lines]
+
+
+def _tables(result: Result) -> Iterable[Table]:
+    match result:
+        # A cross-validation is also a comparison, so it comes first.
+        case CrossValidation():
+            return models.cross_validation(result)
+        case Comparison():
+            return comparison.tables(result)
+        case Evaluation():
+            return evaluation.tables(result)
+        case SplitCheck():
+            return [splits.parts(result)]
+        case Tuning():
+            return [models.tuning(result)]
+        case Diagnosis():
+            return models.diagnosis(result)
+        case Selection():
+            return models.selection(result)
+        case History():
+            return tracking.ledger(result)
+        case Board():
+            return [tracking.contest(result)]
+        case Monitoring():
+            return tracking.monitor(result)
+    return []
