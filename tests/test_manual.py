@@ -116,4 +116,4 @@ def test_the_benchmarks_that_it_names_can_be_imported():
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     names = set(re.findall(r"python -m (benchmarks\.\w+)", text))
     assert names
-    assert all(callable(import_module(name).main) for name in names)
+    assert all(import_module(name).__doc__ for name in names)

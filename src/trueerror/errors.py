@@ -33,7 +33,9 @@ def option(argument: str) -> str:
 
 def flags_only(message: str) -> str:
     """For the command, without the Python half of each argument that ``option`` and its like spell twice."""
-    return re.sub(r"""\b(?:read\(\w+=\)|\w+=(?:'[^']*'|"[^"]*"|\{[^}]*\}|[\w.]*)) / (?=--)""", "", message)
+    return re.sub(
+        r"""\b(?:read\(\w+=\)|\w+=(?:'[^']*'|"[^"]*"|\{[^}]*\}|\[[^]]*\]|[\w.]*)) / (?=--)""", "", message
+    )
 
 
 def joined(items: Iterable[str]) -> str:

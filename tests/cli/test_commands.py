@@ -177,9 +177,49 @@ def test_every_commands_help_shows_an_example(command, capsys):
     [
         (["evaluate", *ROLES, "--pred", "new"], "pass them as scores: --score new."),
         (["evaluate", *ROLES, "--score", "new", "--level", "95"], "Error: --level must"),
-        (["compare", *ROLES, "--score", "new"], "Name each: --pred old --pred new"),
+        (["compare", *ROLES, "--score", "new"], "Name each apart: --pred old --pred new"),
     ],
 )
 def test_errors_speak_of_flags_and_not_of_python(arguments, advice, capsys):
     assert run(arguments) == 2
     assert advice in capsys.readouterr().err
+
+
+def test_a_flag_that_takes_one_value_says_so_when_it_is_repeated(capsys):
+    assert run([*BOTH, "--threshold", "0.3", "--threshold=0.6", "--metric", "f1"]) == 0
+    printed = capsys.readouterr()
+    assert printed.err == "Warning: --threshold is given 2 times, but takes one value. The last is used.\n"
+    assert "threshold 0.6" in printed.out
+    assert run(["threshold", *ROLES, "--score", "old", "--score", "new"]) == 2
+    assert "takes one" in capsys.readouterr().err
+
+
+def test_a_closed_standard_error_is_no_failed_gate(tmp_path):
+    words = [
+        sys.executable,
+        "-m",
+        "trueerror",
+        "split",
+        VISITS,
+        "--target",
+        "sick",
+        "--out",
+        tmp_path / "parts",
+    ]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as command:
+        command.stdout.close()
+    assert command.returncode == 0
+
+
+def test_crossed_groups_are_pointed_out(as_json):
+    def codes(*groups):
+        found = as_json("evaluate", VISITS, "--truth", "sick", "--score", "new", *groups)["findings"]
+        return [finding["code"] for finding in found]
+
+    assert codes("--groups", "patient") == []
+    assert codes("--groups", "patient", "--groups", "site") == ["groups-crossed"]
+
+
+def test_rank_takes_its_models_with_commas(as_json, tmp_path):
+    (tmp_path / "scores.csv").write_text("task,a,b,c\nx,1,2,3\ny,2,4,1\n")
+    assert as_json("rank", tmp_path / "scores.csv", "--model", "a,c")["models"] == ["a", "c"]

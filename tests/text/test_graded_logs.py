@@ -1,7 +1,9 @@
 """Graded items from arrays and tables, and from the logs of lm-evaluation-harness and Inspect."""
 
+import ast
 import json
 import math
+import re
 import zipfile
 
 import pytest
@@ -482,3 +484,14 @@ def test_the_default_grade_is_one_that_most_runs_have(tmp_path, command):
     assert "which has no grade 'acc'" in command("compare", tmp_path, code=2)
     harness_log(tmp_path, "c", "quiz", [1, 0, 1], name="acc_norm")
     assert set(command("compare", tmp_path).scores()) == {"b", "c"}
+
+
+def test_the_advice_on_filters_gives_one_board_in_python_and_in_the_command(llm, command):
+    with pytest.raises(te.InputError) as raised:
+        te.compare(llm / "lm-eval-toy")
+    grades, name = re.search(r"grades=(.*) / --filter (\S+)\.", str(raised.value)).groups()
+    race = te.compare(llm / "lm-eval-toy", grades=ast.literal_eval(grades))
+    assert (
+        race.to_dict()["estimates"]
+        == command("compare", llm / "lm-eval-toy", "--filter", name).result["estimates"]
+    )

@@ -124,3 +124,9 @@ def test_ratings_are_covered_when_the_lowest_mark_is_rare():
 def test_models_graded_on_different_scales_are_noticed():
     race = te.compare(grades={"share": [0, 1, 0.5] * 12, "percent": [0, 100, 50] * 12})
     assert "grade-scales-differ" in {finding.code for finding in race.findings}
+
+
+def test_sentences_with_a_blank_prediction_are_sent_to_the_text_task_and_not_to_dropping_rows():
+    references = [f"the ferry leaves at {hour} sharp" for hour in range(10)]
+    with pytest.raises(te.InputError, match="holds sentences"):
+        te.evaluate(references, ["", *references[1:]])

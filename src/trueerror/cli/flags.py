@@ -45,7 +45,8 @@ _FLAGS = {
     "id": _flag("COL", "Column that identifies a row. Files are joined on it."),
     "groups": _flag(
         "COL",
-        "Column of the independent unit, such as the patient, when rows belong together.",
+        "Column of the independent unit, such as the patient, when rows belong together. Repeat it where "
+        "only several columns together name one.",
         multiple=True,
     ),
     "by": _flag("COL", "Column of slices to report on. Repeat it to cross several.", multiple=True),

@@ -5,11 +5,13 @@ from __future__ import annotations
 import io
 import os
 import sys
+from collections import Counter
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
+from trueerror.cli.output import echo
 from trueerror.errors import InputError, flags_only, printable, suggestion
 from trueerror.version import __version__
 
@@ -32,6 +34,30 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             ctx.fail(f"No such command {cmd_name!r}.{suggestion(cmd_name, COMMANDS)}")
         return getattr(import_module(f"trueerror.cli.{cmd_name}"), cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        inner = command.commands.get(rest[0]) if isinstance(command, click.Group) and rest else command
+        _note_repeats(inner.params if inner else [], rest)
+        return name, command, rest
+
+
+def _note_repeats(parameters: list[click.Parameter], words: list[str]) -> None:
+    """Click keeps the last value of a flag that takes one, and would say nothing of the others."""
+    given = Counter(word.partition("=")[0] for word in words)
+    for parameter in parameters:
+        flag = parameter.opts[0]
+        if (
+            isinstance(parameter, click.Option)
+            and not (parameter.multiple or parameter.is_flag)
+            and given[flag] > 1
+        ):
+            echo(
+                f"Warning: {flag} is given {given[flag]} times, but takes one value. The last is used.",
+                err=True,
+            )
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -74,5 +100,5 @@ def run(arguments: list[str]) -> int:
 
 
 def _fail(message: str, code: int) -> int:
-    click.echo("Error: " + "\n".join(map(printable, message.split("\n"))), err=True)
+    echo("Error: " + "\n".join(map(printable, message.split("\n"))), err=True)
     return code

@@ -25,4 +25,5 @@ def rank(**flags: Any) -> None:
     """
     check_outputs(flags, input_paths({"files": [flags["file"]]}))
     table, higher = read_table(flags["file"], flags), not flags["lower_is_better"]
-    show(te.rank(table, models=flags["model"] or None, higher_is_better=higher, level=flags["level"]), flags)
+    models = [name for text in flags["model"] for name in ([text] if text in table else text.split(","))]
+    show(te.rank(table, models=models or None, higher_is_better=higher, level=flags["level"]), flags)

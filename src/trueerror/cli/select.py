@@ -15,7 +15,7 @@ import click
 import trueerror as te
 from trueerror.cli.flags import READING, shared
 from trueerror.cli.inputs import input_paths, read_table
-from trueerror.cli.output import show
+from trueerror.cli.output import echo, show
 from trueerror.cli.protocol import protocol_arguments, protocol_flags, take_folder, usual_folder
 from trueerror.cli.scoring import scoring_arguments
 from trueerror.errors import InputError
@@ -132,4 +132,4 @@ def _save(result: Any, folder: Path, copies: list[str]) -> None:
             f"Cannot save the model {result.chosen!r}: {error}. Define what it uses at the top of a module."
         ) from error
     write_whole(folder / MODEL, content.getvalue())
-    click.echo(f"Wrote {MODEL} and {RESULT} to {click.format_filename(folder)}", err=True)
+    echo(f"Wrote {MODEL} and {RESULT} to {click.format_filename(folder)}", err=True)

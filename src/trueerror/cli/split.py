@@ -9,7 +9,7 @@ import click
 import trueerror as te
 from trueerror.cli.flags import READING, shared
 from trueerror.cli.inputs import input_paths, read_table
-from trueerror.cli.output import show
+from trueerror.cli.output import echo, show
 from trueerror.cli.protocol import protocol_arguments, protocol_flags, take_folder, usual_folder
 from trueerror.errors import InputError
 
@@ -56,7 +56,7 @@ def split(**flags: Any) -> int:
     parts = replace(parts, settings=parts.settings | {"source": table.source, "drop": list(flags["drop"])})
     parts.save(folder / MANIFEST)
     show(parts, flags)
-    click.echo(f"Wrote the parts and {MANIFEST} to {click.format_filename(folder)}", err=True)
+    echo(f"Wrote the parts and {MANIFEST} to {click.format_filename(folder)}", err=True)
     return 0
 
 

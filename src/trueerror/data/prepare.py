@@ -10,9 +10,10 @@ from trueerror.data.repeats import repeated_ids, with_repeats_grouped
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles, as_table, find_roles
 from trueerror.data.rows import Dataset, Rows, Schema
+from trueerror.data.sentences import looks_like_text, sentences_first
 from trueerror.data.table import Table
 from trueerror.data.task import decide_family
-from trueerror.data.texts import digests, noticing_sentences, text_rows
+from trueerror.data.texts import digests, text_rows
 from trueerror.data.units import make_groups, make_slices
 from trueerror.results.finding import Finding
 
@@ -26,15 +27,17 @@ def prepare(request: Request) -> Dataset:
 
 
 def from_roles(request: Request, roles: Roles, table: Table | None, findings: list[Finding]) -> Dataset:
-    roles, left_out = usable(roles, gaps_in(roles, request), request.missing)
+    with sentences_first(request, roles.truth):
+        roles, left_out = usable(roles, gaps_in(roles, request), request.missing)
     if not left_out.kept:
         raise left_out.nothing_left()
     findings += left_out.findings()
     family = decide_family(request, roles)
     truth, weights, threshold = roles.truth, roles.weights, None
     if truth is not None and family == "classes":
-        with noticing_sentences(request, truth, findings):
+        with sentences_first(request, truth):
             models, threshold = class_rows(request, roles, truth, findings)
+        findings += looks_like_text(request, truth)
     elif truth is not None and family == "text":
         models, truth = text_rows(roles, findings), digests(truth)
     else:

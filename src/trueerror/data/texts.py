@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
@@ -257,28 +256,3 @@ def digests(truth: Column) -> Column:
         texts = ["\0".join(sorted(text for text in item if text.strip())) for item in texts]
     codes = map(zlib.crc32, map(str.encode, texts, repeat("utf-8"), repeat("replace")))
     return Column(truth.name, np.fromiter(codes, np.float64, len(texts)))
-
-
-@contextmanager
-def noticing_sentences(request: Request, truth: Column, findings: list[Finding]) -> Iterator[None]:
-    """Strings are classes unless the user says otherwise, which is seldom what someone with sentences wants."""
-    if request.task or request.implied or not _holds_sentences(truth):
-        yield
-        return
-    message = (
-        f"{truth.title} holds sentences, and each was taken for a class. To score them as text, with BLEU or "
-        f"ROUGE, set {option('task')} to 'text'; for classes, set it to 'multiclass'."
-    )
-    try:
-        yield
-    except InputError as error:
-        raise InputError(message) from error
-    findings.append(Finding("looks-like-text", "warning", message))
-
-
-def _holds_sentences(truth: Column) -> bool:
-    if not truth.is_text or 2 * len(truth.coded.distinct) <= len(truth):
-        return False
-    start = truth.values.head(200).to_list()
-    sentences = sum(text.count(" ") >= 3 or (len(text) > 15 and not text.isascii()) for text in start)
-    return 2 * sentences > len(start)

@@ -33,6 +33,12 @@ def make_groups(columns: list[Column], findings: list[Finding]) -> Groups | None
             findings += missing_lookalikes(column, distinct.filter(lower.is_in(MISSING_WORDS)), "group")
     codes, count = _cross([(column.ids.codes, len(column.ids.distinct)) for column in columns])
     name = " × ".join(column.name if column.named else "groups" for column in columns)
+    if count > (fewest := min(len(column.ids.distinct) for column in columns)):
+        message = (
+            f"took each combination of {name} as an independent group, which makes {count:,}, where one column alone "
+            f"makes {fewest:,}. If rows that share just one value belong together, give only that column."
+        )
+        findings.append(Finding("groups-crossed", "note", message))
     return Groups(name, codes.astype(np.intp), count)
 
 

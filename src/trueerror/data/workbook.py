@@ -15,7 +15,7 @@ from trueerror.data.grid import Grid, cells_of, grid_table
 from trueerror.data.header import TOP_ROWS, find_header
 from trueerror.data.options import Options, reading_option
 from trueerror.data.table import Table
-from trueerror.errors import InputError, listed, suggestion
+from trueerror.errors import InputError, listed, option, suggestion
 from trueerror.results.finding import Finding
 
 
@@ -45,9 +45,12 @@ def _check_size(data: bytes, name: str) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
         if not any(member.filename.startswith("xl/") for member in members):
-            raise InputError(
-                f"{name} is a zip archive, but not an xlsx workbook. Unpack it, or save it as CSV."
+            advice = (
+                f"To read it as Inspect's log, name no truth or predictions, only {option('grades')}."
+                if name.endswith(".eval")
+                else "Unpack it, or save it as CSV."
             )
+            raise InputError(f"{name} is a zip archive, but not an xlsx workbook. {advice}")
         check_unpacked(sum(member.file_size for member in members), name)
         for member in members:
             if "worksheets/" in member.filename and member.filename.endswith(".xml"):

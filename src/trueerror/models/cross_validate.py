@@ -184,7 +184,7 @@ def main_findings(sheet: Sheet) -> tuple[Finding, ...]:
 def with_caveats(summary: str, findings: Sequence[Finding]) -> str:
     """A leak belongs beside the scores that it inflates."""
     leaks = leaks_in_words(findings)
-    return f"{summary}\nThese scores may be far too good: there are {leaks}." if leaks else summary
+    return f"{summary}\nThese scores may be far too good, with {leaks}." if leaks else summary
 
 
 def _with_pooled(result: CrossValidation) -> str:

@@ -86,7 +86,7 @@ def examine(
     training, validation = alone.estimate(name, alone.main, "training"), alone.estimate(name, alone.main)
     remedy = _remedy(verdict, evidence, symptoms) + _more_rows(verdict, curve, alone)
     seen = beside(training.value, validation)
-    scores = f"{alone.main.title} {validation} on new rows, and {seen} on its training rows"
+    scores = f"{alone.main.title} {validation} on validation rows, and {seen} on its training rows"
     openings = {"undecided": f"Cannot tell whether {name} fits well", "good": f"{name} fits well"}
     opening = openings.get(verdict, f"{name} is {verdict}")
     summary = f"{opening}: {scores}. {_because(verdict, evidence, symptoms)}{_basis(symptoms)}\n{remedy}"
@@ -147,11 +147,11 @@ def _because(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
     score = sheet.estimate(evidence.name, sheet.main)
     other = f"the baseline, {score.model}" if evidence.name == TRIVIAL else f"the {evidence.name}"
     if verdict == "underfit":
-        return f"Even there it falls short of what {other} scores on new rows ({score})."
+        return f"Even there it falls short of what {other} scores on validation rows ({score})."
     if verdict == "overfit":
         behind = "worse" if evidence.verdict == "better" else "no better"
         how = behind if evidence.loss < symptoms.validation else "hardly better"
-        return f"What it learns there does not carry over: on new rows it is {how} than {other} ({score})."
+        return f"What it learns there does not carry over: on validation rows it is {how} than {other} ({score})."
     if evidence.name == TRIVIAL:
         return f"These rows do not show it to be better than {other} ({score})."
     if evidence.verdict == "better":

@@ -14,7 +14,7 @@ from trueerror.results.base import Result
 from trueerror.results.digits import counted
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
-from trueerror.results.models import Diagnosis, Selection
+from trueerror.results.models import Selection
 
 # Of the findings on the way, those that the test part does not give afresh.
 _CARRIED = ("model-failed", "fit-warning", "few-folds", "small-folds", "pooled-differs", "shared-groups",
@@ -46,7 +46,7 @@ def summary(result: Selection, tested: Design) -> str:
     params = "" if tuning is None else f" ({grids.in_words(tuning.trials[tuning.chosen_index].params)})"
     chose = f"Chose {result.chosen}{params}, then tested it once on {counted(tested.rows, 'new row')}."
     failed = f"Failed: {joined(result.comparison.failed)}." if result.comparison.failed else ""
-    rest = (_test_groups(tested), _lead(result), _fit(result.diagnosis), failed)
+    rest = (_test_groups(tested), _lead(result), _fit(result), failed)
     return f"{chose} {result.test.summary}\n{' '.join(filter(None, rest))}"
 
 
@@ -66,6 +66,9 @@ def _lead(result: Selection) -> str:
     return f"It was clearly ahead of {joined(others)}." if others else ""
 
 
-def _fit(diagnosis: Diagnosis) -> str:
-    plain = {"good": "Its fit is good.", "undecided": "Its fit is undecided."}
+def _fit(result: Selection) -> str:
+    diagnosis = result.diagnosis
+    # A good fit on the validation rows is no comfort where the test shows no skill.
+    good = "Its fit is good." if result.verdict == "better" else ""
+    plain = {"good": good, "undecided": "Its fit is undecided."}
     return plain.get(diagnosis.verdict, f"It is {diagnosis.verdict}. {diagnosis.remedy}")

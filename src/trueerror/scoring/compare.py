@@ -119,8 +119,8 @@ def _outputs(**kinds: Any) -> dict[str | None, Output]:
         found = f"is one, {listed(models)}" if models else "are none"
         raise InputError(
             f"A comparison needs at least two models, but there {found}. "
-            "Name each: y_pred={'old': a, 'new': b} / --pred old --pred new, and likewise for scores. A column of "
-            "predictions with one of scores, or a pattern such as 'p_*', describes a single model."
+            "Name each apart: y_pred={'old': a, 'new': b} / --pred old --pred new, and likewise for scores and "
+            "grades. A column of predictions with one of scores, or a pattern such as 'p_*', describes a single model."
         )
     for kind, columns in given.items():
         if set(columns) != set(models):

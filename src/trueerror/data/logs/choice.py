@@ -169,9 +169,11 @@ def with_filters(field: Field, chosen: Candidates, filters: Sequence[str]) -> di
         named = [grade for name in filters for grade in options if grade.filter == name]
         if len(options) > 1 and len(named) != 1:
             first, alone = options[0], f" To score another task alone, name it with {option('grades')}."
+            # Python has no argument for filters, so it names every task's grade.
+            every = list(dict.fromkeys(str(chosen[other][0]) for other in field))
             raise InputError(
                 f"The task {task!r} was graded under {len(options)} filters, {listed(g.filter for g in options)}, "
-                f"which cannot be pooled. Choose one, as in grades='{first.name},{first.filter}' / --filter "
+                f"which cannot be pooled. Choose one, as in grades={every if every[1:] else every[0]!r} / --filter "
                 f"{shlex.quote(first.filter)}.{alone * (len(field) > 1)}"
             )
         grades[task] = (named or options)[0]
