@@ -152,3 +152,16 @@ def test_flat_names_never_collide_and_undefined_is_left_out():
     ).to_flat_dict()
     assert (flat["a_b/precision"], flat["a_b/precision_2"]) == (1.0, 0.5)
     assert "c/precision" not in flat
+
+
+def test_long_names_stay_apart_and_a_gap_keeps_its_minus_sign():
+    names = ["the_larger_finetuned_model", "the_smaller_verified_model"]
+    documents = [f"en_de_client_support_{i % 2}_recorded_batch_document" for i in range(80)]
+    text = str(te.compare(grades=dict(zip(names, ([0, 1, 1, 0] * 20, [1] * 80), strict=True)), by=documents))
+    assert "second - first" in text
+    assert len({line.split()[0] for line in text.splitlines() if line.startswith("en_de")}) == 2
+
+
+def test_a_table_says_which_models_it_leaves_out():
+    grades = {f"m{i}": [1] * (10 + i) + [0] * (70 - i) for i in range(11)}
+    assert "3 more models are in the JSON." in str(te.compare(grades=grades, by=[0, 1] * 40))

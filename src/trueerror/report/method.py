@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from trueerror.errors import aside
 from trueerror.report.tables.table import Table, marks_key
 from trueerror.report.wording import rows_in_groups
 from trueerror.results.base import Result
@@ -37,7 +38,7 @@ def score_phrases(result: Result) -> Iterator[str]:
 
 
 def data_phrases(data: DataInfo) -> Iterator[str]:
-    named = "" if data.groups is None or data.groups_name == "groups" else f" ({data.groups_name})"
+    named = "" if data.groups is None else aside(data.groups_name)
     yield rows_in_groups(data.rows, data.groups) + named
     yield f"multiclass, {len(data.classes):,} classes" if data.task == "multiclass" else data.task
     if data.positive is not None:

@@ -15,13 +15,12 @@ from trueerror.report.method import footer
 from trueerror.report.outline import opening, warnings_first
 from trueerror.report.tables.catalog import tables
 from trueerror.report.tables.columns import GAP, counts_columns, panels
-from trueerror.report.tables.table import Table
+from trueerror.report.tables.table import WIDEST_NAME, Table
 from trueerror.results.base import Result
 from trueerror.results.finding import Finding
 
 _WIDTH = 80
-_WIDEST_NAME = 28
-_WIDEST_NUMBER = 60
+_WIDEST_CELL = 60
 # A longer table would be hard to run an eye down with two lines for each of its own.
 _MOST_STACKED = 16
 # Stand-ins while lines are cut. Neither survives ``printable``, so neither can be in the text.
@@ -88,7 +87,10 @@ def _fitted(table: Table) -> Table:
     for place, column in enumerate(zip(*table.grid(), strict=True)):
         cells = [printable(cell) for cell in column]
         numbers = [cell for cell in cells[1:] if place >= table.labels and re.match(r"[-+]?\d", cell)]
-        room = min(max([_WIDEST_NAME, *map(cell_len, numbers)]), _WIDEST_NUMBER)
+        room = min(max([WIDEST_NAME, *map(cell_len, numbers)]), _WIDEST_CELL)
+        # Two names that would be cut to the same get more room.
+        while room < _WIDEST_CELL and len({_shortened(cell, room) for cell in cells}) < len(set(cells)):
+            room += 1
         columns.append([_shortened(cell, room) for cell in cells])
     header, *lines = map(list, zip(*columns, strict=True))
     return replace(table, header=header, lines=lines)

@@ -36,7 +36,7 @@ def diagnosis(result: Diagnosis) -> Iterator[Chart]:
     yield _references(result)
     yield from _learning_curve(result)
     for chart in scores.own_scores(result):
-        yield replace(chart, title=f"{chart.title} on new rows")
+        yield replace(chart, title=f"{chart.title} on validation rows")
 
 
 def cross_validation(result: CrossValidation) -> Iterator[Chart]:
@@ -154,7 +154,7 @@ def _references(result: Diagnosis) -> Forest:
     ]
     return Forest(
         kind="references",
-        title=f"{sentence(main.title)} on new rows, beside reference learners",
+        title=f"{sentence(main.title)} on validation rows, beside reference learners",
         caption=f"{scores.explained(main)} {scores.bars(result)}",
         rows=on_one_axis(rows),
         axis=main.title,

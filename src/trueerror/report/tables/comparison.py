@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from trueerror.report.labels import slice_name
 from trueerror.report.lookup import Race, defined_baselines, reported
-from trueerror.report.tables.table import FEW_MODELS, MOST_LINES, MOST_MODEL_LINES, Table, marked
-from trueerror.report.wording import undefined_note
+from trueerror.report.tables.table import FEW_MODELS, MOST_LINES, MOST_MODEL_LINES, WIDEST_NAME, Table, marked
+from trueerror.report.wording import left_out, undefined_note
 from trueerror.results.comparison import Comparison
 from trueerror.results.records import MetricInfo
 from trueerror.results.verdicts import sentence
@@ -36,7 +36,8 @@ def _gap(race: Race, model: str, info: MetricInfo, part: str) -> str:
 
 
 def _pair_header(race: Race) -> list[str]:
-    return ["", race.reference, race.challenger, f"{race.challenger} - {race.reference}"]
+    gap = f"{race.challenger} - {race.reference}"
+    return ["", race.reference, race.challenger, gap if len(gap) <= WIDEST_NAME else "second - first"]
 
 
 def _pair(race: Race, info: MetricInfo, part: str = "") -> list[str]:
@@ -65,7 +66,8 @@ def _sliced(race: Race) -> Table:
         for place, name in enumerate(race.best_first(models, part))
     ]
     whole_slices = 2 * MOST_LINES // len(models)
-    return Table(title, ["", *_standing_header(race)], lines, labels=2).capped(whole_slices * len(models))
+    table = Table(title, ["", *_standing_header(race)], lines, labels=2).capped(whole_slices * len(models))
+    return table.with_notes(left_out(len(race.order) - len(models), "more models"))
 
 
 def _chance_slices(result: Comparison, race: Race) -> str:

@@ -73,7 +73,9 @@ def _folds(result: CrossValidation) -> Iterator[Table]:
     ]
     header = ["", "rows", *(line.model for line in scores)]
     note = left_out(len(result.folds) - len(shown), "more folds")
-    yield Table(f"{sentence(main.title)} in each fold", header, lines, note=note)
+    yield Table(f"{sentence(main.title)} in each fold", header, lines, note=note).with_notes(
+        left_out(len(result.models) - FEW_MODELS, "more models")
+    )
 
 
 def tuning(result: Tuning) -> Table:

@@ -14,6 +14,8 @@ MOST_MODEL_LINES = 100
 MOST_MATRIX_CLASSES = 12
 # With more models than this, only the main metric is shown.
 FEW_MODELS = 8
+# The terminal cuts the middle from longer names.
+WIDEST_NAME = 28
 
 MARKS = {"better": "*", "worse": "!", "equivalent": "="}
 

@@ -8,6 +8,7 @@ from statistics import median_low
 
 from trueerror.report.labels import slice_name
 from trueerror.report.tables.table import MOST_LINES, MOST_MODEL_LINES, Table
+from trueerror.report.wording import left_out
 from trueerror.results.digits import counted, decimals, number, with_interval
 from trueerror.results.tracking import Board, History, Look, Monitoring, Standing, short_name
 
@@ -23,6 +24,7 @@ def _minute(time: str) -> str:
 
 
 def ledger(history: History) -> Iterator[Table]:
+    earlier = left_out(len(history.test_sets) - MOST_LINES, "earlier test sets")
     for usage in history.test_sets[-MOST_LINES:]:
         looks = [look for look in history.looks if look.fingerprint == usage.fingerprint]
         thresholds_differ = len({look.threshold for look in looks} - {None}) > 1
@@ -33,9 +35,11 @@ def ledger(history: History) -> Iterator[Table]:
             f"{counted(usage.models, 'model')}"
         )
         title += f", from split {usage.split_fingerprint}" if usage.split_fingerprint else ""
-        note = _left_out(len(lines) - MOST_LINES)
+        note = left_out(len(lines) - MOST_LINES)
         header = ["look", "when (UTC)", "model", "metric", "score"]
-        yield Table(title, header, lines[-MOST_LINES:], labels=3, note=note)
+        yield Table(title, header, lines[-MOST_LINES:], labels=3, note=note).with_notes(
+            earlier if usage is history.test_sets[-1] else ""
+        )
 
 
 def _look(look: Look, with_threshold: bool) -> Iterator[list[str]]:
@@ -47,7 +51,7 @@ def _look(look: Look, with_threshold: bool) -> Iterator[list[str]]:
 
 def contest(board: Board) -> Table:
     title, shown = board.metrics[0].title, board.standings[:MOST_MODEL_LINES]
-    note = _left_out(len(board.standings) - len(shown))
+    note = left_out(len(board.standings) - len(shown))
     if board.closed:
         lines = [[s.team, _places(s), str(s.hidden), str(s.public), f"{s.entry:,}"] for s in shown]
         return Table("", ["team", "rank", f"hidden {title}", "public", "entry"], lines, note=note)
@@ -80,7 +84,7 @@ def _timeline(result: Monitoring, shown: list[int]) -> Table:
     ]
     lines = [_window(result, place, median_low(digits or [2])) for place in shown]
     header = ["window", "from" if line.start else "rows", "labels", result.metrics[0].title, "minus test"]
-    return Table("", header, lines, labels=2, note=_left_out(len(line.value) - len(shown)))
+    return Table("", header, lines, labels=2, note=left_out(len(line.value) - len(shown)))
 
 
 def _other_metrics(result: Monitoring, shown: list[int]) -> Table:
@@ -98,16 +102,12 @@ def _slices(result: Monitoring) -> Iterator[Table]:
             [slice_name(labels), *(str(result.estimate(m.name, slice=labels)) for m in result.metrics)]
             for labels in slices[:MOST_LINES]
         ]
-        title, note = f"By {', '.join(slices[0])}, over the whole log", _left_out(len(slices) - MOST_LINES)
+        title, note = f"By {', '.join(slices[0])}, over the whole log", left_out(len(slices) - MOST_LINES)
         yield Table(title, ["", *(m.title for m in result.metrics)], lines, note=note)
 
 
 def _is_window(labels: dict[str, str]) -> bool:
     return len(labels) == 1 and "window" in labels
-
-
-def _left_out(count: int) -> str:
-    return f"The JSON has {count:,} more." if count > 0 else ""
 
 
 def _windows_to_show(result: Monitoring) -> list[int]:
