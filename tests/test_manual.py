@@ -2,10 +2,12 @@
 
 import doctest
 import glob
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -29,6 +31,8 @@ SETS_UP_OR_MEASURES = re.compile(r"pip install |make \w+|python -m benchmarks\."
 def folder(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    # A line for the shell finds the command that is installed beside this Python.
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
 def blocks(page):
