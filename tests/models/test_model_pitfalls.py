@@ -227,3 +227,12 @@ def test_tuning_and_diagnosis_warn_only_of_the_metrics_that_were_shown_or_asked_
         assert "(groups)" not in str(result)
     asked = te.tune("naive_bayes", grid, X, y, cv=5, metrics=["roc_auc", "accuracy"])
     assert "imbalance" in [finding.code for finding in asked.findings]
+
+
+@pytest.mark.parametrize("positive", [0, 1, 2])
+def test_costs_of_one_class_among_many_set_no_threshold(positive):
+    y = np.arange(90) % 3
+    X = y[:, None] + np.random.default_rng(0).normal(0, 0.5, (90, 2))
+    priced = te.cross_validate("logistic", X, y, cv=3, pos_label=positive, costs={"fn": 5, "fp": 1})
+    plain = te.cross_validate("logistic", X, y, cv=3)
+    assert priced.predictions()["y_pred"].to_list() == plain.predictions()["y_pred"].to_list()

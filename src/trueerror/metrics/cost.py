@@ -83,6 +83,14 @@ def _by_class(costs: Mapping[Any, Mapping[Any, Any]], schema: Schema) -> Array:
     return matrix
 
 
+def cheapest_threshold(costs: Array | None, positive: int | None) -> float | None:
+    """The probability from which flagging a row costs least, where the costs of two classes move it off 0.5."""
+    if costs is None or len(costs) != 2 or positive is None:
+        return None
+    miss, alarm = (costs[true, 1 - true] - costs[true, true] for true in (positive, 1 - positive))
+    return float(alarm / (miss + alarm)) if min(miss, alarm) > 0 and miss != alarm else None
+
+
 def _expected_cost(setting: Setting) -> Rule:
     matrix = setting.costs
     if matrix is None:

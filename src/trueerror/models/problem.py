@@ -17,7 +17,7 @@ from trueerror.data.arrays import is_a
 from trueerror.data.rows import ABSENT, Array, Dataset, Rows, Schema
 from trueerror.data.table import Table
 from trueerror.errors import InputError, option
-from trueerror.metrics import catalog
+from trueerror.metrics import catalog, cost
 from trueerror.models.design import Design, make_design
 from trueerror.models.features import (
     Kind,
@@ -136,12 +136,8 @@ class Problem:
 
     @cached_property
     def cheapest_threshold(self) -> float | None:
-        """The probability from which flagging a row costs least, where the costs of two classes move it off 0.5."""
-        positive = self.schema.positive
-        if self.costs is None or positive is None or (costs := self._card().setting.costs) is None:
-            return None
-        miss, alarm = (costs[true, 1 - true] - costs[true, true] for true in (positive, 1 - positive))
-        return float(alarm / (miss + alarm)) if min(miss, alarm) > 0 and miss != alarm else None
+        costs = None if self.costs is None else self._card().setting.costs
+        return cost.cheapest_threshold(costs, self.schema.positive)
 
     @property
     def schema(self) -> Schema:

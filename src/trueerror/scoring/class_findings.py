@@ -8,7 +8,7 @@ import numpy as np
 
 from trueerror.data.rows import Array
 from trueerror.errors import listed, option
-from trueerror.metrics.cost import COST
+from trueerror.metrics.cost import COST, cheapest_threshold
 from trueerror.metrics.ranking import ROC_AUC
 from trueerror.metrics.tables import BALANCED_ACCURACY
 from trueerror.results.digits import counted, percent, with_interval
@@ -123,14 +123,12 @@ def _reversed_scores(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _costs_at_the_usual_threshold(evidence: Evidence) -> Iterator[Finding]:
-    costs, positive = evidence.setting.costs, evidence.dataset.schema.positive
-    if costs is None or len(costs) != 2 or positive is None or not evidence.setting.scores_only:
-        return
-    miss, alarm = (costs[true, 1 - true] - costs[true, true] for true in (positive, 1 - positive))
-    if evidence.dataset.threshold == 0.5 and min(miss, alarm) > 0 and abs(miss - alarm) > (miss + alarm) / 5:
+    cheapest = cheapest_threshold(evidence.setting.costs, evidence.dataset.schema.positive)
+    is_usual = evidence.setting.scores_only and evidence.dataset.threshold == 0.5
+    if is_usual and cheapest is not None and not 0.4 <= cheapest <= 0.6:
         message = (
             f"the cost is counted at a threshold of 0.5, but well-calibrated probabilities cost least at "
-            f"{alarm / (miss + alarm):.2g}. Give {option('threshold')}, or choose one on validation rows with "
+            f"{cheapest:.2g}. Give {option('threshold')}, or choose one on validation rows with "
             "te.choose_threshold or the command threshold."
         )
         yield Finding("threshold-ignores-costs", "note", message)
