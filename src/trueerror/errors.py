@@ -26,9 +26,14 @@ class InputError(ValueError):
     """Input that cannot give a right answer. The message names the problem and the next step."""
 
 
+def spelled(name: str) -> str:
+    """A flag as it is typed."""
+    return f"--{name.replace('_', '-')}"
+
+
 def option(argument: str) -> str:
     """An argument as both kinds of user spell it, such as ``pos_label= / --positive``."""
-    return f"{argument}= / --{_FLAGS.get(argument, argument).replace('_', '-')}"
+    return f"{argument}= / {spelled(_FLAGS.get(argument, argument))}"
 
 
 def flags_only(message: str) -> str:

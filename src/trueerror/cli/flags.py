@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from trueerror.errors import spelled
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 OUTPUTS = ("truth", "pred", "score", "grade")
@@ -95,10 +97,6 @@ _FLAGS = {
     "json": _flag(None, "Print JSON instead of the report.", is_flag=True),
     "out": _flag("PATH", "Also save the result. The extension picks the format.", multiple=True),
 }
-
-
-def spelled(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def shared(*names: str, **own_help: str) -> Callable[[Command], Command]:

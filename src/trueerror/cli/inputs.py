@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trueerror.cli.flags import READING, spelled
+from trueerror.cli.flags import READING
 from trueerror.cli.scoring import class_list
-from trueerror.errors import InputError
+from trueerror.errors import InputError, spelled
 
 if TYPE_CHECKING:
     from trueerror.data.options import Options

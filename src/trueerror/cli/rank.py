@@ -25,5 +25,5 @@ def rank(**flags: Any) -> None:
     """
     check_outputs(flags, input_paths({"files": [flags["file"]]}))
     table, higher = read_table(flags["file"], flags), not flags["lower_is_better"]
-    models = [name for text in flags["model"] for name in ([text] if text in table else text.split(","))]
+    models = table.parted(flags["model"])
     show(te.rank(table, models=models or None, higher_is_better=higher, level=flags["level"]), flags)

@@ -11,7 +11,7 @@ from trueerror.cli.flags import READING, shared
 from trueerror.cli.inputs import input_paths, read_table
 from trueerror.cli.output import echo, show
 from trueerror.cli.protocol import protocol_arguments, protocol_flags, take_folder, usual_folder
-from trueerror.errors import InputError
+from trueerror.errors import InputError, spelled
 
 LEAK_FOUND = 1
 
@@ -66,7 +66,7 @@ def _check(flags: dict[str, Any], folder: Path | None) -> Any:
     if len(files) == 1:
         unused += ["target", "groups", "time", "drop", "task"]
     if stray := next((name for name in unused if flags[name]), "out FOLDER" if folder else None):
-        raise InputError(f"--{stray.replace('_', '-')} has no use in this check. Leave it out.")
+        raise InputError(f"{spelled(stray)} has no use in this check. Leave it out.")
     if len(files) == 1:
         from trueerror.models.manifest import MANIFEST, verify
 

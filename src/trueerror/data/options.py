@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from trueerror.errors import InputError, listed
+from trueerror.errors import InputError, listed, spelled
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _CHOICES = {"decimal": (".", ","), "dates": DATE_ORDERS, "totals": ("drop", "keep")}
@@ -12,7 +12,7 @@ _CHOICES = {"decimal": (".", ","), "dates": DATE_ORDERS, "totals": ("drop", "kee
 
 def reading_option(name: str) -> str:
     """An option as both kinds of user spell it."""
-    return f"read({name}=) / --{name.replace('_', '-')}"
+    return f"read({name}=) / {spelled(name)}"
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,10 @@ class Table:
             self._columns[position] = self._fetch(position)
         return self._columns[position]
 
+    def parted(self, texts: Sequence[str]) -> list[str]:
+        """The names in texts such as ``a,b``. A column's own name may hold a comma."""
+        return [name for text in texts for name in ([text] if text in self else text.split(","))]
+
     def matching(self, pattern: str) -> list[str]:
         """The names that a pattern such as ``p_*`` stands for. A column's own name stands for itself."""
         if pattern in self or not ("*" in pattern or "?" in pattern):

@@ -175,10 +175,13 @@ def scored_parts(sheet: Sheet) -> tuple[dict[str, Any], tuple[Any, ...]]:
     return parts | {"findings": tuple(findings)}, pooled
 
 
-def main_findings(sheet: Sheet) -> tuple[Finding, ...]:
-    """For a report that shows only the main metric: nothing about the others, unless they were asked for."""
-    problem = replace(sheet.problem, wanted=sheet.problem.wanted or catalog.parse(sheet.main.name))
-    return scored_parts(Sheet(problem, sheet.plan, sheet.fits))[0]["findings"]
+def main_parts(sheet: Sheet) -> dict[str, Any]:
+    """For a report that shows only the main metric: no findings about the others, unless they were asked for."""
+    parts, _ = scored_parts(sheet)
+    if sheet.problem.wanted:
+        return parts
+    only_main = Sheet(replace(sheet.problem, wanted=catalog.parse(sheet.main.name)), sheet.plan, sheet.fits)
+    return parts | {"findings": scored_parts(only_main)[0]["findings"]}
 
 
 def with_caveats(summary: str, findings: Sequence[Finding]) -> str:

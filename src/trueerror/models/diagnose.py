@@ -11,7 +11,7 @@ import numpy as np
 from trueerror.data.rows import Array
 from trueerror.models import fold_findings, learners
 from trueerror.models.candidates import by_name, candidate, the_only
-from trueerror.models.cross_validate import main_findings, scored_parts, with_caveats
+from trueerror.models.cross_validate import main_parts, with_caveats
 from trueerror.models.dealing import deal_rows, reach_every_part
 from trueerror.models.design import Design
 from trueerror.models.fitting import Fit, run
@@ -78,7 +78,7 @@ def examine(
     problem: Problem, plan: Plan, name: str, model: Any, fits: Sequence[Fit], findings: Sequence[Finding] = ()
 ) -> Diagnosis:
     alone = Sheet(problem, plan, {name: fits})
-    parts, _ = scored_parts(alone)
+    parts = main_parts(alone)
     others, unfit = _reference_fits(problem, plan, name)
     symptoms = Symptoms(Sheet(problem, plan, {name: fits, **others}), name)
     verdict, evidence = symptoms.verdict()
@@ -90,7 +90,7 @@ def examine(
     openings = {"undecided": f"Cannot tell whether {name} fits well", "good": f"{name} fits well"}
     opening = openings.get(verdict, f"{name} is {verdict}")
     summary = f"{opening}: {scores}. {_because(verdict, evidence, symptoms)}{_basis(symptoms)}\n{remedy}"
-    findings = (*findings, *unfit, *(f for f in main_findings(alone) if f.code != "no-better-than-baseline"))
+    findings = (*findings, *unfit, *(f for f in parts["findings"] if f.code != "no-better-than-baseline"))
     return Diagnosis(
         summary=with_caveats(summary, findings),
         findings=findings,

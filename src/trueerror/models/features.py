@@ -66,8 +66,7 @@ def features_of(
 
 
 def feature_positions(table: Table, taken: frozenset[str], drop: Sequence[str] = ()) -> list[int]:
-    patterns = [part for text in drop for part in ([text] if text in table else text.split(","))]
-    dropped = {own_name(table, name) for pattern in patterns for name in table.matching(pattern)}
+    dropped = {own_name(table, name) for pattern in table.parted(drop) for name in table.matching(pattern)}
     if both := dropped & taken:
         raise InputError(
             f"{option('drop')} names {listed(both)}, which is the target, the groups or the time."

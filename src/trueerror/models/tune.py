@@ -12,7 +12,7 @@ from trueerror.errors import InputError
 from trueerror.models import fold_findings, grids
 from trueerror.models.candidates import by_name, candidate, the_only
 from trueerror.models.copies import fresh
-from trueerror.models.cross_validate import main_findings, scored_parts, with_caveats
+from trueerror.models.cross_validate import main_parts, with_caveats
 from trueerror.models.fitting import Fit, Runs, refit, run, run_each
 from trueerror.models.grids import Setting
 from trueerror.models.model_findings import about_the_models
@@ -133,8 +133,7 @@ class Search:
 
     def report(self, findings: Sequence[Finding] = (), nested: Estimate | None = None) -> Tuning:
         trials = tuple(self._trial(place, params) for place, params in enumerate(grids.shown(self.settings)))
-        alone = Sheet(self.sheet.problem, self.sheet.plan, {self.name: self.fits})
-        parts, _ = scored_parts(alone)
+        parts = main_parts(Sheet(self.sheet.problem, self.sheet.plan, {self.name: self.fits}))
         labelled = {
             str(place): f"{self.name} with {grids.in_words(trial.params)}"
             for place, trial in enumerate(trials)
@@ -148,7 +147,7 @@ class Search:
             *runs.findings(),
             *findings,
             *grids.edges(trials, self.best, self.name),
-            *main_findings(alone),
+            *parts["findings"],
         )
         return Tuning(
             summary=with_caveats(self._summary(trials, nested), findings),
