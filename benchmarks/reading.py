@@ -20,9 +20,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from trueerror.data.prepare import prepare
-from trueerror.data.read import read
 from trueerror.data.request import Output, Request
+from trueerror.io.formats.read import read
+from trueerror.tasks.prepare import prepare
 
 JOBS = ("polars.read_csv", "read", "read and prepare", "prepare arrays", "prepare arrays with groups")
 

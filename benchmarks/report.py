@@ -20,7 +20,8 @@ from scipy.special import expit, ndtr, ndtri
 
 import trueerror as te
 from trueerror.report.charts import bands
-from trueerror.scoring import diagrams, scorecard
+from trueerror.scoring import scorecard
+from trueerror.tasks.classification import diagrams
 
 DRAWS = 500
 RNG = np.random.default_rng(0)

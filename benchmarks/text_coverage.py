@@ -16,17 +16,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trueerror.data.lines import read_lines
-from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
-from trueerror.data.rows import Array
-from trueerror.metrics import catalog
-from trueerror.metrics.metric import Measure, Sample, Setting
-from trueerror.scoring.gaps import gaps
+from trueerror.scoring.differences import gaps
+from trueerror.scoring.metric import Measure, Sample, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import score
-from trueerror.stats.keys import Key
+from trueerror.sources.lines import read_lines
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins
 from trueerror.stats.layout import Layout
+from trueerror.tasks import catalog
+from trueerror.tasks.prepare import prepare
 
 METRICS = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "meteor", "wer")
 SIZES = (15, 30, 100)
@@ -58,11 +58,11 @@ def populations(folder: Path) -> Iterator[Population]:
 
 def drawn(documents: Array, size: int, draws: int, grouped: bool) -> tuple[Array, Layout]:
     """The items of every draw, and a layout with each draw as a slice and each drawn document as a group."""
-    members = Key(documents.size, documents, documents.max() + 1).members()
+    members = Bins(documents.size, documents, documents.max() + 1).members()
     chosen = [members[i] for i in np.random.default_rng(size).integers(len(members), size=draws * size)]
     units = np.repeat(np.arange(len(chosen)), list(map(len, chosen)))
-    groups = Key(units.size, units, len(chosen)) if grouped else None
-    return np.concatenate(chosen), Layout.of(Key(units.size, units // size, draws), groups)
+    groups = Bins(units.size, units, len(chosen)) if grouped else None
+    return np.concatenate(chosen), Layout.of(Bins(units.size, units // size, draws), groups)
 
 
 class Study:
@@ -81,7 +81,7 @@ class Study:
             return {measure.name: self._held(measure, samples) for measure in self.measures}
 
     def _held(self, measure: Measure, samples: list[Sample]) -> list[float]:
-        whole, options = Layout(Key(self.documents.size)), Options(0.95)
+        whole, options = Layout(Bins(self.documents.size)), Options(0.95)
         truths = [measure.rule.value(Sample(rows, whole))[0] for rows in self.models]
         scores = [score(measure, sample, options) for sample in samples]
         checks = [(scores[0].limits, truths[0])]

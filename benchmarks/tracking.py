@@ -19,10 +19,10 @@ import polars as pl
 
 import trueerror as te
 from benchmarks.timing import best_time
-from trueerror.data.ledger import LEDGER
+from trueerror.contest import rounds
+from trueerror.contest.solution import ContestSetup
 from trueerror.data.roles import as_table
-from trueerror.tracking import contest
-from trueerror.tracking.solution import Design
+from trueerror.ledger.file import LEDGER
 
 LOOKS = 10_000
 rng = np.random.default_rng(0)
@@ -53,12 +53,12 @@ def looks(folder: Path) -> None:
 
 
 def entries(folder: Path) -> None:
-    truth, ids, path = rng.integers(2, size=10_000), np.arange(10_000), folder / "contest.db"
-    contest.create(path, as_table({"id": ids, "y": truth}), Design("f1"))
+    truth, ids, path = rng.integers(2, size=10_000), np.arange(10_000), folder / "rounds.db"
+    rounds.create(path, as_table({"id": ids, "y": truth}), ContestSetup("f1"))
     start = time.process_time()
     for team in range(100):
-        contest.submit(path, f"team {team}", as_table({"id": ids, "p": truth ^ (rng.random(10_000) < 0.2)}))
-    each, close = (time.process_time() - start) / 100, best_time(partial(contest.close, path), 1)
+        rounds.submit(path, f"team {team}", as_table({"id": ids, "p": truth ^ (rng.random(10_000) < 0.2)}))
+    each, close = (time.process_time() - start) / 100, best_time(partial(rounds.close, path), 1)
     print(f"contest of 10,000 rows and 100 teams: {1000 * each:.0f} ms for an entry, {close:.2f} s to close")
 
 

@@ -18,9 +18,9 @@ import numpy as np
 from scipy.special import expit
 
 import trueerror as te
+from trueerror.contest import rounds
+from trueerror.contest.solution import ContestSetup
 from trueerror.data.roles import as_table
-from trueerror.tracking import contest
-from trueerror.tracking.solution import Design
 
 Generator = np.random.Generator
 # Draws the arguments of a call, for this many rows of a model that is healthy or has decayed.
@@ -195,18 +195,18 @@ def contests(scale: float, folder: Path) -> None:
         found = []
         for _ in range(runs):
             truth, path = rng.integers(2, size=rows), folder / f"{next(_files)}.db"
-            contest.create(
-                path, as_table({"id": ids, "y": truth, "part": parts}), Design("accuracy", 500, "part")
+            rounds.create(
+                path, as_table({"id": ids, "y": truth, "part": parts}), ContestSetup("accuracy", 500, "part")
             )
 
             def plain(entry: Any, truth: Any = truth) -> float:
                 return float(np.mean((entry == truth)[: rows // 2]))
 
             def ladder(entry: Any, path: Path = path) -> float:
-                return contest.submit(path, "team", as_table({"id": ids, "y": entry})).estimates[0].value
+                return rounds.submit(path, "team", as_table({"id": ids, "y": entry})).estimates[0].value
 
             boards = attack(rng, plain, rows, True), attack(rng, ladder, rows, False)
-            found.append([*boards, contest.close(path).estimates[0].value])
+            found.append([*boards, rounds.close(path).estimates[0].value])
         print(
             f"{attack.__name__:10}" + "  ".join(f"{x.mean():.3f} ({x.max():.3f})" for x in np.array(found).T)
         )

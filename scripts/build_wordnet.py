@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-PACKAGE = Path(__file__).resolve().parent.parent / "src" / "trueerror" / "metrics" / "text"
+PACKAGE = Path(__file__).resolve().parent.parent / "src" / "trueerror" / "tasks" / "text" / "metrics"
 PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
 
 

@@ -9,27 +9,27 @@ from typing import TYPE_CHECKING, Any
 from trueerror.version import __version__
 
 if TYPE_CHECKING:
-    from trueerror.data.read import read
+    from trueerror.api.compare import compare
+    from trueerror.api.evaluate import evaluate
+    from trueerror.api.interval import interval
+    from trueerror.api.plan import plan
+    from trueerror.api.rank import rank
+    from trueerror.api.thresholds import choose_threshold
     from trueerror.errors import InputError
+    from trueerror.io.formats.read import read
     from trueerror.models.cross_validate import cross_validate
     from trueerror.models.diagnose import diagnose
-    from trueerror.models.folds import Folds
-    from trueerror.models.leaks import check_split
+    from trueerror.models.leakage.check_split import check_split
     from trueerror.models.select import select
-    from trueerror.models.splits import split
+    from trueerror.models.splitting.folds import Folds
+    from trueerror.models.splitting.splits import split
     from trueerror.models.tune import tune
+    from trueerror.monitor.run import monitor
     from trueerror.results.comparison import Comparison
     from trueerror.results.evaluation import Evaluation
     from trueerror.results.finding import Finding
     from trueerror.results.records import Difference, Estimate
     from trueerror.results.storage import load
-    from trueerror.scoring.compare import compare
-    from trueerror.scoring.counts import interval
-    from trueerror.scoring.evaluate import evaluate
-    from trueerror.scoring.plan import plan
-    from trueerror.scoring.rank import rank
-    from trueerror.scoring.thresholds import choose_threshold
-    from trueerror.tracking.monitor import monitor
 
 _HOMES = {
     "Comparison": "results.comparison",
@@ -37,22 +37,22 @@ _HOMES = {
     "Estimate": "results.records",
     "Evaluation": "results.evaluation",
     "Finding": "results.finding",
-    "Folds": "models.folds",
+    "Folds": "models.splitting.folds",
     "InputError": "errors",
-    "check_split": "models.leaks",
-    "choose_threshold": "scoring.thresholds",
-    "compare": "scoring.compare",
+    "check_split": "models.leakage.check_split",
+    "choose_threshold": "api.thresholds",
+    "compare": "api.compare",
     "cross_validate": "models.cross_validate",
     "diagnose": "models.diagnose",
-    "evaluate": "scoring.evaluate",
-    "interval": "scoring.counts",
+    "evaluate": "api.evaluate",
+    "interval": "api.interval",
     "load": "results.storage",
-    "monitor": "tracking.monitor",
-    "plan": "scoring.plan",
-    "rank": "scoring.rank",
-    "read": "data.read",
+    "monitor": "monitor.run",
+    "plan": "api.plan",
+    "rank": "api.rank",
+    "read": "io.formats.read",
     "select": "models.select",
-    "split": "models.splits",
+    "split": "models.splitting.splits",
     "tune": "models.tune",
 }
 

@@ -8,9 +8,9 @@ from click.testing import CliRunner
 
 from trueerror.cli.flags import READING, any_input, shared
 from trueerror.cli.inputs import arguments, input_paths, read_table
-from trueerror.data.prepare import prepare
 from trueerror.data.request import Output, Request
 from trueerror.errors import InputError
+from trueerror.tasks.prepare import prepare
 
 FILES = {
     "wide.csv": "y,a,b,pa,pb,site\n1,1,0,0.9,0.4,x\n0,0,0,0.2,0.1,z\n",

@@ -15,11 +15,11 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.tree import DecisionTreeClassifier
 
 import trueerror as te
-from trueerror.data.arrays import as_column
-from trueerror.models.design import Design
-from trueerror.models.features import kind_of
-from trueerror.models.learners import LEARNERS
-from trueerror.models.scheme import choose_scheme
+from trueerror.io.arrays import as_column
+from trueerror.models.fitting.learners import LEARNERS
+from trueerror.models.inputs.features import kind_of
+from trueerror.models.inputs.split_basis import SplitBasis
+from trueerror.models.splitting.scheme import choose_scheme
 
 X, Y = datasets.make_classification(200, 5, flip_y=0.15, random_state=0)
 _rng = np.random.default_rng(0)
@@ -183,7 +183,7 @@ def test_select_records_its_scheme_and_its_look(tmp_path):
     ],
 )
 def test_the_scheme_follows_the_size_and_the_time(rows, seconds, scheme):
-    assert choose_scheme(Design(rows), np.arange(rows // 4), lambda: seconds)[0] == scheme
+    assert choose_scheme(SplitBasis(rows), np.arange(rows // 4), lambda: seconds)[0] == scheme
 
 
 @pytest.mark.parametrize("classes", [True, False])

@@ -15,7 +15,7 @@ from rich.cells import cell_len
 
 import trueerror as te
 from trueerror.cli.main import run
-from trueerror.report import latex, markdown, sheet
+from trueerror.report import latex, markdown, spreadsheet
 from trueerror.report.labels import legible
 from trueerror.results.base import Result
 
@@ -113,7 +113,7 @@ def test_latex_compiles(results, tmp_path):
 
 
 def read(result, delimiter=","):
-    return list(csv.reader(io.StringIO(sheet.render(result).lstrip("\ufeff")), delimiter=delimiter))
+    return list(csv.reader(io.StringIO(spreadsheet.render(result).lstrip("\ufeff")), delimiter=delimiter))
 
 
 def test_csv_has_every_estimate_in_full_with_its_difference(results):
@@ -132,7 +132,7 @@ def test_csv_holds_no_formulas(results, delimiter):
         cells = {cell for line in read(results[name], delimiter) for cell in line}
         assert any("SUM" in cell for cell in cells)
         assert [cell for cell in cells if re.match(r"\s*([=+@]|-(?!\d))", cell)] == []
-        assert sheet.render(results[name]).startswith("\ufeff")
+        assert spreadsheet.render(results[name]).startswith("\ufeff")
 
 
 def test_the_flat_dictionary_suits_mlflow(results):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 import trueerror as te
-from trueerror.stats import sorting
-from trueerror.stats.multiplicity import holm
+from trueerror.stats.intervals.multiplicity import holm
+from trueerror.stats.ranking import sorting
 
 REFERENCES = {
     "roc_auc": sk.roc_auc_score,

@@ -15,10 +15,10 @@ import click
 
 import trueerror as te
 from trueerror.cli.main import trueerror
-from trueerror.metrics.catalog import METRICS, SHORTHANDS
 from trueerror.results.base import Result
 from trueerror.results.plain import saved_fields
 from trueerror.results.storage import kinds
+from trueerror.tasks.catalog import METRICS, SHORTHANDS
 
 RELEASED = Path(__file__).with_name("released.txt")
 SOURCE = Path(te.__file__).parent

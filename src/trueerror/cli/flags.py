@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from trueerror.errors import spelled
+from trueerror.wording import spelled
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

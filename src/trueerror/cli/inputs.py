@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from trueerror.cli.flags import READING
 from trueerror.cli.scoring import class_list
-from trueerror.errors import InputError, spelled
+from trueerror.errors import InputError
+from trueerror.wording import spelled
 
 if TYPE_CHECKING:
-    from trueerror.data.options import Options
-    from trueerror.data.table import Table
+    from trueerror.io.options import ReadOptions
+    from trueerror.io.table import Table
 
 
 def _reading(flags: dict[str, Any]) -> dict[str, Any]:
@@ -25,20 +26,20 @@ def _reading(flags: dict[str, Any]) -> dict[str, Any]:
 
 def read_table(path: str | Path, flags: dict[str, Any]) -> Table:
     """Read a file or a glob as the reading flags say."""
-    from trueerror.data.read import read
+    from trueerror.io.formats.read import read
 
     return read(path, **_reading(flags))
 
 
 def input_paths(flags: dict[str, Any]) -> list[Path]:
     """Every file that the flags read."""
-    from trueerror.data.files import STANDARD_INPUT, expand
+    from trueerror.io.formats.files import STANDARD_INPUT, expand
 
     sources = [*flags.get("files", ()), *filter(None, [flags.get("truth_file")])]
     sources += flags["ref"] if _are_lines(flags) else ()
     paths = [Path(path) for source in sources for path in expand(source) if path != STANDARD_INPUT]
     if folders := [path for path in paths if path.is_dir()]:
-        from trueerror.data.logs.find import logs_in
+        from trueerror.sources.logs.find import logs_in
 
         paths += logs_in(folders)
     either = [name for names in _files_or_columns(flags).values() for name in names]
@@ -74,13 +75,13 @@ def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
 
 
 def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
-    from trueerror.data.lines import line_advice, line_arguments, refuse_references_as_truth
-    from trueerror.data.logs.find import holds_logs
-    from trueerror.data.options import Options
+    from trueerror.io.options import ReadOptions
+    from trueerror.sources.lines import line_advice, line_arguments, refuse_references_as_truth
+    from trueerror.sources.logs.find import holds_logs
 
-    files, options = flags["files"], Options(**_reading(flags))
+    files, options = flags["files"], ReadOptions(**_reading(flags))
     if not any(flags[name] for name in ("truth", "pred", "score", "ref")) and holds_logs(files):
-        from trueerror.data.logs.arguments import log_arguments
+        from trueerror.sources.logs.arguments import log_arguments
 
         refuse(flags, ("truth_file", *options.given()), "logs")
         named = {argument: names or None for argument, names in _files_or_columns(flags).items()}
@@ -99,8 +100,8 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
         raise line_advice(error, files) from None
 
 
-def _table_arguments(flags: dict[str, Any], options: Options, many: bool) -> dict[str, Any]:
-    from trueerror.data.layouts import Names, gather
+def _table_arguments(flags: dict[str, Any], options: ReadOptions, many: bool) -> dict[str, Any]:
+    from trueerror.sources.layouts import Names, gather
 
     names = Names(
         y_true=flags["truth"],

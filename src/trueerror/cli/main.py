@@ -12,8 +12,9 @@ from typing import NoReturn
 import click
 
 from trueerror.cli.output import echo
-from trueerror.errors import InputError, flags_only, printable, suggestion
+from trueerror.errors import InputError
 from trueerror.version import __version__
+from trueerror.wording import flags_only, printable, suggestion
 
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 4, 130
 
@@ -33,7 +34,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             ctx.fail(f"No such command {cmd_name!r}.{suggestion(cmd_name, COMMANDS)}")
-        return getattr(import_module(f"trueerror.cli.{cmd_name}"), cmd_name)
+        return getattr(import_module(f"trueerror.cli.commands.{cmd_name}"), cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

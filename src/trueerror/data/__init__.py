@@ -1,1 +1,1 @@
-"""The one way in: files, frames and arrays become checked rows."""
+"""From a call's arguments to columns with roles, and the checked rows made of them."""

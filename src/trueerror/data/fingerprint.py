@@ -12,9 +12,9 @@ from functools import cache
 
 import numpy as np
 
-from trueerror.data.column import Column
-from trueerror.data.labels import AS_DIGIT, likeness
-from trueerror.data.rows import Array
+from trueerror.io.column import Column
+from trueerror.io.labels import AS_DIGIT, likeness
+from trueerror.stats.arrays import Array
 
 _STRETCH = 1 << 14
 

@@ -10,11 +10,12 @@ from itertools import islice
 
 import numpy as np
 
-from trueerror.data.column import Column
 from trueerror.data.roles import Roles
-from trueerror.data.table import Table, plain_name
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import InputError
+from trueerror.io.column import Column
+from trueerror.io.table import Table, plain_name
 from trueerror.results.finding import Finding
+from trueerror.wording import listed, option
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pid", "mrn", "identifier"}
 _UNITS = (

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data import limits
-from trueerror.data.arrays import as_array, as_column, is_a, not_one_column
-from trueerror.data.column import Column, Matrix
 from trueerror.data.request import Output, Request
-from trueerror.data.rows import Array
-from trueerror.data.table import Table, frame_table
-from trueerror.data.texts import with_text_columns
 from trueerror.data.usual_names import with_usual_columns
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import InputError
+from trueerror.io import limits
+from trueerror.io.arrays import as_array, as_column, is_a, not_one_column
+from trueerror.io.column import Column, ScoreMatrix
+from trueerror.io.table import Table, frame_table
 from trueerror.results.finding import Finding
+from trueerror.stats.arrays import Array
+from trueerror.tasks.text.columns import with_text_columns
+from trueerror.wording import listed, option
 
 _OUTPUTS = [item.name for item in fields(Output)]
 
@@ -74,7 +75,7 @@ def as_table(data: Any) -> Table:
         keys = dict.fromkeys(key for record in data for key in record)
         return as_table({key: [record.get(key) for record in data] for key in keys})
     if all(isinstance(path, str | os.PathLike) for path in (data if is_list else [data])):
-        from trueerror.data.read import read
+        from trueerror.io.formats.read import read
 
         return read(data)
     raise InputError(
@@ -204,7 +205,7 @@ def _unnamed_columns(value: Any, argument: str) -> list[Column]:
         )
     columns = [as_column(column, f"{argument}[:, {i}]") for i, column in enumerate(array.T)]
     if is_scores and array.size and array.dtype.kind == "f":
-        matrix = Matrix(array, float(array.min()), float(array.max()))
+        matrix = ScoreMatrix(array, float(array.min()), float(array.max()))
         if np.isfinite([matrix.low, matrix.high]).all():
             return [replace(column, matrix=matrix) for column in columns]
     return columns

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trueerror.results.finding import Finding
+from trueerror.stats.arrays import Array
 
-Array = NDArray[Any]
 Task = Literal["binary", "multiclass", "regression", "text", "graded"]
 Kept = TypeVar("Kept")
 

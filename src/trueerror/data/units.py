@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from trueerror.data import limits
-from trueerror.data.classes import missing_lookalikes
-from trueerror.data.codes import code_numbers
-from trueerror.data.column import Column
-from trueerror.data.labels import MISSING_WORDS, likeness
-from trueerror.data.rows import Array, Groups, Slices
-from trueerror.errors import InputError, listed, option
+from trueerror.data.class_names import missing_lookalikes
+from trueerror.data.rows import Groups, Slices
+from trueerror.errors import InputError
+from trueerror.io import limits
+from trueerror.io.codes import code_numbers
+from trueerror.io.column import Column
+from trueerror.io.labels import MISSING_WORDS, likeness
 from trueerror.results.finding import Finding
+from trueerror.stats.arrays import Array
+from trueerror.wording import listed, option
 
 
 def _cross(parts: list[tuple[Array, int]]) -> tuple[Array, int]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from trueerror.data.request import Output, Request
-from trueerror.data.table import Table, plain_name
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import InputError
+from trueerror.io.table import Table, plain_name
 from trueerror.results.finding import Finding
+from trueerror.wording import listed, option
 
 _USUAL = {
     "y_true": "y_true true truth label labels target actual ground_truth gold true_label true_class "

@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.rows import Array
 from trueerror.errors import InputError
-from trueerror.metrics import catalog
-from trueerror.models import fold_findings
-from trueerror.models.candidates import by_name, candidate, has_grid
-from trueerror.models.fitting import Fit, Runs, refit, run
-from trueerror.models.inspection import leaks_in_words
-from trueerror.models.model_findings import about_the_models
-from trueerror.models.plans import Plan, make_plan
-from trueerror.models.problem import Call, Problem
-from trueerror.models.sheet import TRIVIAL, Sheet
+from trueerror.models.fitting.candidates import by_name, candidate, has_grid
+from trueerror.models.fitting.checks import about_the_models
+from trueerror.models.fitting.run import Fit, Runs, refit, run
+from trueerror.models.inputs.problem import Call, Problem
+from trueerror.models.leakage.split_checks import leaks_in_words
+from trueerror.models.splitting.plans import FoldPlan, make_plan
+from trueerror.models.validation import checks
+from trueerror.models.validation.fold_scores import TRIVIAL, ScoredFolds
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import FoldScores
 from trueerror.results.models import CrossValidation
 from trueerror.results.verdicts import evaluation_summary
 from trueerror.scoring.samples import twins
 from trueerror.scoring.standings import comparison, pairs_of
+from trueerror.stats.arrays import Array
+from trueerror.tasks import catalog
 
 
 def cross_validate(
@@ -87,9 +87,9 @@ def cross_validate(
     ready = {name: candidate(model, problem).model for name, model in given.items()}
     runs = run(problem, ready, plan.sides, "Cross-validating", keep=final == "nearest")
     runs.require_one()
-    sheet = Sheet(problem, plan, runs.fits)
+    sheet = ScoredFolds(problem, plan, runs.fits)
     findings = [
-        *fold_findings.about_the_data(problem, plan),
+        *checks.about_the_data(problem, plan),
         *about_the_models(problem, plan, given, runs.fits),
     ]
     result = report(sheet, runs, findings)
@@ -103,13 +103,13 @@ def cross_validate(
     return replace(result, model=model, settings=result.settings | {"final_model": f"{chosen}, {words}"})
 
 
-def _nearest_the_mean(sheet: Sheet, name: str) -> tuple[Any, str]:
+def _nearest_the_mean(sheet: ScoredFolds, name: str) -> tuple[Any, str]:
     distances = np.abs(sheet.values(name, sheet.main) - sheet.estimate(name, sheet.main).value)
     place = int(np.nan_to_num(distances, nan=np.inf).argmin())
     return sheet.fits[name][place].model, f"from fold {place + 1}, the nearest to the mean"
 
 
-def report(sheet: Sheet, runs: Runs, findings: Sequence[Finding]) -> CrossValidation:
+def report(sheet: ScoredFolds, runs: Runs, findings: Sequence[Finding]) -> CrossValidation:
     """All of a cross-validation but its final model."""
     plan, names, measures = sheet.plan, tuple(sheet.fits), sheet.measures
     parts, pooled = scored_parts(sheet)
@@ -144,7 +144,7 @@ def report(sheet: Sheet, runs: Runs, findings: Sequence[Finding]) -> CrossValida
     return replace(result, summary=with_caveats(_with_pooled(result), result.findings))
 
 
-def scored_parts(sheet: Sheet) -> tuple[dict[str, Any], tuple[Any, ...]]:
+def scored_parts(sheet: ScoredFolds) -> tuple[dict[str, Any], tuple[Any, ...]]:
     """The fields that a comparison has, as means over the folds; and the pooled estimates."""
     plan, names, card = sheet.plan, tuple(sheet.fits), sheet.card
     pairs = pairs_of(names, None)
@@ -152,7 +152,7 @@ def scored_parts(sheet: Sheet) -> tuple[dict[str, Any], tuple[Any, ...]]:
     parts, measures = card.parts(), {measure.name: measure for measure in sheet.measures}
     pooled = tuple(sheet.widened(line, measures[line.metric]) for line in parts["estimates"])
     parts["settings"] = {**parts["settings"], "folds": plan.words}
-    findings = list(fold_findings.of_pooled_rows(parts["findings"], plan))
+    findings = list(checks.of_pooled_rows(parts["findings"], plan))
     if not plan.is_hold_out:
         # A trivial model can be perfect on one class's score, which says nothing against any other model.
         is_perfect = (
@@ -168,19 +168,21 @@ def scored_parts(sheet: Sheet) -> tuple[dict[str, Any], tuple[Any, ...]]:
             ),
             "versus_baseline": tuple(sheet.differences([(name, TRIVIAL)], sheet.main)[0] for name in rivals),
         }
-        findings += fold_findings.no_better(parts["versus_baseline"], sheet.main.title)
-        findings += fold_findings.undefined_folds(sheet)
-        findings += fold_findings.one_row_folds(sheet, parts["estimates"], pooled)
-        findings += fold_findings.pooled_differs(sheet, parts["estimates"], pooled)
+        findings += checks.no_better(parts["versus_baseline"], sheet.main.title)
+        findings += checks.undefined_folds(sheet)
+        findings += checks.one_row_folds(sheet, parts["estimates"], pooled)
+        findings += checks.pooled_differs(sheet, parts["estimates"], pooled)
     return parts | {"findings": tuple(findings)}, pooled
 
 
-def main_parts(sheet: Sheet) -> dict[str, Any]:
+def main_parts(sheet: ScoredFolds) -> dict[str, Any]:
     """For a report that shows only the main metric: no findings about the others, unless they were asked for."""
     parts, _ = scored_parts(sheet)
     if sheet.problem.wanted:
         return parts
-    only_main = Sheet(replace(sheet.problem, wanted=catalog.parse(sheet.main.name)), sheet.plan, sheet.fits)
+    only_main = ScoredFolds(
+        replace(sheet.problem, wanted=catalog.parse(sheet.main.name)), sheet.plan, sheet.fits
+    )
     return parts | {"findings": scored_parts(only_main)[0]["findings"]}
 
 
@@ -201,7 +203,7 @@ def _with_pooled(result: CrossValidation) -> str:
     return "\n".join(lines)
 
 
-def _predictions(problem: Problem, plan: Plan, fits: Sequence[Fit]) -> dict[str, Array]:
+def _predictions(problem: Problem, plan: FoldPlan, fits: Sequence[Fit]) -> dict[str, Array]:
     schema, sizes = problem.schema, [len(fit.validation) for fit in fits]
     rows, pred = (
         np.concatenate([v for _, v in plan.sides]),

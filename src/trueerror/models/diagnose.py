@@ -8,21 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.rows import Array
-from trueerror.models import fold_findings, learners
-from trueerror.models.candidates import by_name, candidate, the_only
 from trueerror.models.cross_validate import main_parts, with_caveats
-from trueerror.models.dealing import deal_rows, reach_every_part
-from trueerror.models.design import Design
-from trueerror.models.fitting import Fit, run
-from trueerror.models.model_findings import about_the_models
-from trueerror.models.plans import Plan, make_plan
-from trueerror.models.problem import Call, Problem
-from trueerror.models.sheet import TRIVIAL, Sheet
-from trueerror.models.symptoms import LINEAR, Rival, Symptoms
+from trueerror.models.fitting import learners
+from trueerror.models.fitting.candidates import by_name, candidate, the_only
+from trueerror.models.fitting.checks import about_the_models
+from trueerror.models.fitting.run import Fit, run
+from trueerror.models.inputs.problem import Call, Problem
+from trueerror.models.inputs.split_basis import SplitBasis
+from trueerror.models.splitting.assign import deal_rows, reach_every_part
+from trueerror.models.splitting.plans import FoldPlan, make_plan
+from trueerror.models.validation import checks
+from trueerror.models.validation.fit_verdict import LINEAR, Rival, Symptoms
+from trueerror.models.validation.fold_scores import TRIVIAL, ScoredFolds
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import LearningPoint, Reference, beside
 from trueerror.results.models import Diagnosis
+from trueerror.stats.arrays import Array
 
 _SHARES = (0.125, 0.25, 0.5, 0.75)
 _FEWEST_ROWS = 10
@@ -68,19 +69,24 @@ def diagnose(
     runs.require_one()
     findings = [
         *runs.findings(),
-        *fold_findings.about_the_data(problem, plan),
+        *checks.about_the_data(problem, plan),
         *about_the_models(problem, plan, {name: given}, runs.fits),
     ]
     return examine(problem, plan, name, ready, runs.fits[name], findings)
 
 
 def examine(
-    problem: Problem, plan: Plan, name: str, model: Any, fits: Sequence[Fit], findings: Sequence[Finding] = ()
+    problem: Problem,
+    plan: FoldPlan,
+    name: str,
+    model: Any,
+    fits: Sequence[Fit],
+    findings: Sequence[Finding] = (),
 ) -> Diagnosis:
-    alone = Sheet(problem, plan, {name: fits})
+    alone = ScoredFolds(problem, plan, {name: fits})
     parts = main_parts(alone)
     others, unfit = _reference_fits(problem, plan, name)
-    symptoms = Symptoms(Sheet(problem, plan, {name: fits, **others}), name)
+    symptoms = Symptoms(ScoredFolds(problem, plan, {name: fits, **others}), name)
     verdict, evidence = symptoms.verdict()
     curve = tuple(_learning_curve(alone, name, model))
     training, validation = alone.estimate(name, alone.main, "training"), alone.estimate(name, alone.main)
@@ -106,7 +112,9 @@ def examine(
     )
 
 
-def _reference_fits(problem: Problem, plan: Plan, name: str) -> tuple[dict[str, list[Fit]], list[Finding]]:
+def _reference_fits(
+    problem: Problem, plan: FoldPlan, name: str
+) -> tuple[dict[str, list[Fit]], list[Finding]]:
     try:
         models = {f"reference {kind}": model for kind, model in learners.references(problem).items()}
         runs = run(
@@ -177,7 +185,7 @@ def _remedy(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
     return "Try a learner of that kind." if evidence.verdict == "better" else _REMEDIES[verdict]
 
 
-def _more_rows(verdict: str, curve: Sequence[LearningPoint], sheet: Sheet) -> str:
+def _more_rows(verdict: str, curve: Sequence[LearningPoint], sheet: ScoredFolds) -> str:
     """Whether doubling the rows has lately been worth a twentieth of the score's margin over the baseline."""
     if verdict == "undecided" or len(curve) < 3:
         return ""
@@ -195,7 +203,7 @@ def _more_rows(verdict: str, curve: Sequence[LearningPoint], sheet: Sheet) -> st
     )
 
 
-def _learning_curve(whole: Sheet, name: str, model: Any) -> Iterator[LearningPoint]:
+def _learning_curve(whole: ScoredFolds, name: str, model: Any) -> Iterator[LearningPoint]:
     """On one repeat's folds, each fitted on a part of its training rows. A size that cannot be fitted is left out."""
     problem, plan = whole.problem, whole.plan.first_repeat
     sheets, sizes = [], {_mean_size(plan)}
@@ -208,17 +216,17 @@ def _learning_curve(whole: Sheet, name: str, model: Any) -> Iterator[LearningPoi
         if (size := _mean_size(smaller)) >= _FEWEST_ROWS and size not in sizes:
             sizes.add(size)
             if fits := run(problem, {name: model}, sides, f"Learning curve, at {share:.0%} of the rows").fits:
-                sheets.append(Sheet(problem, smaller, fits))
-    for sheet in (*sheets, Sheet(problem, plan, {name: whole.fits[name][: len(plan.sides)]})):
+                sheets.append(ScoredFolds(problem, smaller, fits))
+    for sheet in (*sheets, ScoredFolds(problem, plan, {name: whole.fits[name][: len(plan.sides)]})):
         training, validation = sheet.estimate(name, whole.main, "training"), sheet.estimate(name, whole.main)
         yield LearningPoint(_mean_size(sheet.plan), training, validation)
 
 
-def _mean_size(plan: Plan) -> int:
+def _mean_size(plan: FoldPlan) -> int:
     return round(np.mean([len(training) for training, _ in plan.sides]))
 
 
-def _some(design: Design, rows: Array, share: float, seed: int) -> Array:
+def _some(design: SplitBasis, rows: Array, share: float, seed: int) -> Array:
     """A share of these rows: the latest, whole groups, or a sample with every class."""
     rng, count = np.random.default_rng(seed), max(2, round(share * len(rows)))
     if design.moments is not None:

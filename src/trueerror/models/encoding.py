@@ -11,11 +11,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
 
-from trueerror.data.column import Column
-from trueerror.data.labels import MISSING_WORDS, canonical
-from trueerror.data.rows import Array
 from trueerror.errors import InputError
-from trueerror.models.features import MOST_CATEGORIES, Kind, days_of, feature_table, numbers_of
+from trueerror.io.column import Column
+from trueerror.io.labels import MISSING_WORDS, canonical
+from trueerror.models.inputs.features import MOST_CATEGORIES, Kind, days_of, feature_table, numbers_of
+from trueerror.stats.arrays import Array
 
 # Scripts without spaces count each character as a word.
 _UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"

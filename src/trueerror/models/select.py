@@ -10,30 +10,31 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
-from trueerror.data.arrays import as_column
-from trueerror.data.rows import Array
-from trueerror.errors import InputError, option
-from trueerror.models import grids
-from trueerror.models.asking import Asker
-from trueerror.models.candidates import Candidate, by_name, candidate, estimator_of
+from trueerror.api.evaluate import evaluate
+from trueerror.errors import InputError
+from trueerror.io.arrays import as_column
+from trueerror.ledger.record import AfterSplit
 from trueerror.models.cross_validate import report, with_caveats
 from trueerror.models.diagnose import examine
-from trueerror.models.fitting import Runs, refit, run
-from trueerror.models.learners import usual_names
-from trueerror.models.model_findings import about_the_models
-from trueerror.models.plans import HOLD_OUT, Plan, hold_out, make_plan, names_hold_out
-from trueerror.models.problem import Call, Problem, take_rows
-from trueerror.models.scheme import choose_scheme
-from trueerror.models.select_words import carried, of_the_test, summary
-from trueerror.models.sheet import Sheet
-from trueerror.models.splits import SIZES, checked_shares, make_split, over_all_rows
+from trueerror.models.fitting import grids
+from trueerror.models.fitting.candidates import Candidate, by_name, candidate, estimator_of
+from trueerror.models.fitting.checks import about_the_models
+from trueerror.models.fitting.learners import usual_names
+from trueerror.models.fitting.predict import Asker
+from trueerror.models.fitting.run import Runs, refit, run
+from trueerror.models.inputs.problem import Call, Problem, take_rows
+from trueerror.models.select_summary import carried, of_the_test, summary
+from trueerror.models.splitting.plans import HOLD_OUT, FoldPlan, hold_out, make_plan, names_hold_out
+from trueerror.models.splitting.scheme import choose_scheme
+from trueerror.models.splitting.splits import SIZES, checked_shares, make_split, over_all_rows
 from trueerror.models.tune import Search, configured
+from trueerror.models.validation.fold_scores import ScoredFolds
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
 from trueerror.results.models import Selection, Tuning
 from trueerror.results.splits import Split
-from trueerror.scoring.evaluate import evaluate
-from trueerror.scoring.looks import AfterSplit
+from trueerror.stats.arrays import Array
+from trueerror.wording import option
 
 _FROM_THE_TEST = ("estimates", "baselines", "versus_baseline", "metrics", "data")
 
@@ -92,7 +93,7 @@ def select(
     seen = np.union1d(parts.train, parts.validation)
     problem = whole.take(seen)
     scheme, because, plan, runs = _compare(problem, candidates, cv, np.isin(seen, parts.validation))
-    sheet = Sheet(problem, plan, runs.fits)
+    sheet = ScoredFolds(problem, plan, runs.fits)
     race = report(sheet, runs, plan.findings)
     searches, notes = _search(sheet, candidates, settings, str(race.chosen))
     notes += about_the_models(problem, plan, given, runs.fits)
@@ -145,7 +146,7 @@ def _settings(candidates: Mapping[str, Candidate], seed: int) -> dict[str, list[
 
 
 def _search(
-    sheet: Sheet, candidates: Mapping[str, Candidate], settings: Mapping[str, Any], leader: str
+    sheet: ScoredFolds, candidates: Mapping[str, Candidate], settings: Mapping[str, Any], leader: str
 ) -> tuple[dict[str, Search], list[Finding]]:
     """Tune the leader, and each model with the user's grid. One whose search fails competes as it was given."""
     searches, findings = {}, []
@@ -162,11 +163,11 @@ def _search(
 
 def _compare(
     problem: Problem, candidates: Mapping[str, Candidate], cv: Any, held: Array
-) -> tuple[str, str, Plan, Runs]:
+) -> tuple[str, str, FoldPlan, Runs]:
     """The scheme, why it was chosen, its folds, and every model's fits on them."""
     models = {name: one.model for name, one in candidates.items()}
 
-    def part() -> Plan:
+    def part() -> FoldPlan:
         return (
             hold_out(np.flatnonzero(~held), np.flatnonzero(held))
             if held.any()
@@ -190,13 +191,13 @@ def _compare(
     return str(cv), because, plan, runs
 
 
-def _merit(name: str, sheet: Sheet, searches: Mapping[str, Search], one: Candidate) -> float:
+def _merit(name: str, sheet: ScoredFolds, searches: Mapping[str, Search], one: Candidate) -> float:
     """A model competes with its best setting. A standard learner keeps the lead that earned it its tuning."""
     if name not in searches:
         return sheet.merit(name)
     search = searches[name]
     best = search.runs.fits[str(search.best)]
-    tuned = Sheet(sheet.problem, sheet.plan, sheet.fits | {name: best}).merit(name)
+    tuned = ScoredFolds(sheet.problem, sheet.plan, sheet.fits | {name: best}).merit(name)
     return tuned if one.own_grid else max(tuned, sheet.merit(name))
 
 

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from trueerror.errors import InputError
-from trueerror.models import fold_findings, grids
-from trueerror.models.candidates import by_name, candidate, the_only
 from trueerror.models.copies import fresh
 from trueerror.models.cross_validate import main_parts, with_caveats
-from trueerror.models.fitting import Fit, Runs, refit, run, run_each
-from trueerror.models.grids import Setting
-from trueerror.models.model_findings import about_the_models
-from trueerror.models.plans import Plan, make_plan, own_folds, usual_folds
-from trueerror.models.problem import Call, Problem
-from trueerror.models.sheet import Sheet
+from trueerror.models.fitting import grids
+from trueerror.models.fitting.candidates import by_name, candidate, the_only
+from trueerror.models.fitting.checks import about_the_models
+from trueerror.models.fitting.grids import Setting
+from trueerror.models.fitting.run import Fit, Runs, refit, run, run_each
+from trueerror.models.inputs.problem import Call, Problem
+from trueerror.models.splitting.plans import FoldPlan, make_plan, own_folds, usual_folds
+from trueerror.models.validation import checks
+from trueerror.models.validation.fold_scores import ScoredFolds
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import Trial, beside
@@ -77,7 +78,7 @@ def tune(
     search = Search.of(problem, plan, name, ready.model, settings)
     unbiased = _nested(problem, plan, name, ready.model, settings) if nested else None
     findings = [
-        *fold_findings.about_the_data(problem, plan),
+        *checks.about_the_data(problem, plan),
         *about_the_models(problem, plan, {name: given}, {name: search.fits}),
     ]
     result = search.report(findings, unbiased)
@@ -100,20 +101,22 @@ class Search:
     base: Any
     settings: Sequence[Setting]
     runs: Runs
-    sheet: Sheet
+    sheet: ScoredFolds
     best: int
     tied: list[int]
     chosen: int
 
     @classmethod
-    def of(cls, problem: Problem, plan: Plan, name: str, model: Any, settings: Sequence[Setting]) -> Search:
+    def of(
+        cls, problem: Problem, plan: FoldPlan, name: str, model: Any, settings: Sequence[Setting]
+    ) -> Search:
         models = configured(name, model, settings, problem.options.random_state)
         runs = run(problem, models, plan.sides, f"Tuning {name}")
         if not runs.fits:
             raise InputError(
                 f"Every setting of {name!r} failed, such as {grids.in_words(settings[0])}: {runs.failed['0']}"
             )
-        sheet = Sheet(problem, plan, runs.fits)
+        sheet = ScoredFolds(problem, plan, runs.fits)
         best = max(runs.fits, key=sheet.merit)
         if reason := sheet.estimate(best, sheet.main).undefined_because:
             raise InputError(
@@ -133,7 +136,7 @@ class Search:
 
     def report(self, findings: Sequence[Finding] = (), nested: Estimate | None = None) -> Tuning:
         trials = tuple(self._trial(place, params) for place, params in enumerate(grids.shown(self.settings)))
-        parts = main_parts(Sheet(self.sheet.problem, self.sheet.plan, {self.name: self.fits}))
+        parts = main_parts(ScoredFolds(self.sheet.problem, self.sheet.plan, {self.name: self.fits}))
         labelled = {
             str(place): f"{self.name} with {grids.in_words(trial.params)}"
             for place, trial in enumerate(trials)
@@ -196,12 +199,12 @@ class Search:
         return "\n".join(lines)
 
 
-def _gap(key: str, sheet: Sheet) -> float:
+def _gap(key: str, sheet: ScoredFolds) -> float:
     gap = abs(sheet.estimate(key, sheet.main, "training").value - sheet.estimate(key, sheet.main).value)
     return np.inf if np.isnan(gap) else gap
 
 
-def _tied_with(best: str, sheet: Sheet) -> list[str]:
+def _tied_with(best: str, sheet: ScoredFolds) -> list[str]:
     """Not clearly worse than the best, and within a standard error of it.
 
     The first alone would tie a useless setting where the folds are few, and such a setting has no gap at all.
@@ -218,7 +221,7 @@ def _tied_with(best: str, sheet: Sheet) -> list[str]:
     return [best, *(key for key, p_value in zip(near, p_values, strict=True) if p_value >= least)]
 
 
-def _nested(problem: Problem, plan: Plan, name: str, model: Any, settings: Sequence[Setting]) -> Estimate:
+def _nested(problem: Problem, plan: FoldPlan, name: str, model: Any, settings: Sequence[Setting]) -> Estimate:
     """Search afresh in the training rows of each fold of one repeat, and score each choice on its fold."""
     outer, tasks = plan.first_repeat, []
     for number, sides in enumerate(outer.sides, 1):
@@ -234,5 +237,5 @@ def _nested(problem: Problem, plan: Plan, name: str, model: Any, settings: Seque
     fits = run_each(problem, tasks, "Scoring the nested choices")
     if failure := next((fit for fit in fits if isinstance(fit, str)), None):
         raise InputError(f"A setting that nested folds chose for {name!r} then failed: {failure}")
-    sheet = Sheet(problem, outer, {name: [fit for fit in fits if isinstance(fit, Fit)]})
+    sheet = ScoredFolds(problem, outer, {name: [fit for fit in fits if isinstance(fit, Fit)]})
     return sheet.estimate(name, sheet.main)

@@ -9,11 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trueerror.data.writing import write_whole
-from trueerror.errors import InputError, listed
+from trueerror.errors import InputError
+from trueerror.io.writing import write_whole
 from trueerror.report import text
 from trueerror.report.labels import slice_text
 from trueerror.results.base import Result
+from trueerror.wording import listed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -51,9 +52,9 @@ def as_latex(result: Result) -> str:
 
 
 def as_sheet(result: Result) -> str:
-    from trueerror.report import sheet
+    from trueerror.report import spreadsheet
 
-    return sheet.render(result)
+    return spreadsheet.render(result)
 
 
 def as_axes(result: Result, kind: str | None, ax: Axes | None) -> Axes:

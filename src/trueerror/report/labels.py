@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from trueerror.errors import printable
+from trueerror.wording import printable
 
 _LONGEST_LABEL = 120
 # The part of a cell such as ``0.76 [0.67, 0.84]`` that follows the value.

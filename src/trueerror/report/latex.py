@@ -11,7 +11,7 @@ from trueerror.report.outline import opening, warnings_first
 from trueerror.report.paragraph import methods
 from trueerror.report.tables.catalog import tables
 from trueerror.report.tables.columns import counts_columns, panels
-from trueerror.report.tables.table import Table, marks_key
+from trueerror.report.tables.table import ReportTable, marks_key
 from trueerror.results.base import Result
 from trueerror.results.digits import level_name
 from trueerror.results.verdicts import sentence
@@ -64,13 +64,13 @@ def render(result: Result) -> str:
     return "\n\n".join(blocks)
 
 
-def _parts(table: Table) -> Iterator[Table]:
+def _parts(table: ReportTable) -> Iterator[ReportTable]:
     for panel in panels(table, _WIDTH):
         for start in range(0, len(panel.lines), _MOST_LINES):
             yield replace(panel, lines=panel.lines[start : start + _MOST_LINES])
 
 
-def _table(table: Table, result: Result) -> Iterator[str]:
+def _table(table: ReportTable, result: Result) -> Iterator[str]:
     header, *lines = (" & ".join(map(_cell, line)) + r" \\" for line in table.grid())
     bracketed = result.estimates and any(INTERVAL.search(cell) for line in table.lines for cell in line)
     caption = [

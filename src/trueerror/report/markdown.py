@@ -10,7 +10,7 @@ from trueerror.report.method import footer
 from trueerror.report.outline import opening, warnings_first
 from trueerror.report.tables.catalog import tables
 from trueerror.report.tables.columns import counts_columns
-from trueerror.report.tables.table import Table
+from trueerror.report.tables.table import ReportTable
 from trueerror.results.base import Result
 
 _MARKUP = re.compile(
@@ -56,7 +56,7 @@ def render(result: Result) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: ReportTable) -> Iterator[str]:
     if table.title:
         yield f"#### {escaped(table.title)}"
     header, *lines = ([escaped(cell) for cell in line] for line in table.grid())

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from trueerror.errors import aside
-from trueerror.report.tables.table import Table, marks_key
-from trueerror.report.wording import rows_in_groups
+from trueerror.report.phrases import rows_in_groups
+from trueerror.report.tables.table import ReportTable, marks_key
 from trueerror.results.base import Result
 from trueerror.results.decisions import Threshold
 from trueerror.results.digits import counted, level_name, percent
@@ -14,9 +13,10 @@ from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuni
 from trueerror.results.records import DataInfo
 from trueerror.results.splits import Split, SplitCheck
 from trueerror.results.tracking import Board, History, Monitoring
+from trueerror.wording import aside
 
 
-def footer(result: Result, shown: Iterable[Table]) -> list[str]:
+def footer(result: Result, shown: Iterable[ReportTable]) -> list[str]:
     phrases = [*score_phrases(result), *design_phrases(result), marks_key(*shown)]
     return list(dict.fromkeys(filter(None, phrases)))
 

@@ -23,10 +23,10 @@ from trueerror.report.charts.shapes import Chart, Forest, Matrix, Plot
 from trueerror.report.labels import INTERVAL, label, legible
 from trueerror.report.outline import opening, warnings_first
 from trueerror.report.paragraph import methods
+from trueerror.report.phrases import undefined_note
 from trueerror.report.tables.catalog import tables
 from trueerror.report.tables.columns import counts_columns, panels
-from trueerror.report.tables.table import Table, marks_key
-from trueerror.report.wording import undefined_note
+from trueerror.report.tables.table import ReportTable, marks_key
 from trueerror.results.base import Result
 from trueerror.results.digits import percent
 from trueerror.results.verdicts import sentence
@@ -76,7 +76,7 @@ def _content(result: Result) -> dict[str, Any]:
     }
 
 
-def _panels(table: Table) -> list[Table]:
+def _panels(table: ReportTable) -> list[ReportTable]:
     header, *lines = ([label(cell) for cell in line] for line in table.grid())
     return panels(replace(table, header=header, lines=lines), _TABLE_WIDTH)
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from trueerror.errors import joined
 from trueerror.report.labels import label
 from trueerror.report.lookup import metric_titles_by
 from trueerror.report.method import design_phrases
-from trueerror.report.wording import rows_in_groups
+from trueerror.report.phrases import rows_in_groups
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan, Ranking
 from trueerror.results.digits import counted, level_name
 from trueerror.results.models import Selection, Tuning
 from trueerror.results.records import DataInfo, Difference, Estimate
+from trueerror.wording import joined
 
 _METHODS = {
     "agresti_coull": "the Agresti-Coull method",

@@ -9,15 +9,15 @@ from dataclasses import replace
 
 from rich.cells import cell_len, set_cell_size
 
-from trueerror.errors import printable
 from trueerror.report.labels import INTERVAL
 from trueerror.report.method import footer
 from trueerror.report.outline import opening, warnings_first
 from trueerror.report.tables.catalog import tables
 from trueerror.report.tables.columns import GAP, counts_columns, panels
-from trueerror.report.tables.table import WIDEST_NAME, Table
+from trueerror.report.tables.table import WIDEST_NAME, ReportTable
 from trueerror.results.base import Result
 from trueerror.results.finding import Finding
+from trueerror.wording import printable
 
 _WIDTH = 80
 _WIDEST_CELL = 60
@@ -71,7 +71,7 @@ def _phrases(phrases: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     """Too wide a table has its intervals under their values if it then fits, and otherwise goes on below."""
     fitted = _fitted(table)
     parts = panels(fitted, _WIDTH)
@@ -81,7 +81,7 @@ def _table(table: Table) -> str:
     return "\n\n".join("\n".join(_lines(part)) for part in parts)
 
 
-def _fitted(table: Table) -> Table:
+def _fitted(table: ReportTable) -> ReportTable:
     """Names, but never numbers, are cut short where they would crowd out the rest."""
     columns = []
     for place, column in enumerate(zip(*table.grid(), strict=True)):
@@ -96,7 +96,7 @@ def _fitted(table: Table) -> Table:
     return replace(table, header=header, lines=lines)
 
 
-def _stacked(table: Table) -> Table:
+def _stacked(table: ReportTable) -> ReportTable:
     """With each line's intervals on a line of their own."""
     lines = []
     for line in table.lines:
@@ -107,7 +107,7 @@ def _stacked(table: Table) -> Table:
     return replace(table, lines=lines)
 
 
-def _lines(table: Table) -> Iterator[str]:
+def _lines(table: ReportTable) -> Iterator[str]:
     grid, right = table.grid(), counts_columns(table)
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
     # Several columns of long names give up room in turn.

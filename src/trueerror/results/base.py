@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from trueerror.errors import listed
 from trueerror.results.finding import Finding
 from trueerror.results.plain import plain
 from trueerror.results.records import DataInfo, Difference, Estimate, MetricInfo
 from trueerror.version import __version__
+from trueerror.wording import listed
 
 if TYPE_CHECKING:
     import polars as pl

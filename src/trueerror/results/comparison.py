@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from trueerror.errors import InputError, listed, option
+from trueerror.errors import InputError
 from trueerror.results.evaluation import PER_MODEL, Evaluation, Scores
 from trueerror.results.records import Difference, Rank
 from trueerror.results.verdicts import evaluation_summary
+from trueerror.wording import listed, option
 
 Outcome = Literal["passed", "failed", "undecided"]
 

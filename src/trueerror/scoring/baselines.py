@@ -8,16 +8,17 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from trueerror.data.rows import Array, Rows
-from trueerror.metrics.metric import Measure, Sample, Setting
+from trueerror.data.rows import Rows
 from trueerror.results.records import Difference
 from trueerror.results.verdicts import CHANCE
-from trueerror.scoring.gaps import differences, gaps, side
+from trueerror.scoring.differences import differences, gaps, side
+from trueerror.scoring.metric import Measure, Sample, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples, by_truth
 from trueerror.scoring.score import Score, score
-from trueerror.stats import paired
-from trueerror.stats.intervals import FEW_UNITS, Limits
+from trueerror.stats.arrays import Array
+from trueerror.stats.intervals import paired
+from trueerror.stats.intervals.rules import FEW_UNITS, Limits
 
 _SETTLED = 1e-6
 

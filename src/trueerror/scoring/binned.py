@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from trueerror.data.rows import Array
-from trueerror.metrics.metric import Sample
 from trueerror.results.records import Density, Reliability
-from trueerror.stats.intervals import effective_size
-from trueerror.stats.keys import Key, compact
+from trueerror.scoring.metric import Sample
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, compact
+from trueerror.stats.intervals.rules import effective_size
 from trueerror.stats.layout import Layout
 from trueerror.stats.means import Mean, mean_of
 from trueerror.stats.totals import RowTotals
@@ -42,8 +42,8 @@ def thinned(sample: Sample) -> Sample:
     part, groups = layout[chosen], None
     if part.groups is not None and part.groups.codes is not None:
         used, codes = compact(part.groups.codes, part.groups.count)
-        groups = Key(most, codes, used.size)
-    return Sample(rows[chosen], Layout.of(Key(most), groups, part.weights))
+        groups = Bins(most, codes, used.size)
+    return Sample(rows[chosen], Layout.of(Bins(most), groups, part.weights))
 
 
 def at_normal_quantile(size: Array, critical: Array) -> Array:
@@ -61,7 +61,7 @@ def reliability(model: str, sample: Sample) -> Iterator[Reliability]:
         said = rows.score if rows.score.ndim == 1 else rows.score[:, schema.positive]
         happened = rows.truth == schema.positive
     edges = _edges(np.sort(said))
-    bins = Key(said.size, edges.searchsorted(said, "right"), edges.size + 1)
+    bins = Bins(said.size, edges.searchsorted(said, "right"), edges.size + 1)
     mass, effective = bins.sum(layout.weigh(1.0)), bins.sizes
     if layout.groups is not None or layout.weights is not None:
         totals = RowTotals(

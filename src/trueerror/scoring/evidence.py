@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from trueerror.data.rows import Dataset
-from trueerror.errors import listed
-from trueerror.metrics import catalog
-from trueerror.metrics.metric import Measure, Metric, Setting
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference
 from trueerror.scoring.baselines import Baselines
+from trueerror.scoring.metric import Measure, Metric, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, score
+from trueerror.tasks import catalog
+from trueerror.wording import listed
 
 
 class Evidence(NamedTuple):

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from trueerror.errors import InputError, option, suggestion
-from trueerror.stats import mcnemar, proportions
+from trueerror.errors import InputError
+from trueerror.stats.intervals import mcnemar, proportions
+from trueerror.wording import option, suggestion
 
 SINGLE_METHODS = ("auto", *proportions.METHODS, "delong", "bootstrap")
 _SPELLINGS = {

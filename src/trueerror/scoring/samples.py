@@ -9,9 +9,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from trueerror.data.rows import Array, Dataset, Rows
-from trueerror.metrics.metric import Measure, Sample
-from trueerror.stats.keys import Key, Runs
+from trueerror.data.rows import Dataset, Rows
+from trueerror.scoring.metric import Measure, Sample
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.layout import Layout
 
 # Fewer rows than this are not worth reducing a second time.
@@ -29,12 +30,15 @@ class Samples:
     def of(cls, dataset: Dataset, *, sliced: bool = False, aligned: bool = False) -> Samples:
         models, weights, groups = dataset.models, dataset.weights, dataset.groups
         size = len(next(iter(models.values())))
-        slices, units = Key(size), None if groups is None else Key(size, groups.codes, groups.count)
+        slices, units = Bins(size), None if groups is None else Bins(size, groups.codes, groups.count)
         if sliced and dataset.slices is not None:
             # With each slice's rows side by side, a sum by slice is as quick as a plain one.
-            slices = Key(size, dataset.slices.codes, len(dataset.slices.labels)).in_runs()
+            slices = Bins(size, dataset.slices.codes, len(dataset.slices.labels)).in_runs()
             order = slices.order()
-            models, slices = {name: rows[order] for name, rows in models.items()}, Runs.of_sizes(slices.sizes)
+            models, slices = (
+                {name: rows[order] for name, rows in models.items()},
+                SortedBins.of_sizes(slices.sizes),
+            )
             units, weights = units and units[order], None if weights is None else weights[order]
         return cls(models, Layout.of(slices, units, weights), aligned)
 
@@ -105,7 +109,7 @@ def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
     counts = _counts(bins, columns, classes, layout.counts)
     kinds = np.flatnonzero(counts)
     codes, *kept = digits(kinds, classes, len(columns))
-    bins = Key(kinds.size) if bins.codes is None else Runs(kinds.size, codes, bins.count)
+    bins = Bins(kinds.size) if bins.codes is None else SortedBins(kinds.size, codes, bins.count)
     slices, groups = (bins, None) if layout.groups is None else (layout.group_slices[codes], bins)
     layout = replace(layout, slices=slices, groups=groups, counts=counts[kinds].astype(float), alike=None)
     if groups is not None and kinds.size > _MANY_KINDS:
@@ -117,7 +121,7 @@ def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
     ]
 
 
-def _keys(bins: Key, columns: Sequence[Array], classes: int) -> tuple[Array, int]:
+def _keys(bins: Bins, columns: Sequence[Array], classes: int) -> tuple[Array, int]:
     """Each row's bin and classes as one number, and how many such numbers there can be."""
     space = bins.count * classes ** len(columns)
     keys = np.zeros(bins.size, np.min_scalar_type(-space - 1))
@@ -127,7 +131,7 @@ def _keys(bins: Key, columns: Sequence[Array], classes: int) -> tuple[Array, int
     return keys, space
 
 
-def _counts(bins: Key, columns: Sequence[Array], classes: int, counts: Array | None) -> Array:
+def _counts(bins: Bins, columns: Sequence[Array], classes: int, counts: Array | None) -> Array:
     keys, space = _keys(bins, columns, classes)
     # Counting widens the keys to eight bytes, so it takes them a stretch at a time.
     stretches = (slice(start, start + space + 2**16) for start in range(0, keys.size, space + 2**16))

@@ -8,17 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from trueerror.data.rows import Array
-from trueerror.errors import InputError, option
-from trueerror.metrics.metric import Measure, Sample
-from trueerror.metrics.ranking import AUC, ranking
+from trueerror.errors import InputError
 from trueerror.results.records import Estimate
+from trueerror.scoring.metric import Measure, Sample
 from trueerror.scoring.options import Options
-from trueerror.stats import bootstrap, mcnemar, proportions
-from trueerror.stats.intervals import Limits, Proportion
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins
+from trueerror.stats.intervals import bootstrap, mcnemar, proportions
+from trueerror.stats.intervals.rules import Limits, Proportion
 from trueerror.stats.jackknife import Jackknife
-from trueerror.stats.keys import Key
 from trueerror.stats.layout import Layout
+from trueerror.tasks.classification.ranking import AUC, ranking
+from trueerror.wording import option
 
 MOST_BOOTSTRAP_ROWS = 2_000_000
 # Shares whose trials depend on the truth alone, so that two models meet on the same ones.
@@ -146,7 +147,7 @@ def _replicates(measure: Measure, sample: Sample, options: Options) -> Array:
         )
 
     def resampled(drawn: Array) -> float:
-        layout = Layout.of(Key(drawn.size), weights=None if weights is None else weights[drawn])
+        layout = Layout.of(Bins(drawn.size), weights=None if weights is None else weights[drawn])
         return measure.rule.value(Sample(rows[drawn], layout))[0]
 
     return bootstrap.replicates(resampled, sample.layout, options.tail, options.random_state)

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 
 from trueerror.data.rows import Dataset
-from trueerror.metrics import catalog
-from trueerror.metrics.cost import COST, cost_matrix
-from trueerror.metrics.metric import Measure, Setting
 from trueerror.results.records import DataInfo, Difference, Estimate
 from trueerror.scoring.baselines import Baselines
-from trueerror.scoring.diagrams import diagrams
+from trueerror.scoring.checks import findings
+from trueerror.scoring.differences import differences, gaps
 from trueerror.scoring.evidence import Evidence
-from trueerror.scoring.findings import findings
-from trueerror.scoring.gaps import differences, gaps
+from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, SliceLabels, score
 from trueerror.stats.layout import Layout
+from trueerror.tasks import catalog
+from trueerror.tasks.classification.cost import COST, cost_matrix
+from trueerror.tasks.classification.diagrams import diagrams
 
 # The table per class is left out past this many lines, counting each model's.
 MOST_CLASS_LINES = 1000

@@ -9,13 +9,14 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from trueerror.errors import InputError, aside, joined, listed, suggestion
+from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, rounded_up
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference, Rank
 from trueerror.results.verdicts import CHANCE, overall
 from trueerror.stats.power import growth_for_gap
+from trueerror.wording import aside, joined, listed, suggestion
 
 # Past this many times the present size, a number of rows would only say that the gap is next to nothing.
 _MOST_GROWTH = 1000

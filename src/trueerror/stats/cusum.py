@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from trueerror.data.rows import Array
+from trueerror.stats.arrays import Array
 
 # One chart for a slow decline of about one standard error, and one for a sudden fall.
 _ALLOWANCES = (0.5, 1.25)

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from scipy.special import fdtrc
 
-from trueerror.data.rows import Array
+from trueerror.stats.arrays import Array
 
 
 def task_ranks(merit: Array) -> Array:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Array
-from trueerror.stats.keys import Key
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins
 from trueerror.stats.layout import BLOCK_ROWS
 
 # Shifts this small, relative to the score, are rounding.
@@ -22,7 +22,7 @@ class Block(NamedTuple):
     """How far the score moves when each of some units is left out, and how many units each stands for."""
 
     shifts: Array
-    slices: Key
+    slices: Bins
     counts: Array | None = None
 
 
@@ -114,7 +114,7 @@ def in_units(shifts: Array, unit: float) -> Array:
     return shifts if unit == 1 else shifts / unit
 
 
-def power_sums(shifts: Array, slices: Key, counts: Array | None) -> Array:
+def power_sums(shifts: Array, slices: Bins, counts: Array | None) -> Array:
     """Undefined shifts, units, and the sums of the first four powers. Blocks merge by addition."""
     weighted = shifts if counts is None else shifts * counts
     first = slices.sum(weighted)

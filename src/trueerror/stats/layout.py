@@ -12,22 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.rows import Array
-from trueerror.stats.keys import Key, Runs, compact
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, SortedBins, compact
 
 # Rows handled at once, so that a chain of array operations stays in the processor's cache.
 BLOCK_ROWS = 32_768
 
-_NO_GROUPS = Key(0)
+_NO_GROUPS = Bins(0)
 
 
 @dataclass(frozen=True)
 class Layout:
     """The independent unit is a group or, without groups, a row. No unit spans two slices."""
 
-    slices: Key
-    groups: Key | None = None
-    group_slices: Key = _NO_GROUPS
+    slices: Bins
+    groups: Bins | None = None
+    group_slices: Bins = _NO_GROUPS
     weights: Array | None = None
     # How many equal rows each row stands for.
     counts: Array | None = None
@@ -37,7 +37,7 @@ class Layout:
     alike: tuple[Array, Layout] | None = None
 
     @classmethod
-    def of(cls, slices: Key, groups: Key | None = None, weights: Array | None = None) -> Layout:
+    def of(cls, slices: Bins, groups: Bins | None = None, weights: Array | None = None) -> Layout:
         """Cut groups at the borders of slices, and scale the weights to average 1 in each slice."""
         slices = slices.in_runs()
         if weights is not None:
@@ -46,11 +46,11 @@ class Layout:
         if groups is None or groups.codes is None:
             return cls(slices, weights=weights)
         if slices.codes is None:
-            return cls(slices, groups, Key(groups.count), weights)
+            return cls(slices, groups, Bins(groups.count), weights)
         both = slices.codes.astype(np.int64) * groups.count + groups.codes
         pairs, codes = compact(both, slices.count * groups.count)
-        group_slices = Runs(pairs.size, pairs // groups.count, slices.count)
-        return cls(slices, Key(codes.size, codes, pairs.size), group_slices, weights)
+        group_slices = SortedBins(pairs.size, pairs // groups.count, slices.count)
+        return cls(slices, Bins(codes.size, codes, pairs.size), group_slices, weights)
 
     def __getitem__(self, index: slice | Array) -> Layout:
         return replace(

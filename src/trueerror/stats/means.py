@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Array
+from trueerror.stats.arrays import Array
 from trueerror.stats.jackknife import Jackknife, common_unit, in_units, power_sums, spread_of
 from trueerror.stats.layout import Layout
-from trueerror.stats.totals import RowTotals, Sums
+from trueerror.stats.totals import RowTotals, Statistics
 
 _ROWS_TO_GUESS_FROM = 1000
 
@@ -33,7 +33,7 @@ class MeanTotals(RowTotals):
         super().__init__(lambda rows: Mean(amounts(rows)), layout)
         self._is_plain = layout.mass is None and layout.groups is None and layout.slices.codes is None
 
-    def sums(self, grouped: bool) -> Sums:
+    def sums(self, grouped: bool) -> Statistics:
         return self._powers[0] if self._is_plain else super().sums(grouped)
 
     def _jackknife(self, formula: Any, grouped: bool) -> Jackknife:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Array
-from trueerror.stats.intervals import Limits, effective_size
+from trueerror.stats.arrays import Array
+from trueerror.stats.intervals.rules import Limits, effective_size
 from trueerror.stats.jackknife import Block
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import RowTotals, Totals

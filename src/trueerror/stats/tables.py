@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Array
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, compact
 from trueerror.stats.jackknife import Block
-from trueerror.stats.keys import Key, compact
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import Totals
 
@@ -123,7 +123,7 @@ class TableTotals(Totals):
         cells = self._first_cells(self.layout.group_slices[groups]) + codes
         return groups, cells, self._count(places[: first.size], places[first.size :], pairs.size)
 
-    def _first_cells(self, slices: Key) -> Array:
+    def _first_cells(self, slices: Bins) -> Array:
         """For each item, the cell of its slice's first class. The other classes follow it."""
         return slices.at(np.arange(0, self._size, self.classes))
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.rows import Array
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins
 from trueerror.stats.jackknife import Block, Jackknife, Spread
-from trueerror.stats.keys import Key
 from trueerror.stats.layout import Layout
 
 # A named tuple with one array per statistic: of rows, of groups or of slices.
-Sums = Any
-Formula = Callable[[Sums], Array]
+Statistics = Any
+Formula = Callable[[Statistics], Array]
 
 
 class Totals(ABC):
@@ -55,16 +55,16 @@ class Totals(ABC):
 class RowTotals(Totals):
     """Sums of a few statistics that every row has. ``statistics`` gives them for a range of rows."""
 
-    def __init__(self, statistics: Callable[[slice], Sums], layout: Layout) -> None:
+    def __init__(self, statistics: Callable[[slice], Statistics], layout: Layout) -> None:
         super().__init__(layout)
         self.statistics = statistics
 
     @cached_property
-    def by_group(self) -> Sums:
+    def by_group(self) -> Statistics:
         return self.sums(grouped=True)
 
     @cached_property
-    def total(self) -> Sums:
+    def total(self) -> Statistics:
         if self.layout.groups is None:
             return self.sums(grouped=False)
         return self.by_group._make(map(self.layout.group_slices.sum, self.by_group))
@@ -87,11 +87,11 @@ class RowTotals(Totals):
         slices = self.layout.group_slices
         yield Block(self._shifts(formula, self.value(formula), self.by_group, slices), slices)
 
-    def _shifts(self, formula: Formula, value: Array, own: Sums, slices: Key) -> Array:
+    def _shifts(self, formula: Formula, value: Array, own: Statistics, slices: Bins) -> Array:
         rest = self.total._make(slices.at(total) - part for total, part in zip(self.total, own, strict=True))
         return formula(rest) - slices.at(value)
 
-    def sums(self, grouped: bool) -> Sums:
+    def sums(self, grouped: bool) -> Statistics:
         sums: Any = 0.0
         for rows, block in self.layout.blocks:
             statistics = self.statistics(rows)

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from trueerror.data.rows import Array
 from trueerror.results.records import Curve
+from trueerror.stats.arrays import Array
+from trueerror.stats.intervals.proportions import agresti_coull
 from trueerror.stats.power import critical
-from trueerror.stats.proportions import agresti_coull
 
 _STEPS = 120
 _TINY = 1e-12

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from trueerror.errors import InputError, listed, suggestion
+from trueerror.errors import InputError
 from trueerror.report.charts import comparison, curves, mistakes, models, scores, tracking
 from trueerror.report.charts.shapes import Chart
 from trueerror.report.lookup import Race
@@ -14,6 +14,7 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Scores
 from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
 from trueerror.results.tracking import Board, History, Monitoring
+from trueerror.wording import listed, suggestion
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Array
 from trueerror.report.charts import bands
-from trueerror.report.charts.shapes import COLOURS, Plot, Rule, Series
-from trueerror.report.wording import sampled
+from trueerror.report.charts.shapes import COLOURS, Plot, ReferenceLine, Series
+from trueerror.report.phrases import sampled
 from trueerror.results.digits import level_name
 from trueerror.results.evaluation import Scores
 from trueerror.results.records import Curve
+from trueerror.stats.arrays import Array
 
 # Past the first few, they are drawn in grey and with fewer corners.
 _MOST_MODELS = 20
@@ -157,15 +157,15 @@ def _precision_recall(result: Scores, lines: Sequence[_Line], which: str) -> Plo
         x_label="Positives found (recall)",
         y_label="Flags that are right (precision)",
         series=[*series, *_rings(result, lines, "recall", "precision")],
-        rules=[Rule("chance", "y", rates.pop())] if len(rates) == 1 else [],
+        rules=[ReferenceLine("chance", "y", rates.pop())] if len(rates) == 1 else [],
         x_span=_UNIT,
         y_span=_UNIT,
     )
 
 
-def _in_use(result: Scores) -> list[Rule]:
+def _in_use(result: Scores) -> list[ReferenceLine]:
     threshold = result.settings.get("threshold")
-    return [] if threshold is None else [Rule(f"threshold {threshold:.3g}", "x", threshold)]
+    return [] if threshold is None else [ReferenceLine(f"threshold {threshold:.3g}", "x", threshold)]
 
 
 def _thresholds(result: Scores, curve: Curve) -> Plot:

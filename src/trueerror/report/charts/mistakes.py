@@ -6,10 +6,19 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from trueerror.report.charts.shapes import Chart, Forest, Matrix, Plot, Row, Rule, Series, on_one_axis
+from trueerror.report.charts.shapes import (
+    Chart,
+    Forest,
+    Matrix,
+    Plot,
+    ReferenceLine,
+    Row,
+    Series,
+    on_one_axis,
+)
 from trueerror.report.lookup import commonest_mistakes
+from trueerror.report.phrases import sampled
 from trueerror.report.tables.table import MOST_MATRIX_CLASSES
-from trueerror.report.wording import sampled
 from trueerror.results.digits import counted, percent
 from trueerror.results.evaluation import Scores
 from trueerror.results.records import Confusion, Density
@@ -104,7 +113,7 @@ def _residuals(density: Density, whose: str, about: str) -> Plot:
         x_label="Predicted",
         y_label="Actual minus predicted",
         series=[Series("median", x, y, style="linked", colour=1)] if len(x) > 1 else [],
-        rules=[Rule("no error", "y", 0.0)],
+        rules=[ReferenceLine("no error", "y", 0.0)],
         density=density,
     )
 

@@ -9,7 +9,7 @@ from statistics import median_low
 from typing import Any
 
 from trueerror.report.charts import comparison, curves, mistakes, scores
-from trueerror.report.charts.shapes import COLOURS, Chart, Forest, Plot, Rule, Series, on_one_axis
+from trueerror.report.charts.shapes import COLOURS, Chart, Forest, Plot, ReferenceLine, Series, on_one_axis
 from trueerror.report.lookup import Race
 from trueerror.report.tables.models import short_names, spelled
 from trueerror.results.digits import level_name
@@ -131,7 +131,9 @@ def _tuning_curve(result: Tuning, curve: ParameterCurve) -> Plot:
         y_label=sentence(main.title),
         series=series,
         rules=[
-            Rule(f"chosen: {spelled(curve.values[curve.chosen_index])}", "x", x[curve.chosen_index], colour=2)
+            ReferenceLine(
+                f"chosen: {spelled(curve.values[curve.chosen_index])}", "x", x[curve.chosen_index], colour=2
+            )
         ],
         **axis,
     )

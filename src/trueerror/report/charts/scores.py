@@ -9,13 +9,13 @@ from trueerror.report.charts.axis import span_of
 from trueerror.report.charts.shapes import TOO_SMALL, Forest, Row, on_one_axis
 from trueerror.report.labels import slice_name
 from trueerror.report.lookup import defined_baselines, reported
+from trueerror.report.phrases import baseline_value, left_out, rows_in_groups
 from trueerror.report.tables.table import MOST_MODEL_LINES
-from trueerror.report.wording import baseline_value, left_out, rows_in_groups
 from trueerror.results.base import Result
 from trueerror.results.digits import level_name
 from trueerror.results.records import Difference, Estimate, MetricInfo
 from trueerror.results.verdicts import overall, sentence
-from trueerror.stats.intervals import FEW_UNITS
+from trueerror.stats.intervals.rules import FEW_UNITS
 
 MOST_SLICES = 40
 _HEADLINE_SCORES = 3

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from trueerror.data.rows import Array
 from trueerror.report.charts.axis import Span, round_numbers, span_of
 from trueerror.results.records import Density
+from trueerror.stats.arrays import Array
 
 Numbers = Sequence[float] | Array
 Tone = Literal["plain", "better", "worse", "undecided", "equivalent", "rough"]
@@ -92,7 +92,7 @@ class Series(NamedTuple):
     colour: int | None = 0
 
 
-class Rule(NamedTuple):
+class ReferenceLine(NamedTuple):
     """A line right across the chart: a choice or an event at some x, or a level to compare with at some y."""
 
     label: str
@@ -106,7 +106,7 @@ class Plot(Chart):
     x_label: str
     y_label: str
     series: Sequence[Series]
-    rules: Sequence[Rule] = ()
+    rules: Sequence[ReferenceLine] = ()
     density: Density | None = None
     x_span: Span | None = None
     y_span: Span | None = None

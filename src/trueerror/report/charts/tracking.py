@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from trueerror.report.charts import comparison, scores
-from trueerror.report.charts.shapes import Chart, Plot, Rule, Series
+from trueerror.report.charts.shapes import Chart, Plot, ReferenceLine, Series
 from trueerror.results.digits import level_name
 from trueerror.results.tracking import Board, History, Monitoring, short_name
 from trueerror.results.verdicts import sentence
@@ -41,7 +41,11 @@ def monitor(result: Monitoring) -> Iterator[Plot]:
     )
     drop = None if result.drop_window == result.alarm_window else result.drop_window
     events = [("drop began", drop, 3), ("alarm", result.alarm_window, 1)]
-    marks = [Rule(f"{name}: window {at:,}", "x", at, colour) for name, at, colour in events if at is not None]
+    marks = [
+        ReferenceLine(f"{name}: window {at:,}", "x", at, colour)
+        for name, at, colour in events
+        if at is not None
+    ]
     thinned = f" One window in {every:,} is drawn." if every > 1 else ""
     x_label = f"Window, from {line.start[0][:10]} to {line.end[-1][:10]}" if line.start else "Window"
     yield Plot(
@@ -52,7 +56,7 @@ def monitor(result: Monitoring) -> Iterator[Plot]:
         x_label=x_label,
         y_label=sentence(main.title),
         series=[Series("in use", shown + 1, value, low, high, "linked" if count <= _FEW_WINDOWS else "line")],
-        rules=[Rule(f"test score: {result.test_score}", "y", result.test_score.value), *marks],
+        rules=[ReferenceLine(f"test score: {result.test_score}", "y", result.test_score.value), *marks],
         x_scale="count",
         wide=True,
     )
@@ -65,7 +69,7 @@ def monitor(result: Monitoring) -> Iterator[Plot]:
         x_label=x_label,
         y_label="Evidence",
         series=[Series("evidence so far", shown + 1, np.minimum(evidence, _MOST_EVIDENCE))],
-        rules=[Rule("alarm level", "y", 1.0), *marks],
+        rules=[ReferenceLine("alarm level", "y", 1.0), *marks],
         y_span=(0.0, _MOST_EVIDENCE if result.alarm else 1.1),
         x_scale="count",
         wide=True,

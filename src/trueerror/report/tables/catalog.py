@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from trueerror.report.tables import comparison, evaluation, models, splits, tracking
-from trueerror.report.tables.table import Table
+from trueerror.report.tables.table import ReportTable
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
@@ -14,11 +14,11 @@ from trueerror.results.splits import SplitCheck
 from trueerror.results.tracking import Board, History, Monitoring
 
 
-def tables(result: Result) -> list[Table]:
+def tables(result: Result) -> list[ReportTable]:
     return [table for table in _tables(result) if table.lines]
 
 
-def _tables(result: Result) -> Iterable[Table]:
+def _tables(result: Result) -> Iterable[ReportTable]:
     match result:
         # A cross-validation is also a comparison, so it comes first.
         case CrossValidation():

@@ -8,12 +8,12 @@ from dataclasses import replace
 from rich.cells import cell_len
 
 from trueerror.report.labels import is_number
-from trueerror.report.tables.table import Table
+from trueerror.report.tables.table import ReportTable
 
 GAP = "  "
 
 
-def counts_columns(table: Table) -> Sequence[bool]:
+def counts_columns(table: ReportTable) -> Sequence[bool]:
     """Which columns hold only plain numbers."""
     columns = list(zip(*table.grid()[1:], strict=True))
     return [
@@ -24,7 +24,7 @@ def counts_columns(table: Table) -> Sequence[bool]:
     ]
 
 
-def panels(table: Table, width: int) -> list[Table]:
+def panels(table: ReportTable, width: int) -> list[ReportTable]:
     """A table wider than this many characters goes on in others, of like widths, with the names repeated."""
     grid, names = table.grid(), range(table.labels)
     sizes = [max(map(cell_len, column)) + len(GAP) for column in zip(*grid, strict=True)]

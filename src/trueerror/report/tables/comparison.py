@@ -6,24 +6,31 @@ from collections.abc import Iterator
 
 from trueerror.report.labels import slice_name
 from trueerror.report.lookup import Race, defined_baselines, reported
-from trueerror.report.tables.table import FEW_MODELS, MOST_LINES, MOST_MODEL_LINES, WIDEST_NAME, Table, marked
-from trueerror.report.wording import left_out, undefined_note
+from trueerror.report.phrases import left_out, undefined_note
+from trueerror.report.tables.table import (
+    FEW_MODELS,
+    MOST_LINES,
+    MOST_MODEL_LINES,
+    WIDEST_NAME,
+    ReportTable,
+    marked,
+)
 from trueerror.results.comparison import Comparison
 from trueerror.results.records import MetricInfo
 from trueerror.results.verdicts import sentence
 
 
-def tables(result: Comparison) -> Iterator[Table]:
+def tables(result: Comparison) -> Iterator[ReportTable]:
     race, metrics = Race(result), reported(result)
     if len(result.models) == 2:
-        first = Table("", _pair_header(race), [[info.title, *_pair(race, info)] for info in metrics])
+        first = ReportTable("", _pair_header(race), [[info.title, *_pair(race, info)] for info in metrics])
     else:
         lines = [_standing(race, name) for name in race.order]
-        first = Table("", _standing_header(race), lines, charted=True).capped(MOST_MODEL_LINES)
+        first = ReportTable("", _standing_header(race), lines, charted=True).capped(MOST_MODEL_LINES)
     yield first.with_notes(_baselines(result), undefined_note(result))
     if len(result.models) != 2 and len(result.models) <= FEW_MODELS and (others := metrics[1:]):
         lines = [[name, *(str(race.score(name, info)) for info in others)] for name in race.order]
-        yield Table("Other metrics", ["", *(info.title for info in others)], lines)
+        yield ReportTable("Other metrics", ["", *(info.title for info in others)], lines)
     if race.slices:
         yield _sliced(race).with_notes(_chance_slices(result, race))
 
@@ -54,11 +61,11 @@ def _standing(race: Race, model: str, part: str = "") -> list[str]:
     return [model, race.places[model, part], str(score), _gap(race, model, race.main, part)]
 
 
-def _sliced(race: Race) -> Table:
+def _sliced(race: Race) -> ReportTable:
     title = f"{sentence(race.main.title)} by {race.by}"
     if len(race.order) == 2:
         lines = [[part, *_pair(race, race.main, part)] for part in race.slices]
-        return Table(title, _pair_header(race), lines).capped()
+        return ReportTable(title, _pair_header(race), lines).capped()
     models = [race.reference, *race.others][:FEW_MODELS]
     lines = [
         ["" if place else part, *_standing(race, name, part)]
@@ -66,7 +73,9 @@ def _sliced(race: Race) -> Table:
         for place, name in enumerate(race.best_first(models, part))
     ]
     whole_slices = 2 * MOST_LINES // len(models)
-    table = Table(title, ["", *_standing_header(race)], lines, labels=2).capped(whole_slices * len(models))
+    table = ReportTable(title, ["", *_standing_header(race)], lines, labels=2).capped(
+        whole_slices * len(models)
+    )
     return table.with_notes(left_out(len(race.order) - len(models), "more models"))
 
 

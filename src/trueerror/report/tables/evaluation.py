@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 
 from trueerror.report.labels import slice_name
 from trueerror.report.lookup import commonest_mistakes, reported
-from trueerror.report.tables.table import MOST_LINES, MOST_MATRIX_CLASSES, Table
-from trueerror.report.wording import baseline_value, undefined_note
+from trueerror.report.phrases import baseline_value, undefined_note
+from trueerror.report.tables.table import MOST_LINES, MOST_MATRIX_CLASSES, ReportTable
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.records import Confusion, Estimate, MetricInfo
 
 
-def tables(result: Evaluation) -> Iterator[Table]:
+def tables(result: Evaluation) -> Iterator[ReportTable]:
     yield scores(result)
     if of_classes := [line for line in result.estimates if line.class_ is not None]:
         yield _breakdown(result, of_classes, "class")
@@ -22,7 +22,7 @@ def tables(result: Evaluation) -> Iterator[Table]:
         yield _breakdown(result, sliced, ", ".join(sliced[0].slice or ()))
 
 
-def scores(result: Evaluation) -> Table:
+def scores(result: Evaluation) -> ReportTable:
     """Each metric over all the rows, with its baselines beside it."""
     lines = []
     for info in reported(result):
@@ -32,10 +32,10 @@ def scores(result: Evaluation) -> Table:
         lines.append([info.title, str(score), *strongest])
         lines += [["", "", *other] for other in others]
     header = ["", str(result.estimates[0].model), *(["baseline", ""] if result.baselines else [])]
-    return Table("", header, lines, note=undefined_note(result), charted=True)
+    return ReportTable("", header, lines, note=undefined_note(result), charted=True)
 
 
-def _breakdown(result: Evaluation, estimates: Sequence[Estimate], by: str) -> Table:
+def _breakdown(result: Evaluation, estimates: Sequence[Estimate], by: str) -> ReportTable:
     """A line for each class or slice. Where there are too many, the worst come first."""
     parts = defaultdict[str, dict[str, Estimate]](dict)
     for line in estimates:
@@ -52,20 +52,20 @@ def _breakdown(result: Evaluation, estimates: Sequence[Estimate], by: str) -> Ta
         own = [parts[name][info.name] for info in metrics]
         lines.append([name, *([f"{own[0].rows:,}"] if has_sizes else []), *map(str, own)])
     header = ["", *(["rows"] if has_sizes else []), *(info.title for info in metrics)]
-    return Table(title, header, lines).capped()
+    return ReportTable(title, header, lines).capped()
 
 
 def _worst_first(score: Estimate, info: MetricInfo) -> tuple[bool, float]:
     return score.undefined_because is not None, info.merit(score.value)
 
 
-def _confusion(confusion: Confusion) -> Table:
+def _confusion(confusion: Confusion) -> ReportTable:
     classes, counts = confusion.classes, confusion.counts
     if len(classes) <= MOST_MATRIX_CLASSES:
         lines = [
             [name, *(f"{count:,.0f}" for count in row)] for name, row in zip(classes, counts, strict=True)
         ]
         title = "Confusion matrix: true classes down, predicted across"
-        return Table(title, ["", *classes], lines, charted=True)
+        return ReportTable(title, ["", *classes], lines, charted=True)
     worst = [[classes[i], classes[j], f"{counts[i][j]:,.0f}"] for i, j in commonest_mistakes(confusion)]
-    return Table("Commonest mistakes", ["true", "predicted", "rows"], worst, labels=2, charted=True)
+    return ReportTable("Commonest mistakes", ["true", "predicted", "rows"], worst, labels=2, charted=True)

@@ -6,26 +6,26 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from trueerror.report.phrases import left_out
 from trueerror.report.tables import comparison, evaluation, splits
-from trueerror.report.tables.table import FEW_MODELS, MOST_LINES, Table, marked
-from trueerror.report.wording import left_out
+from trueerror.report.tables.table import FEW_MODELS, MOST_LINES, ReportTable, marked
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.model_records import Trial, beside
 from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
 from trueerror.results.verdicts import sentence
 
 
-def cross_validation(result: CrossValidation) -> Iterator[Table]:
+def cross_validation(result: CrossValidation) -> Iterator[ReportTable]:
     yield from _means(result)
     yield _beside_the_mean(result)
     yield from _folds(result)
 
 
-def diagnosis(result: Diagnosis) -> list[Table]:
+def diagnosis(result: Diagnosis) -> list[ReportTable]:
     return [_references(result), _learning_curve(result)]
 
 
-def _means(result: CrossValidation) -> list[Table]:
+def _means(result: CrossValidation) -> list[ReportTable]:
     """As for a comparison or an evaluation, but without the pooled confusion matrix."""
     if len(result.models) == 1:
         alone: Evaluation = result[result.models[0]]
@@ -33,7 +33,7 @@ def _means(result: CrossValidation) -> list[Table]:
     return list(comparison.tables(result))
 
 
-def _beside_the_mean(result: CrossValidation) -> Table:
+def _beside_the_mean(result: CrossValidation) -> ReportTable:
     """The pooled score, the training score and the time of a fit."""
     several, main = len(result.folds) > 1, result.metrics[0]
 
@@ -47,16 +47,16 @@ def _beside_the_mean(result: CrossValidation) -> Table:
     if len(result.models) == 1:
         (model,) = result.models
         lines = [line(info.title, model, info.name) for info in result.metrics]
-        return Table(title, header, lines, note=f"One fit takes {_seconds(result.fit_seconds[model])}.")
+        return ReportTable(title, header, lines, note=f"One fit takes {_seconds(result.fit_seconds[model])}.")
     lines = [[*line(name, name, main.name), _seconds(result.fit_seconds[name])] for name in result.models]
-    return Table(f"{title}: {main.title}", [*header, "one fit"], lines)
+    return ReportTable(f"{title}: {main.title}", [*header, "one fit"], lines)
 
 
 def _seconds(seconds: float) -> str:
     return f"{seconds:,.1f} s" if seconds >= 1 else f"{max(1000 * seconds, 1):.0f} ms"
 
 
-def _folds(result: CrossValidation) -> Iterator[Table]:
+def _folds(result: CrossValidation) -> Iterator[ReportTable]:
     if len(result.folds) < 2:
         return
     main = result.metrics[0]
@@ -73,12 +73,12 @@ def _folds(result: CrossValidation) -> Iterator[Table]:
     ]
     header = ["", "rows", *(line.model for line in scores)]
     note = left_out(len(result.folds) - len(shown), "more folds")
-    yield Table(f"{sentence(main.title)} in each fold", header, lines, note=note).with_notes(
+    yield ReportTable(f"{sentence(main.title)} in each fold", header, lines, note=note).with_notes(
         left_out(len(result.models) - FEW_MODELS, "more models")
     )
 
 
-def tuning(result: Tuning) -> Table:
+def tuning(result: Tuning) -> ReportTable:
     main, trials = result.metrics[0], result.trials
     names = short_names(result)
     places: Sequence[int] = range(len(trials))
@@ -91,7 +91,7 @@ def tuning(result: Tuning) -> Table:
         lines.append([*values, *_trial_scores(trials[place]), _trial_mark(result, place)])
     note = left_out(len(trials) - len(lines))
     header = [*names.values(), "training", "validation", "gap", ""]
-    return Table(f"Tuning {result.name}: {main.title}", header, lines, len(names), note)
+    return ReportTable(f"Tuning {result.name}: {main.title}", header, lines, len(names), note)
 
 
 def _trial_mark(result: Tuning, place: int) -> str:
@@ -121,7 +121,7 @@ def _trial_scores(trial: Trial) -> list[str]:
     ]
 
 
-def _references(result: Diagnosis) -> Table:
+def _references(result: Diagnosis) -> ReportTable:
     lines = [[result.name, "", beside(result.training.value, result.validation), str(result.validation)]]
     lines += [
         [
@@ -133,18 +133,20 @@ def _references(result: Diagnosis) -> Table:
         for other in result.references
     ]
     title = f"Against reference learners: {result.metrics[0].title}"
-    return Table(title, ["", "", "training", "validation"], lines, labels=2)
+    return ReportTable(title, ["", "", "training", "validation"], lines, labels=2)
 
 
-def _learning_curve(result: Diagnosis) -> Table:
+def _learning_curve(result: Diagnosis) -> ReportTable:
     lines = [
         [f"{point.rows:,}", beside(point.training.value, result.validation), str(point.validation)]
         for point in result.learning_curve
     ]
-    return Table(f"Learning curve: {result.metrics[0].title}", ["rows", "training", "validation"], lines)
+    return ReportTable(
+        f"Learning curve: {result.metrics[0].title}", ["rows", "training", "validation"], lines
+    )
 
 
-def selection(result: Selection) -> Iterator[Table]:
+def selection(result: Selection) -> Iterator[ReportTable]:
     yield replace(evaluation.scores(result.test), title="On the test part")
     race = _main_metric_of(result.comparison)
     how = f"{'Before tuning, on' if result.tunings else 'On'} {race.settings['folds']}"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from trueerror.report.tables.table import MOST_MATRIX_CLASSES, Table
-from trueerror.report.wording import left_out
+from trueerror.report.phrases import left_out
+from trueerror.report.tables.table import MOST_MATRIX_CLASSES, ReportTable
 from trueerror.results.digits import percent
 from trueerror.results.splits import SplitCheck
 
 
-def parts(result: SplitCheck) -> Table:
+def parts(result: SplitCheck) -> ReportTable:
     sides, total = result.parts, sum(part.rows for part in result.parts)
     lines = [["rows", *(f"{part.rows:,} ({percent(part.rows / total)})" for part in sides)]]
     if sides[0].groups is not None:
@@ -25,4 +25,4 @@ def parts(result: SplitCheck) -> Table:
     if sides[0].file is not None:
         lines.append(["file", *(str(part.file) for part in sides)])
     note = left_out(len(classes) - MOST_MATRIX_CLASSES, "more classes")
-    return Table("", ["", *(part.name for part in sides)], lines, note=note)
+    return ReportTable("", ["", *(part.name for part in sides)], lines, note=note)

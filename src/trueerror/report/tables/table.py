@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from trueerror.report.wording import left_out
+from trueerror.report.phrases import left_out
 from trueerror.results.records import Difference, Estimate, Verdict
 
 # A table shows this many lines, and says how many it leaves to the JSON.
@@ -21,7 +21,7 @@ MARKS = {"better": "*", "worse": "!", "equivalent": "="}
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """The first ``labels`` columns name each line."""
 
     title: str
@@ -36,10 +36,10 @@ class Table:
         """The header and then the lines, all of one length."""
         return [[*line, *[""] * (len(self.header) - len(line))] for line in (self.header, *self.lines)]
 
-    def with_notes(self, *notes: str) -> Table:
+    def with_notes(self, *notes: str) -> ReportTable:
         return replace(self, note=" ".join(filter(None, [self.note, *notes])))
 
-    def capped(self, most: int = MOST_LINES) -> Table:
+    def capped(self, most: int = MOST_LINES) -> ReportTable:
         """Its first lines, with a note of how many more there are."""
         return replace(self, lines=self.lines[:most]).with_notes(left_out(len(self.lines) - most))
 
@@ -48,7 +48,7 @@ def marked(line: Estimate | Difference, verdict: Verdict) -> str:
     return f"{line} {MARKS.get(verdict, '')}".strip()
 
 
-def marks_key(*shown: Table) -> str:
+def marks_key(*shown: ReportTable) -> str:
     """What the marks after the differences in these tables mean."""
     ends = {cell[-2:] for table in shown for line in table.lines for cell in line[table.labels :]}
     return ", ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items() if f" {mark}" in ends)

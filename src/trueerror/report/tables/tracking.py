@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from statistics import median_low
 
 from trueerror.report.labels import slice_name
-from trueerror.report.tables.table import MOST_LINES, MOST_MODEL_LINES, Table
-from trueerror.report.wording import left_out
+from trueerror.report.phrases import left_out
+from trueerror.report.tables.table import MOST_LINES, MOST_MODEL_LINES, ReportTable
 from trueerror.results.digits import counted, decimals, number, with_interval
 from trueerror.results.tracking import Board, History, Look, Monitoring, Standing, short_name
 
@@ -23,7 +23,7 @@ def _minute(time: str) -> str:
     return time[: len("2025-04-03T14:30")].replace("T", " ")
 
 
-def ledger(history: History) -> Iterator[Table]:
+def ledger(history: History) -> Iterator[ReportTable]:
     earlier = left_out(len(history.test_sets) - MOST_LINES, "earlier test sets")
     for usage in history.test_sets[-MOST_LINES:]:
         looks = [look for look in history.looks if look.fingerprint == usage.fingerprint]
@@ -37,7 +37,7 @@ def ledger(history: History) -> Iterator[Table]:
         title += f", from split {usage.split_fingerprint}" if usage.split_fingerprint else ""
         note = left_out(len(lines) - MOST_LINES)
         header = ["look", "when (UTC)", "model", "metric", "score"]
-        yield Table(title, header, lines[-MOST_LINES:], labels=3, note=note).with_notes(
+        yield ReportTable(title, header, lines[-MOST_LINES:], labels=3, note=note).with_notes(
             earlier if usage is history.test_sets[-1] else ""
         )
 
@@ -49,24 +49,26 @@ def _look(look: Look, with_threshold: bool) -> Iterator[list[str]]:
         yield [*start, f"{score.model}{cut}", score.metric, str(score)]
 
 
-def contest(board: Board) -> Table:
+def contest(board: Board) -> ReportTable:
     title, shown = board.metrics[0].title, board.standings[:MOST_MODEL_LINES]
     note = left_out(len(board.standings) - len(shown))
     if board.closed:
         lines = [[s.team, _places(s), str(s.hidden), str(s.public), f"{s.entry:,}"] for s in shown]
-        return Table("", ["team", "rank", f"hidden {title}", "public", "entry"], lines, note=note)
+        return ReportTable("", ["team", "rank", f"hidden {title}", "public", "entry"], lines, note=note)
     lines = [
         [s.team, str(s.public), f"{s.entry:,}", _minute(s.time), f"{board.limit - s.entries:,}"]
         for s in shown
     ]
-    return Table("", ["team", f"public {title}", "entry", "when (UTC)", "entries left"], lines, note=note)
+    return ReportTable(
+        "", ["team", f"public {title}", "entry", "when (UTC)", "entries left"], lines, note=note
+    )
 
 
 def _places(standing: Standing) -> str:
     return str(standing.best) if standing.best == standing.worst else f"{standing.best}-{standing.worst}"
 
 
-def monitor(result: Monitoring) -> Iterator[Table]:
+def monitor(result: Monitoring) -> Iterator[ReportTable]:
     shown = _windows_to_show(result)
     yield _timeline(result, shown)
     if len(result.metrics) > 1:
@@ -74,7 +76,7 @@ def monitor(result: Monitoring) -> Iterator[Table]:
     yield from _slices(result)
 
 
-def _timeline(result: Monitoring, shown: list[int]) -> Table:
+def _timeline(result: Monitoring, shown: list[int]) -> ReportTable:
     line = result.timeline
     # The same digits all the way down, so that windows can be compared at a glance.
     digits = [
@@ -84,17 +86,17 @@ def _timeline(result: Monitoring, shown: list[int]) -> Table:
     ]
     lines = [_window(result, place, median_low(digits or [2])) for place in shown]
     header = ["window", "from" if line.start else "rows", "labels", result.metrics[0].title, "minus test"]
-    return Table("", header, lines, labels=2, note=left_out(len(line.value) - len(shown)))
+    return ReportTable("", header, lines, labels=2, note=left_out(len(line.value) - len(shown)))
 
 
-def _other_metrics(result: Monitoring, shown: list[int]) -> Table:
+def _other_metrics(result: Monitoring, shown: list[int]) -> ReportTable:
     others, windows = result.metrics[1:], [str(place + 1) for place in shown]
     scores = {(e.metric, e.slice["window"]): e for e in result.estimates if e.slice and _is_window(e.slice)}
     lines = [[window, *(str(scores[m.name, window]) for m in others)] for window in windows]
-    return Table("Other metrics, which raise no alarm", ["window", *(m.title for m in others)], lines)
+    return ReportTable("Other metrics, which raise no alarm", ["window", *(m.title for m in others)], lines)
 
 
-def _slices(result: Monitoring) -> Iterator[Table]:
+def _slices(result: Monitoring) -> Iterator[ReportTable]:
     main = result.metrics[0].name
     slices = [e.slice for e in result.estimates if e.metric == main and e.slice and not _is_window(e.slice)]
     if slices:
@@ -103,7 +105,7 @@ def _slices(result: Monitoring) -> Iterator[Table]:
             for labels in slices[:MOST_LINES]
         ]
         title, note = f"By {', '.join(slices[0])}, over the whole log", left_out(len(slices) - MOST_LINES)
-        yield Table(title, ["", *(m.title for m in result.metrics)], lines, note=note)
+        yield ReportTable(title, ["", *(m.title for m in result.metrics)], lines, note=note)
 
 
 def _is_window(labels: dict[str, str]) -> bool:

@@ -1,0 +1,148 @@
+"""Is this model better than that one?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from trueerror.api.execute import execute
+from trueerror.api.saved import holds_results, side_by_side
+from trueerror.data.request import Output, Request
+from trueerror.data.rows import Dataset
+from trueerror.errors import InputError
+from trueerror.results.comparison import Comparison
+from trueerror.scoring.options import Options, positive
+from trueerror.scoring.scorecard import Scorecard
+from trueerror.scoring.standings import comparison, pairs_of
+from trueerror.sources.logs.arguments import with_logs_read
+from trueerror.tasks import catalog
+from trueerror.wording import listed
+
+
+def compare(
+    y_true: Any = None,
+    y_pred: Any = None,
+    *,
+    y_score: Any = None,
+    grades: Any = None,
+    data: Any = None,
+    ids: Any = None,
+    metrics: Any = None,
+    task: str | None = None,
+    pos_label: Any = None,
+    classes: Any = None,
+    threshold: float | None = None,
+    costs: Any = None,
+    groups: Any = None,
+    by: Any = None,
+    sample_weight: Any = None,
+    baseline: Any = None,
+    margin: float | None = None,
+    level: float = 0.95,
+    method: str = "auto",
+    missing: str = "error",
+    random_state: int = 0,
+    ledger: Any = None,
+    client: Any = None,
+) -> Comparison:
+    """Score several models on the same rows, and test every pair.
+
+    The arguments are those of ``evaluate``, with ``y_pred``, ``y_score`` and ``grades`` as
+    ``{name: column}``, or as a list of names in ``data``. Given only ``{name: result}``, it sets earlier
+    evaluations of one test set side by side.
+
+    Args:
+        baseline: The name of the model to beat, such as the one in use.
+        margin: A gap too small to matter. A pair whose interval lies inside it is ``"equivalent"``.
+        method: As for ``evaluate``, or ``"mcnemar"`` (exact), ``"mcnemar_midp"`` or ``"mcnemar_chi2"``.
+
+    >>> truth = [1, 0] * 50
+    >>> race = compare(truth, {"old": [1, 1] * 10 + [1, 0] * 40, "new": truth}, metrics="accuracy")
+    >>> race.difference("new", "old").verdict
+    'better'
+    """
+    given = dict(locals())
+    margin = None if margin is None else positive("margin", margin)
+    if holds_results(y_true):
+        defaults = {"y_pred": None, **(compare.__kwdefaults__ or {})}
+        stray = [name for name, default in defaults.items() if not _is_default(given[name], default)]
+        return side_by_side(y_true, metrics, baseline, margin, stray)
+    options, wanted = Options.checked(level, method, random_state, paired=True), catalog.parse(metrics)
+    request = Request(
+        {None: Output(y_pred, y_score, grades)},
+        y_true=y_true,
+        data=data,
+        ids=ids,
+        task=task,
+        implied=catalog.family(wanted, costs),
+        pos_label=pos_label,
+        classes=classes,
+        threshold=threshold,
+        groups=groups,
+        by=by,
+        sample_weight=sample_weight,
+        missing=missing,
+    )
+    # Logs name their own models.
+    request = with_logs_read(request, metrics, many=True)
+    if None in request.outputs:
+        request = replace(request, outputs=_outputs(y_pred=y_pred, y_score=y_score, grades=grades))
+    baseline = None if baseline is None else str(baseline)
+
+    def card_of(dataset: Dataset) -> Scorecard:
+        pairs = pairs_of(tuple(dataset.models), baseline)
+        return Scorecard.of(
+            dataset,
+            wanted,
+            options,
+            costs=costs,
+            scores_only=y_pred is None and threshold is None,
+            pairs=pairs,
+            margin=margin,
+        )
+
+    def finish(card: Scorecard) -> Comparison:
+        parts, twins = card.parts(), card.samples(card.setting.dataset).twins()
+        return comparison(parts, tuple(card.setting.dataset.models), baseline, margin, twins)
+
+    return execute(request, card_of, finish, client=client, ledger=ledger)
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is default or (isinstance(value, str | int | float) and value == default)
+
+
+def _outputs(**kinds: Any) -> dict[str | None, Output]:
+    given = {kind: _by_name(kind, columns) for kind, columns in kinds.items() if columns is not None}
+    models = list(next(iter(given.values()), ()))
+    if len(models) < 2:
+        found = f"is one, {listed(models)}" if models else "are none"
+        raise InputError(
+            f"A comparison needs at least two models, but there {found}. "
+            "Name each apart: y_pred={'old': a, 'new': b} / --pred old --pred new, and likewise for scores and "
+            "grades. A column of predictions with one of scores, or a pattern such as 'p_*', describes a single model."
+        )
+    for kind, columns in given.items():
+        if set(columns) != set(models):
+            raise InputError(
+                f"Every model needs the same kinds of column, but {next(iter(given))} names {listed(models)} "
+                f"and {kind} names {listed(columns)}. Use the same names in both."
+            )
+    return {name: Output(**{kind: columns[name] for kind, columns in given.items()}) for name in models}
+
+
+def _by_name(kind: str, columns: Any) -> dict[str, Any]:
+    if isinstance(columns, Mapping):
+        named = [(str(name), column) for name, column in columns.items()]
+    elif isinstance(columns, list | tuple) and all(isinstance(name, str) for name in columns):
+        named = [(name, name) for name in columns]
+    elif hasattr(columns, "columns"):
+        named = [(str(name), columns[name]) for name in getattr(columns, "column_names", columns.columns)]
+    else:
+        raise InputError(f"In a comparison, {kind} names each model's column, as in {{'old': a, 'new': b}}.")
+    if len(dict(named)) < len(named):
+        raise InputError(
+            f"Two models in {kind} have the same name: {listed(name for name, _ in named)}. Rename one."
+        )
+    return dict(named)

@@ -1,0 +1,107 @@
+"""How good is this model?"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from trueerror.api.execute import execute
+from trueerror.data.request import Output, Request
+from trueerror.results.evaluation import Evaluation
+from trueerror.results.verdicts import evaluation_summary
+from trueerror.scoring.options import Options
+from trueerror.scoring.scorecard import Scorecard
+from trueerror.sources.logs.arguments import with_logs_read
+from trueerror.tasks import catalog
+
+
+def evaluate(
+    y_true: Any = None,
+    y_pred: Any = None,
+    *,
+    y_score: Any = None,
+    grades: Any = None,
+    data: Any = None,
+    ids: Any = None,
+    metrics: Any = None,
+    task: str | None = None,
+    pos_label: Any = None,
+    classes: Any = None,
+    threshold: float | None = None,
+    costs: Any = None,
+    groups: Any = None,
+    by: Any = None,
+    sample_weight: Any = None,
+    level: float = 0.95,
+    method: str = "auto",
+    missing: str = "error",
+    random_state: int = 0,
+    ledger: Any = None,
+    client: Any = None,
+) -> Evaluation:
+    """Score one model, with an interval on every score and a verdict against a trivial baseline.
+
+    A column is a list, an array, a series or a tensor, or the name of a column in ``data``.
+
+    Args:
+        y_true: The true classes or numbers. For text, a string or a list of strings for each item.
+        y_pred: The predicted classes, numbers or text.
+        y_score: The positive class's score, or one column per class.
+        grades: Instead of the three above, items that are already marked. With logs, the scorer's name.
+        data: A frame, a path or a glob of paths, or logs of lm-evaluation-harness or Inspect.
+        ids: What identifies each row. It makes the fingerprint independent of the rows' order.
+        metrics: Names such as ``"f1"`` or ``"fbeta:beta=2"``, or functions ``f(y_true, y_pred)``. The first
+            is the main one. By default, a short panel for the task.
+        task: ``"binary"``, ``"multiclass"``, ``"regression"``, ``"text"`` or ``"graded"``. Strings are
+            classes unless this or a text metric says otherwise.
+        pos_label: The positive class.
+        classes: The classes, in the order of the score columns.
+        threshold: Rows that score at least this are predicted positive. By default 0.5.
+        costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
+        groups: The independent unit of each row, such as a patient or a document.
+        by: One or more columns whose slices get their own scores.
+        sample_weight: Sampling weights. Scaling them all changes nothing.
+        level: How often the intervals hold the true score.
+        method: ``"auto"``, or a textbook method: ``"wald"``, ``"wilson"``, ``"clopper_pearson"``,
+            ``"delong"`` or ``"bootstrap"``.
+        missing: ``"error"``, or ``"drop"`` to leave out rows with a missing value and say how many.
+        random_state: The seed of a bootstrap.
+        ledger: The path of a ledger, in which to record this look at the test set.
+        client: A Dask client, or a scheduler's address, on which to score files or a Dask frame.
+
+    Raises:
+        InputError: The input cannot give a right answer.
+
+    >>> result = evaluate([1, 0, 1, 1, 0] * 20, [1, 0, 0, 1, 0] * 20)
+    >>> print(result["accuracy"])
+    0.80 [0.71, 0.87]
+    """
+    options, wanted = Options.checked(level, method, random_state), catalog.parse(metrics)
+    request = Request(
+        {None: Output(y_pred, y_score, grades)},
+        y_true=y_true,
+        data=data,
+        ids=ids,
+        task=task,
+        implied=catalog.family(wanted, costs),
+        pos_label=pos_label,
+        classes=classes,
+        threshold=threshold,
+        groups=groups,
+        by=by,
+        sample_weight=sample_weight,
+        missing=missing,
+    )
+    scores_only = y_pred is None and y_score is not None and threshold is None
+    card_of = partial(Scorecard.of, wanted=wanted, options=options, costs=costs, scores_only=scores_only)
+    return execute(with_logs_read(request, metrics), card_of, evaluation, client=client, ledger=ledger)
+
+
+def evaluation(card: Scorecard) -> Evaluation:
+    parts = card.parts()
+    summary = evaluation_summary(
+        parts["metrics"][0], parts["estimates"], parts["baselines"], parts["versus_baseline"]
+    )
+    if any(finding.code == "no-better-than-guessing" for finding in parts["findings"]):
+        summary += " But so can a model without skill, and these rows do not show this one to have any."
+    return Evaluation(summary=summary, **parts)

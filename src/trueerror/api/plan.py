@@ -1,0 +1,260 @@
+"""How large must the test set be, and what can one of a given size show?"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from numbers import Real
+from os import PathLike
+from typing import Any, NamedTuple
+
+from trueerror.errors import InputError
+from trueerror.results.comparison import Comparison
+from trueerror.results.decisions import Plan
+from trueerror.results.digits import counted, level_name, percent
+from trueerror.results.evaluation import Scores
+from trueerror.results.finding import Finding
+from trueerror.results.storage import load
+from trueerror.scoring.options import positive, share
+from trueerror.scoring.standings import best_first
+from trueerror.stats.intervals.rules import FEW_UNITS
+from trueerror.stats.power import critical, growth_for_gap, power_for_gap, smallest_gap
+from trueerror.stats.roots import crossing
+from trueerror.wording import option
+
+_MOST_ROWS = 10**15
+
+
+class Noise(NamedTuple):
+    """The standard errors that one row would give: of a score among so many rows, and of a gap of a given size."""
+
+    title: str
+    of_score: Callable[[float], float]
+    of_gap: Callable[[float], float]
+    largest_gap: float = math.inf
+    seen_gap: float | None = None
+    rows_per_group: float | None = None
+    about_score: tuple[Finding, ...] = ()
+    about_gap: tuple[Finding, ...] = ()
+
+
+def plan(
+    pilot: Any = None,
+    *,
+    score: float | None = None,
+    margin: float | None = None,
+    gap: float | None = None,
+    rows: int | None = None,
+    power: float = 0.8,
+    level: float = 0.95,
+    disagreement: float | None = None,
+) -> Plan:
+    """Solve for what is left out: the rows for a margin or a gap, or what a number of rows can show.
+
+    Args:
+        pilot: An earlier evaluation or comparison, or its saved file. Its main metric is planned for,
+            with its groups. A comparison alone plans for the gap between its two best models.
+        score: Without a pilot, the accuracy (or other share) expected. By default 0.5, the worst case.
+        margin: The half-width wanted of the score's interval.
+        gap: The improvement to detect in a paired comparison.
+        rows: The size of the test set. With ``gap``, the power is solved for.
+        power: The chance of showing a gap that is really there.
+        level: The level of the intervals and tests.
+        disagreement: Without a pilot, the share of rows on which just one of the two models is right.
+            By default, what independent mistakes give, which is more than most pairs have.
+
+    >>> plan(score=0.9, margin=0.02).rows
+    865
+    """
+    level, power = share("level", level), share("power", power)
+    if power < 0.5:
+        raise InputError(
+            f"{option('power')} is {power:g}, so a real gap would usually be missed. Use 0.5 or more."
+        )
+    if pilot is not None and (score is not None or disagreement is not None):
+        raise InputError(
+            "A pilot result gives its own score and disagreement. Give the pilot or those, not both."
+        )
+    noise = _from_numbers(score, disagreement) if pilot is None else _from_pilot(pilot)
+    margin = None if margin is None else positive("margin", margin)
+    gap = None if gap is None else positive("gap", abs(gap) if isinstance(gap, Real) else gap)
+    if margin is None and gap is None and rows is None:
+        gap = noise.seen_gap
+        if not gap:
+            raise InputError(
+                f"Say what to plan for: {option('margin')}, {option('gap')} or {option('rows')}."
+            )
+    _check(noise, margin, gap, rows, power, disagreement)
+    if rows is None:
+        return _size(noise, margin, gap, power, level)
+    return _reach(noise, int(rows), gap, power, level)
+
+
+def _check(noise: Noise, margin: Any, gap: Any, rows: Any, power: float, disagreement: Any) -> None:
+    if rows is not None and (positive("rows", rows) % 1 or margin is not None):
+        problem = (
+            "must be a whole number" if margin is None else f"fixes {option('margin')}, so give only one"
+        )
+        raise InputError(f"{option('rows')} {problem}.")
+    if rows is not None and gap is not None and power != 0.8:
+        raise InputError(f"The rows and the gap fix {option('power')}. Leave one of the three out.")
+    if rows is None and gap is None and (power != 0.8 or disagreement is not None):
+        raise InputError(f"Power and disagreement are about a gap, not a margin. Give {option('gap')} too.")
+    for name, value, most in (("gap", gap, noise.largest_gap), ("margin", margin, 0.5)):
+        if value is not None and noise.largest_gap <= 1 and value > most + 1e-12:
+            raise InputError(
+                f"{option(name)} is {value:g}, but here it can be at most {most:.4g}. Write 2 points as 0.02."
+            )
+
+
+def _from_numbers(score: Any, disagreement: Any) -> Noise:
+    p = 0.5 if score is None else share("score", score)
+    differ = None if disagreement is None else share("disagreement", disagreement)
+
+    def of_gap(gap: float) -> float:
+        better = min(p + gap, 1.0)
+        # Connor's paired variance, taken between its values with and without a gap.
+        share_differing = p * (1 - better) + better * (1 - p) if differ is None else differ
+        return 0.7 * math.sqrt(share_differing) + 0.3 * math.sqrt(max(share_differing - gap * gap, 0.0))
+
+    assumed = (
+        "no score was given, so this plans for 0.5, which needs the most rows. Give the score you expect."
+    )
+    independent = (
+        "this takes the two models' mistakes to be independent. Most models fail on the same rows and need "
+        "fewer: give disagreement, or a pilot comparison."
+    )
+    return Noise(
+        title="a score" if score is None else f"a score near {p:g}",
+        of_score=partial(_share_error, p),
+        of_gap=of_gap,
+        largest_gap=min(1 - p, differ or 1.0),
+        about_score=(Finding("score-assumed", "note", assumed),) if score is None else (),
+        about_gap=(Finding("independence-assumed", "note", independent),) if differ is None else (),
+    )
+
+
+def _share_error(share: float, rows: float) -> float:
+    """The textbook error or, where the rarer outcome would have few rows, that of the interval they will get."""
+    if rows * min(share, 1 - share) >= FEW_UNITS:
+        return math.sqrt(share * (1 - share))
+    centre = (share * rows + 2) / (rows + 4)
+    return max(math.sqrt(centre * (1 - centre) * rows / (rows + 4)), math.sqrt(share * (1 - share)))
+
+
+def _from_pilot(pilot: Any) -> Noise:
+    pilot = load(pilot) if isinstance(pilot, str | PathLike) else pilot
+    if not isinstance(pilot, Scores) or pilot.data is None:
+        raise InputError(
+            f"A pilot is the result of evaluate or compare, or its saved file, not {type(pilot).__name__}."
+        )
+    order = best_first(pilot) if isinstance(pilot, Comparison) else []
+    own = pilot[order[0]].estimate() if isinstance(pilot, Comparison) and order else pilot.estimates[0]
+    root_rows, title = math.sqrt(pilot.data.rows), pilot.metrics[0].title
+    of_score = (own.high - own.low) / 2 / critical(own.level) * root_rows
+    of_gap, seen, notes = math.sqrt(2) * of_score, None, _ONE_MODEL
+    if isinstance(pilot, Comparison) and len(order) > 1:
+        baseline = pilot.settings.get("baseline")
+        gap = pilot.difference(order[0], baseline if baseline in order[1:] else order[1])
+        of_gap, seen, notes = gap.standard_error * root_rows, abs(gap.value), ()
+    if not 0 < of_score < math.inf:
+        raise InputError(
+            f"The pilot's {title} ({own}) has no finite interval to plan from. Use a larger pilot."
+        )
+    pilot_rows, is_perfect = pilot.data.rows, own.value in (own.low, own.high)
+
+    def score_error(rows: float) -> float:
+        # The interval of a perfect score widens in step with fewer rows, not with their root.
+        return of_score * max(2 * math.sqrt(pilot_rows / rows), 1.0) if is_perfect else of_score
+
+    def gap_error(_: float) -> float:
+        if not 0 < of_gap < math.inf:
+            raise InputError(
+                f"The pilot's two best models never differ in {title}, so no gap can be planned from it."
+            )
+        return of_gap
+
+    rough = f"the pilot has only {own.units} independent units, so this is rough. Plan again as data come in."
+    return Noise(
+        title=title,
+        of_score=score_error,
+        of_gap=gap_error,
+        seen_gap=seen,
+        rows_per_group=None if pilot.data.groups is None else pilot.data.rows / pilot.data.groups,
+        about_score=(Finding("small-pilot", "warning", rough),) if own.units < FEW_UNITS else (),
+        about_gap=notes,
+    )
+
+
+_ONE_MODEL: tuple[Finding, ...] = (
+    Finding(
+        "independence-assumed",
+        "note",
+        "the pilot has one model, so the other's mistakes are taken to be independent of its own. Most pairs "
+        "need fewer rows: use a pilot comparison.",
+    ),
+)
+
+
+def _margin(noise: Noise, rows: float, level: float) -> float:
+    return critical(level) * noise.of_score(rows) / math.sqrt(rows)
+
+
+def _size(noise: Noise, margin: float | None, gap: float | None, power: float, level: float) -> Plan:
+    # Below 30 rows or groups, the intervals are too rough for any of this to hold.
+    needs, aims = [FEW_UNITS * (noise.rows_per_group or 1.0)], []
+    if margin is not None:
+        enough = crossing(
+            lambda size: _margin(noise, math.exp(size), level) <= margin, 0.0, math.log(2 * _MOST_ROWS)
+        )
+        needs.append(math.exp(enough) * (1 - 1e-9))
+        aims.append(f"measure {noise.title} to within ±{margin:g}")
+    if gap is not None:
+        needs.append(growth_for_gap(noise.of_gap(gap), max(gap, 1e-100), level, power))
+        aims.append(f"show, {percent(power)} of the time, a gap of {gap:.3g} in {noise.title}")
+    if max(needs) > _MOST_ROWS:
+        raise InputError(f"That would take over {_MOST_ROWS:,} rows. Ask for a larger margin or gap.")
+    rows = math.ceil(max(needs))
+    reached = _margin(noise, rows, level) if margin is None else margin
+    return _plan(noise, rows, f"would {' and '.join(aims)}", reached, gap, power if gap else None, level)
+
+
+def _reach(noise: Noise, rows: int, gap: float | None, power: float, level: float) -> Plan:
+    root_rows = math.sqrt(rows)
+    margin = _margin(noise, rows, level)
+
+    def shown(size: float) -> bool:
+        return size >= smallest_gap(noise.of_gap(size) / root_rows, level, power)
+
+    if gap is not None:
+        power = power_for_gap(noise.of_gap(gap) / root_rows, gap, level)
+    elif math.isinf(noise.largest_gap):
+        gap = smallest_gap(noise.of_gap(0.0) / root_rows, level, power)
+    elif shown(noise.largest_gap):
+        gap = crossing(shown, 0.0, noise.largest_gap)
+    shows = (
+        "are too few to show any gain"
+        if gap is None
+        else f"{percent(power)} of the time show a gap of {gap:.2g}"
+    )
+    return _plan(
+        noise, rows, f"measure {noise.title} to within ±{margin:.2g}, and {shows}", margin, gap, power, level
+    )
+
+
+def _plan(
+    noise: Noise, rows: int, claim: str, margin: float, gap: float | None, power: float | None, level: float
+) -> Plan:
+    groups = None if noise.rows_per_group is None else math.ceil(rows / noise.rows_per_group)
+    size = counted(rows, "row") if groups is None else f"{counted(groups, 'group')} ({counted(rows, 'row')})"
+    return Plan(
+        summary=f"{size} {claim}, at the {level_name(level)} level.",
+        findings=noise.about_score + (noise.about_gap if gap else ()),
+        settings={"level": level},
+        rows=rows,
+        groups=groups,
+        margin=margin,
+        gap=gap,
+        power=power,
+    )

@@ -1,0 +1,149 @@
+"""Where the work on each part runs, and where what it makes is kept: here, on threads and on disk."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+import tempfile
+import threading
+import weakref
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from trueerror.errors import InputError
+
+# Each thread holds a part in memory, so more of them would raise the peak.
+MOST_THREADS = 4
+
+# Stands for something that an engine keeps.
+Handle = Any
+
+
+class Job(NamedTuple):
+    """``step`` is called with what the handles stand for."""
+
+    step: Callable[..., Any]
+    inputs: Sequence[Handle] = ()
+
+
+class Engine(ABC):
+    """Results come in the order of the tasks, so sums do not depend on which finishes first."""
+
+    # Whether the parts are on this machine, so that a sample of their rows may be drawn for charts.
+    is_local: bool
+
+    def __init__(self) -> None:
+        self._cleanup = ExitStack()
+        self._progress: Any = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr is not None and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress
+
+            self._progress = self._cleanup.enter_context(
+                Progress(console=Console(stderr=True), transient=True)
+            )
+            self._progress.add_task("Reading")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def keep(self, title: str, tasks: Sequence[Job], outputs: int) -> Iterator[tuple[Any, list[Handle]]]:
+        """Each step returns a note and then ``outputs`` more things. The note comes back; the rest are kept."""
+        for done, result in enumerate(self._run(tasks, outputs), 1):
+            if self._progress is not None:
+                self._progress.update(0, description=title, completed=done, total=len(tasks))
+            yield result
+
+    def map(self, title: str, tasks: Sequence[Job]) -> Iterator[Any]:
+        noting = [Job(partial(_noted, step), inputs) for step, inputs in tasks]
+        return (note for note, _ in self.keep(title, noting, 0))
+
+    def on_part(self, step: Callable[..., Any], part: Any) -> Job:
+        return Job(partial(step, part))
+
+    @abstractmethod
+    def _run(self, tasks: Sequence[Job], outputs: int) -> Iterable[tuple[Any, list[Handle]]]: ...
+
+
+def _noted(step: Callable[..., Any], *inputs: Any) -> tuple[Any]:
+    return (step(*inputs),)
+
+
+def call(step: Callable[..., Any], *inputs: Any) -> Any:
+    # As on the main thread, an undefined score is a NaN that is reported with its reason.
+    with np.errstate(all="ignore"):
+        return step(*inputs)
+
+
+class _Spill:
+    """A temporary file without a name, so that it goes away however the process ends."""
+
+    def __init__(self) -> None:
+        self._file, self._lock = tempfile.TemporaryFile(buffering=0), threading.Lock()  # noqa: SIM115
+        self.close = weakref.finalize(self, self._file.close)
+
+    def put(self, thing: Any) -> Handle:
+        rest = data = memoryview(pickle.dumps(thing, protocol=5))
+        with self._lock:
+            start = self._file.seek(0, os.SEEK_END)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        return partial(self._get, start, len(data))
+
+    def _get(self, start: int, size: int) -> Any:
+        with self._lock:
+            self._file.seek(start)
+            data = self._file.read(size)
+        # Only this process has ever held the file.
+        return pickle.loads(data)
+
+
+class Threads(Engine):
+    is_local = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._threads = min(os.cpu_count() or 1, MOST_THREADS)
+        self._pool, self._spills = ThreadPoolExecutor(self._threads), weakref.WeakSet[_Spill]()
+        self._cleanup.callback(lambda: [spill.close() for spill in list(self._spills)])
+        self._cleanup.callback(self._pool.shutdown, cancel_futures=True)
+
+    def _run(self, tasks: Sequence[Job], outputs: int) -> Iterator[tuple[Any, list[Handle]]]:
+        spill = _on_disk(_Spill) if outputs else None
+        if spill is not None:
+            self._spills.add(spill)
+
+        def run(task: Job) -> tuple[Any, list[Handle]]:
+            loaded = {handle: handle() for handle in dict.fromkeys(task.inputs)}
+            note, *made = call(task.step, *(loaded[handle] for handle in task.inputs))
+            return note, [] if spill is None else [_on_disk(partial(spill.put, thing)) for thing in made]
+
+        # Only a few tasks run ahead, so that their notes do not pile up in memory.
+        running = deque[Future[Any]]()
+        for task in tasks:
+            running.append(self._pool.submit(run, task))
+            if len(running) > self._threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def _on_disk(write: Callable[[], Any]) -> Any:
+    try:
+        return write()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write temporary data to {tempfile.tempdir or 'any temporary folder'}: {error.strerror}. Large "
+            "files take up to 60 bytes a row there for each model. Free some space, or name another folder in TMPDIR."
+        ) from None

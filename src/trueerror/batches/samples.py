@@ -1,0 +1,184 @@
+"""A table in parts, checked and kept by an engine, as the samples that the scorecard asks for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from itertools import accumulate
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from trueerror.batches import survey
+from trueerror.batches.engine import Engine, Handle, Job
+from trueerror.batches.ranks import AveragedPartRanks, PartRanks, Source
+from trueerror.batches.shuffle import Pair
+from trueerror.batches.summary import PartLayout, Summary
+from trueerror.batches.totals import PartTotals, Recipe
+from trueerror.data.request import Request
+from trueerror.data.rows import Dataset, Rows
+from trueerror.io.formats.parts import TablePart
+from trueerror.scoring.metric import Measure, Sample, Tally
+from trueerror.scoring.samples import Samples, twins
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, compact
+from trueerror.stats.layout import Layout
+from trueerror.stats.ranking.ranks import RankFormula
+from trueerror.tasks.classification.ranking import Contests, ranking
+
+# Rows drawn for the charts that are counted on a sample.
+_CHART_ROWS = 50_000
+
+
+class StoredParts:
+    """``dataset`` holds only the witnesses, but has the whole table's schema, groups, slices and findings."""
+
+    def __init__(
+        self, engine: Engine, request: Request, names: Sequence[str], parts: Sequence[TablePart]
+    ) -> None:
+        self.engine, self._request, self._parts = engine, replace(request, data=None), parts
+        self._sizes: list[int] = []
+        tasks = [engine.on_part(partial(survey.survey, self._request, names), part) for part in parts]
+        self._survey = reduce(add, map(self._sized, engine.map("Reading", tasks)))
+        self.dataset = survey.settled(self._request, self._survey)
+        self.designs: Sequence[Handle] = ()
+        self.models: dict[str, Sequence[Handle]] = {}
+
+    def convert(self) -> None:
+        """Check each part against the schema, and keep its rows."""
+        dataset, starts = self.dataset, accumulate(self._sizes, initial=0)
+        tasks = [
+            self.engine.on_part(partial(_converted, self._request, self._survey, dataset, start), part)
+            for part, size, start in zip(self._parts, self._sizes, starts, strict=False)
+            if size
+        ]
+        contents, handles = zip(*self.engine.keep("Checking", tasks, 1 + len(dataset.models)), strict=True)
+        self.designs, *models = zip(*handles, strict=True)
+        self.models = dict(zip(dataset.models, models, strict=True))
+        self.dataset = survey.fingerprinted(dataset, self._request, sum(contents), self._survey.rows)
+
+    def _sized(self, found: survey.Survey) -> survey.Survey:
+        self._sizes.append(found.rows)
+        return found
+
+
+def _converted(
+    request: Request, found: survey.Survey, whole: Dataset, start: int, part: TablePart
+) -> tuple[Any, ...]:
+    dataset, content = survey.checked(request, found, whole, start, part)
+    models, weights = list(dataset.models.values()), dataset.weights
+    if weights is not None and whole.weights is not None:
+        weights = weights / whole.weights.max()
+    slices, groups = (None if key is None else key.codes for key in (dataset.slices, dataset.groups))
+    return content, PartLayout(len(models[0]), slices, groups, weights), *models
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartSample(Sample):
+    """``rows`` and ``layout`` are the summary's. Totals come from the parts."""
+
+    source: Source
+    # Shared by samples that differ only in their positive class.
+    rankings: dict[Pair, PartRanks] = field(default_factory=dict)
+
+    def totals(self, tally: Tally) -> Any:
+        if tally not in self._totals:
+            engine, samples = self.source.engine, self.source.samples
+            if not isinstance(tally, Contests):
+                self._totals[tally] = PartTotals(engine, samples.then(tally), self.layout)
+            else:
+                parts, truth = list(map(self._ranking, tally.of(self.rows))), self.rows.truth
+                single = tally.is_single(self.rows)
+                self._totals[tally] = (
+                    parts[0] if single else AveragedPartRanks(engine, parts, truth, self.layout)
+                )
+        return self._totals[tally]
+
+    def _ranking(self, pair: Pair) -> PartRanks:
+        if pair not in self.rankings:
+            # With many classes, their rankings are averaged row by row.
+            aligned = self.aligned or self.rows.schema.task != "binary"
+            self.rankings[pair] = PartRanks(self.source, pair, self.rows.truth, self.layout, aligned)
+        return self.rankings[pair]
+
+
+class PartSamples(Samples):
+    def __init__(
+        self, kept: StoredParts, formulas: Sequence[RankFormula], sliced: bool, aligned: bool
+    ) -> None:
+        self._kept, summary, names = kept, Summary.of(kept.dataset, sliced), list(kept.models)
+        self.collapsed = {}
+        # Without groups the models are counted together, so that their rows still pair up.
+        for batch in [[name] for name in names] if summary.groups else [names]:
+            like = [kept.dataset.models[name] for name in batch]
+            inputs = zip(kept.designs, *(kept.models[name] for name in batch), strict=True)
+            counts = kept.engine.map("Counting", [Job(summary.count, own) for own in inputs])
+            rows, self.layout, frame = summary.rows(summary.merged(counts, summary.columns(like)), like)
+            self.collapsed |= {name: Sample(own, self.layout) for name, own in zip(batch, rows, strict=True)}
+        tasks = [Job(lambda design: (None, frame.layout(design)), [design]) for design in kept.designs]
+        layouts = [handles[0] for _, handles in kept.engine.keep("Counting", tasks, 1)]
+        self.whole = {}
+        for name, sample in self.collapsed.items():
+            samples = Recipe(Sample, list(zip(kept.models[name], layouts, strict=True)))
+            source = Source(kept.engine, samples, layouts, formulas)
+            self.whole[name] = PartSample(sample.rows, sample.layout, aligned, source=source)
+
+    def derived(self, sample: Sample, change: Callable[[Rows], Rows], *, same_scores: bool = False) -> Sample:
+        if not isinstance(sample, PartSample):
+            return super().derived(sample, change, same_scores=same_scores)
+        source = replace(
+            sample.source,
+            samples=sample.source.samples.then(lambda own: Sample(change(own.rows), own.layout)),
+        )
+        return replace(
+            sample, rows=change(sample.rows), source=source, rankings=sample.rankings if same_scores else {}
+        )
+
+    def twins(self) -> list[list[str]]:
+        names, sets = list(self._kept.models), twins(self._kept.dataset.models)
+        if sets:
+            inputs = zip(*self._kept.models.values(), strict=True)
+            tasks = [Job(lambda *rows: twins(dict(zip(names, rows, strict=True))), own) for own in inputs]
+            for found in self._kept.engine.map("Comparing", tasks):
+                sets = [
+                    both for a in sets for b in found if len(both := [name for name in a if name in b]) > 1
+                ]
+        return sets
+
+    def for_charts(self, measures: Sequence[Measure]) -> tuple[Samples, Sequence[Measure]]:
+        """Curves come from the exact ranking. The other charts take a sample of rows, but never from a cluster."""
+        charts, first = Samples({}, self.layout), next(iter(self.whole.values()))
+        charts.collapsed, charts.whole = self.collapsed, dict(self.whole)
+        ranked = [m for m in measures if m.rule.tally == ranking and ranking.is_single(first.rows)]
+        if not self._kept.engine.is_local or all(m.metric.needs == "grades" for m in measures):
+            return charts, ranked
+        stride = 1 + int(self.layout.rows[0]) // _CHART_ROWS
+        for name, sample in self.whole.items():
+            assert isinstance(sample, PartSample)
+            tasks = sample.source.samples.then(partial(_drawn, stride)).tasks()
+            charts.whole[name] = _joined(list(self._kept.engine.map("Drawing", tasks)))
+            if ranked:
+                charts.whole[name]._totals[ranking] = sample.totals(ranking)
+        return charts, measures
+
+
+def _drawn(stride: int, sample: Sample) -> Sample:
+    size = len(sample.rows)
+    chosen = np.sort(np.random.default_rng(0).choice(size, -(-size // stride), replace=False, shuffle=False))
+    return Sample(sample.rows[chosen], sample.layout[chosen])
+
+
+def _joined(samples: Sequence[Sample]) -> Sample:
+    def joined(columns: Sequence[Array | None]) -> Any:
+        return None if columns[0] is None else np.concatenate([own for own in columns if own is not None])
+
+    columns = {name: joined([getattr(s.rows, name) for s in samples]) for name in ("truth", "pred", "score")}
+    rows, groups = replace(samples[0].rows, **columns), None
+    if (
+        codes := joined([None if s.layout.groups is None else s.layout.groups.codes for s in samples])
+    ) is not None:
+        used, codes = compact(codes, int(codes.max()) + 1)
+        groups = Bins(codes.size, codes, used.size)
+    return Sample(rows, Layout.of(Bins(len(rows)), groups, joined([s.layout.weights for s in samples])))

@@ -1,0 +1,211 @@
+"""The steps of an exact ranking over parts. They run wherever the data are.
+
+Each part sorts its rows, joins equal ones, and cuts the run into ranges of slice and score. Each range is
+ranked as a stretch of the whole curve, and sends every part the gains of its entries. Rows with no
+groups, weights, slices or other model to pair with are anonymous: their gains can stay with the range.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trueerror.data.rows import ABSENT
+from trueerror.scoring.metric import Sample
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins
+from trueerror.stats.ranking.ranks import RankFormula, RankSums, masses_by_round
+from trueerror.stats.ranking.sorting import rank_keys, sort_with_order
+from trueerror.stats.ranking.steps import Cuts, Steps
+from trueerror.tasks.classification.ranking import contest
+
+_SAMPLES = 256
+
+# The positive class, and the one class that it faces or None for all the rest.
+Pair = tuple[int, int | None]
+
+
+class Entries(NamedTuple):
+    """Rows that agree on all but their weight, as one. A field is None where it is the same for all."""
+
+    score: Array
+    positive: Array
+    slices: Array | None
+    turns: Array | None
+    counts: Array | None
+    weights: Array | None
+
+    def between(self, start: int, stop: int) -> Entries:
+        return Entries._make(None if field is None else field[start:stop] for field in self)
+
+
+class Return(NamedTuple):
+    """What a part needs to give its entries' gains back to its rows."""
+
+    rows: int
+    chosen: slice | Array
+    entry_of_row: Array
+    positive: Array
+    # For each range but the last, the entries whose slice goes on in the next.
+    tails: list[slice]
+
+
+class Stretch(NamedTuple):
+    """Where a range lies in the whole ranking."""
+
+    place: int
+    first_slice: int
+    # The positive mass, negative mass and rows of the first slice in earlier ranges: in no round, then by round.
+    above: Array
+    class_totals: Array
+    round_masses: Sequence[Array]
+    stride: int
+    anonymous: bool
+
+
+class Ranked(NamedTuple):
+    """What one range adds to each formula."""
+
+    totals: Array
+    without_large: Array
+    upward: Array
+    cuts: Cuts | None
+
+
+def sampled(pair: Pair, sample: Sample) -> Array:
+    """Some of the part's slices and negated scores, which rise along the ranking."""
+    chosen, score, _ = contest(sample.rows, *pair)
+    some = np.arange(0, score.size, 1 + score.size // _SAMPLES)
+    slices = sample.layout.slices[chosen][some]
+    return np.array([slices.at(np.arange(slices.count)) + np.zeros(some.size), -score[some]])
+
+
+def cut_runs(
+    pair: Pair, cuts: Array, rounds: Array | None, anonymous: bool, sample: Sample
+) -> tuple[Any, ...]:
+    """The sums of each range's tail, the way back, and the entries of each range."""
+    chosen, score, positive = contest(sample.rows, *pair)
+    layout = sample.layout[chosen]
+    turns = None if rounds is None or layout.groups is None else layout.groups.at(rounds)
+    if anonymous:
+        entries, entry_of_row = _anonymous_entries(score, positive), ABSENT
+    else:
+        entries, entry_of_row = _entries(score, positive, layout.slices, turns, layout.weights)
+    borders, tails, falling = [0], [], -entries.score
+    for slice_, value in cuts.T:
+        low, high = (
+            (0, falling.size)
+            if entries.slices is None
+            else np.searchsorted(entries.slices, [slice_, slice_ + 1])
+        )
+        borders.append(low + int(np.searchsorted(falling[low:high], value)))
+        tails.append(slice(max(low, borders[-2]), borders[-1]))
+    lines = 1 if rounds is None else int(rounds.max()) + 2
+    sums = np.array([_class_sums(entries.between(tail.start, tail.stop), lines) for tail in tails])
+    way_back = None if anonymous else Return(len(sample.rows), chosen, entry_of_row, entries.positive, tails)
+    return sums, way_back, *(entries.between(a, b) for a, b in pairwise([*borders, falling.size]))
+
+
+def _anonymous_entries(score: Array, positive: Array) -> Entries:
+    keys, decode = rank_keys(score, positive)
+    keys.sort()
+    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    # Counts make a range slower to sort, so only a tie that could swell one is joined.
+    runs = np.diff(starts, append=keys.size)
+    counts = runs if runs.max() > max(keys.size // 1000, 1) else None
+    keys = keys if counts is None else keys[starts]
+    return Entries(decode(keys), (keys.astype(np.uint8) & 1).view(bool), None, None, counts, None)
+
+
+def _entries(
+    score: Array, positive: Array, slices: Bins, turns: Array | None, weights: Array | None
+) -> tuple[Entries, Array]:
+    keys, decode = rank_keys(score, positive)
+    keys, order = sort_with_order(keys)
+    if turns is not None and (keys[1:] == keys[:-1]).any():
+        order = order[np.lexsort((turns[order], keys))]
+    by_slice = slices[order].order()
+    keys, order = keys[by_slice], order[by_slice]
+    others = [None if column is None else column[order] for column in (slices.codes, turns)]
+    fresh = np.ones(keys.size, dtype=bool)
+    fresh[1:] = np.logical_or.reduce(
+        [column[1:] != column[:-1] for column in (keys, *others) if column is not None]
+    )
+    starts, entry_of_row = np.flatnonzero(fresh), np.empty(keys.size, dtype=np.int32)
+    entry_of_row[order] = np.cumsum(fresh, dtype=np.int32) - 1
+    counts, keys = np.diff(starts, append=keys.size), keys[starts]
+    slices_, turns_ = (None if column is None else column[starts] for column in others)
+    repeats = None if starts.size == order.size else counts.astype(np.min_scalar_type(counts.max()))
+    mass = None if weights is None else np.bincount(entry_of_row, weights, starts.size)
+    return Entries(decode(keys), (keys & 1).astype(bool), slices_, turns_, repeats, mass), entry_of_row
+
+
+def _class_sums(entries: Entries, lines: int) -> Array:
+    turns = np.zeros(entries.score.size, np.intp) if entries.turns is None else entries.turns + 1
+    mass = entries.counts if entries.weights is None else entries.weights
+    by_class = np.bincount(turns + lines * ~entries.positive, mass, 2 * lines).reshape(2, lines)
+    return np.vstack([by_class, np.bincount(turns, entries.counts, lines)]).T
+
+
+def rank_range(formulas: Sequence[RankFormula], stretch: Stretch, *runs: Entries) -> tuple[Any, ...]:
+    """What the range adds to each formula, and then the gains: of each part's entries, or of its own kinds."""
+    sizes, count = [run.score.size for run in runs], stretch.class_totals.shape[1]
+    entries = Entries._make(_joined(field, sizes) for field in zip(*runs, strict=True))
+    mass = entries.counts if entries.weights is None else entries.weights
+    slices = Bins(sum(sizes), entries.slices, count)
+    if stretch.anonymous and mass is None:
+        (steps, ordered), kinds = Steps.of_scores(entries.score, entries.positive), ABSENT
+    else:
+        steps, kinds, ordered = Steps.of_rows(entries.score, entries.positive, slices, mass, entries.counts)
+    above = stretch.above[..., None] * (np.arange(count) == stretch.first_slice)
+    steps = replace(steps, class_totals=stretch.class_totals, above=above.sum(0))
+    without = []
+    if entries.turns is not None:
+        masses = masses_by_round(steps, kinds, mass, entries.turns, len(stretch.round_masses))
+        for taken in zip(masses, stretch.round_masses, above[1:], strict=True):
+            rest = steps.without(*taken)
+            without.append([formula.total(rest) for formula in formulas])
+    gains = [formula.gains(steps) for formula in formulas]
+    ranked = Ranked(
+        np.array([formula.total(steps) for formula in formulas]),
+        np.array(without),
+        np.array([np.broadcast_to(own.upward, (2, count))[:, stretch.first_slice] for own in gains]),
+        steps.cuts(ordered, stretch.stride) if entries.slices is None else None,
+    )
+    if stretch.anonymous:
+        counts = steps.mass.astype(np.min_scalar_type(int(steps.mass.max())))
+        return ranked, *((stretch.place, own, steps.shape, counts) for own in gains)
+    of_entries = np.array([own.of_kinds().take(kinds) for own in gains])
+    return ranked, *(part.copy() for part in np.split(of_entries, np.cumsum(sizes)[:-1], axis=1))
+
+
+def _joined(field: Sequence[Array | None], sizes: Sequence[int]) -> Array | None:
+    """Only the counts are missing from some runs and not from others, and there they are 1."""
+    if all(own is None for own in field):
+        return None
+    return np.concatenate(
+        [np.ones(size, np.uint8) if own is None else own for own, size in zip(field, sizes, strict=True)]
+    )
+
+
+def gains_of_rows(below: Array, way_back: Return, *pieces: Array) -> tuple[Any, ...]:
+    """For each formula, the statistics of the part's rows. A row that takes no part has none."""
+    gains = np.concatenate(pieces, axis=1)
+    for tail, upward in zip(way_back.tails, below, strict=True):
+        gains[:, tail] += upward[:, 1:] + (upward[:, :1] - upward[:, 1:]) * way_back.positive[tail]
+
+    entry_of_row = way_back.entry_of_row.astype(np.intp)
+
+    def of_rows(per_entry: Array) -> Array:
+        if isinstance(way_back.chosen, slice):
+            return per_entry.take(entry_of_row)
+        column = np.zeros(way_back.rows, per_entry.dtype)
+        column[way_back.chosen] = per_entry.take(entry_of_row)
+        return column
+
+    classes = of_rows(way_back.positive), of_rows(~way_back.positive)
+    return None, *(RankSums(of_rows(gain), *classes) for gain in gains)

@@ -1,0 +1,1 @@
+"""A contest with a public leaderboard and a hidden test set."""

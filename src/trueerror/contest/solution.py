@@ -1,0 +1,230 @@
+"""A contest's rules and its solution, cut into a public part and a hidden one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from trueerror.api.compare import compare
+from trueerror.api.evaluate import evaluate
+from trueerror.contest.hidden import hidden_rows
+from trueerror.data.request import Output, Request
+from trueerror.data.rows import Dataset
+from trueerror.data.usual_names import columns_assumed, no_column, usual_column, usual_columns
+from trueerror.errors import InputError
+from trueerror.io.column import Column
+from trueerror.io.join import align
+from trueerror.io.table import Table, plain_name
+from trueerror.results.comparison import Comparison
+from trueerror.results.evaluation import Evaluation
+from trueerror.results.finding import Finding
+from trueerror.tasks import catalog
+from trueerror.tasks.classification.cost import cost_matrix
+from trueerror.tasks.prepare import prepare
+from trueerror.wording import listed, option
+
+
+@dataclass(frozen=True)
+class Rules:
+    """All that is settled when a contest is made."""
+
+    name: str
+    metric: str
+    task: str
+    id_name: str
+    limit: int
+    level: float
+    classes: tuple[str, ...] = ()
+    positive: str | None = None
+    costs: list[list[float]] | None = None
+    # Whether the solution and the entries are files with one text on each line, whose ids are the lines' numbers.
+    lines: bool = False
+
+    @property
+    def needs(self) -> str:
+        return _named(self.metric).metric.needs
+
+
+@dataclass(frozen=True)
+class Solution:
+    """``rows`` has the columns id and hidden, and any of truth, groups and weight.
+
+    An entry is a frame in the same order, with the column pred or grade, or with scores in the classes' order.
+    """
+
+    rules: Rules
+    rows: pl.DataFrame
+
+    def evaluate(self, team: str, entry: pl.DataFrame, *, hidden: bool) -> Evaluation:
+        role, column = self._output(entry.filter(self.rows["hidden"] == hidden), team)
+        return evaluate(**self._arguments(hidden), **{role: column}, level=self.rules.level)
+
+    def compare(self, entries: Mapping[str, pl.DataFrame], *, hidden: bool, level: float) -> Comparison:
+        chosen = self.rows["hidden"] == hidden
+        outputs = {name: self._output(entry.filter(chosen), name) for name, entry in entries.items()}
+        columns: dict[str, Any] = {}
+        for name, (role, column) in outputs.items():
+            columns.setdefault(role, {})[name] = column
+        return compare(**self._arguments(hidden), **columns, level=level)
+
+    def _arguments(self, hidden: bool) -> dict[str, Any]:
+        rows, rules = self.rows.filter(pl.col("hidden") == hidden), self.rules
+        names = {"y_true": "truth", "groups": "groups", "sample_weight": "weight"}
+        return {argument: rows[name] for argument, name in names.items() if name in rows.columns} | {
+            "metrics": rules.metric,
+            "task": rules.task,
+            "classes": list(rules.classes) or None,
+            "pos_label": rules.positive,
+            "costs": rules.costs,
+        }
+
+    @staticmethod
+    def _output(entry: pl.DataFrame, name: str) -> tuple[str, Any]:
+        role = {"pred": "y_pred", "grade": "grades"}.get(entry.columns[0], "y_score")
+        return role, entry.to_numpy() if role == "y_score" else entry.to_series().rename(name)
+
+
+@dataclass(frozen=True)
+class ContestSetup:
+    """What the organiser asks for. ``hidden`` is a share of the rows, or the column that gives each row's part."""
+
+    metric: str
+    limit: int = 5
+    hidden: float | str = 0.5
+    y_true: str | None = None
+    ids: str | None = None
+    groups: Sequence[str] = ()
+    sample_weight: str | None = None
+    task: str | None = None
+    pos_label: str | None = None
+    classes: Sequence[str] | None = None
+    costs: Any = None
+    level: float = 0.95
+    random_state: int = 0
+    lines: bool = False
+
+
+def make_solution(name: str, table: Table, design: ContestSetup, findings: list[Finding]) -> Solution:
+    findings += table.findings
+    id_name = design.ids or next(iter(usual_columns(table, "ids")), None)
+    if id_name is None:
+        raise InputError(
+            f"Entries are joined to the solution by id. Name that column with {option('ids')}. The columns of "
+            f"{table.source} are {listed(table.names, 20)}."
+        )
+    align(table, table, id_name)
+    truth = _truth(table, design, id_name, findings)
+    dataset = _checked(table, truth, design)
+    findings += dataset.findings
+    schema = dataset.schema
+    costs = None if design.costs is None else cost_matrix(design.costs, schema).tolist()
+    if costs is not None and _named(design.metric).metric.unit != "cost":
+        raise InputError(
+            f"{option('costs')} would go unused, since the metric is {design.metric}. Leave it out."
+        )
+    positive = None if schema.positive is None else schema.classes[schema.positive]
+    rules = Rules(
+        name,
+        design.metric,
+        schema.task,
+        id_name,
+        design.limit,
+        design.level,
+        schema.classes,
+        positive,
+        costs,
+        design.lines,
+    )
+    columns = {
+        "id": table.column(id_name).text(),
+        "hidden": hidden_rows(table, dataset, design.hidden, design.random_state),
+        "truth": None if truth is None else _stored_truth(truth, dataset),
+        "groups": None if dataset.groups is None else dataset.groups.codes,
+        "weight": dataset.weights,
+    }
+    return Solution(
+        rules, pl.DataFrame({key: column for key, column in columns.items() if column is not None})
+    )
+
+
+def perfect_entry(solution: Solution) -> pl.DataFrame:
+    """An entry to try the rules on."""
+    rules, rows = solution.rules, solution.rows
+    if "truth" not in rows.columns:
+        metric, options = _named(rules.metric)
+        # Within any stated scale. The other metrics of grades take log-likelihoods, which are below 0.
+        low = options.get("low", options.get("high", 1.0) - 1) if metric.name == "mean" else -2.0
+        return pl.DataFrame({"grade": np.linspace(low, options.get("high", low + 1), rows.height)})
+    if rules.needs not in ("scores", "probabilities"):
+        return pl.DataFrame({"pred": _first(rows["truth"])})
+    classes = [rules.positive] if rules.task == "binary" else rules.classes
+    return pl.DataFrame({str(i): (rows["truth"] == name).cast(pl.Float64) for i, name in enumerate(classes)})
+
+
+def _named(name: str) -> catalog.Named:
+    (named,) = catalog.parse(name)
+    assert isinstance(named, catalog.Named)
+    return named
+
+
+def _first(truth: pl.Series) -> pl.Series:
+    """Of each item's references, where there are several."""
+    return truth.list.first() if truth.dtype.is_nested() else truth
+
+
+def _truth(table: Table, design: ContestSetup, id_name: str, findings: list[Finding]) -> Column | None:
+    if _named(design.metric).metric.needs == "grades":
+        if design.y_true is not None:
+            raise InputError(f"Entries of grades are already marked, so leave out {option('y_true')}.")
+        return None
+    name = design.y_true
+    if name is None:
+        taken = [id_name, *design.groups, design.sample_weight or "", str(design.hidden)]
+        rest = [column for column in table.names if plain_name(column) not in map(plain_name, taken)]
+        name = rest[0] if len(rest) == 1 else usual_column(table, "y_true", taken)
+        if name is None:
+            raise no_column(table, "y_true")
+        findings.append(columns_assumed({"y_true": name}))
+    return table.column(name, lists=True)
+
+
+def _checked(table: Table, truth: Column | None, design: ContestSetup) -> Dataset:
+    """The solution, checked as any test set is, with itself for the predictions."""
+    itself = Column("y_pred", _first(truth.values)) if truth is not None and truth.holds_lists else truth
+    request = Request(
+        {"solution": Output(grades=np.ones(len(table))) if truth is None else Output(itself)},
+        y_true=truth,
+        task=design.task,
+        implied=catalog.family(catalog.parse(design.metric)),
+        pos_label=design.pos_label,
+        classes=design.classes,
+        groups=[table.column(name) for name in design.groups] or None,
+        sample_weight=None if design.sample_weight is None else table.column(design.sample_weight),
+    )
+    words = frozenset(design.classes or ())
+    for column in (truth, request.sample_weight, *(request.groups or ())):
+        if column is not None and not column.holds_lists and (absent := column.missing(words)) is not None:
+            raise InputError(
+                f"{column.title} has no value in {column.where(int(absent.argmax()))}. Fill it in, or take the row "
+                "out of the solution."
+            )
+    dataset = prepare(request)
+    if len(dataset.models["solution"]) != len(table):
+        raise InputError(
+            "Some rows have the weight zero, and would not count. Take them out of the solution."
+        )
+    return dataset
+
+
+def _stored_truth(truth: Column, dataset: Dataset) -> Any:
+    """Free of the file's decimal mark and spellings."""
+    rows, classes = dataset.models["solution"], dataset.schema.classes
+    if classes:
+        return pl.Series(classes).gather(rows.truth)
+    return (
+        rows.truth if dataset.schema.task == "regression" else truth.values if truth.is_text else truth.text()
+    )

@@ -1,0 +1,266 @@
+"""One column as the user has it, converted only when its role is known."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from trueerror.errors import InputError
+from trueerror.io import limits
+from trueerror.io.codes import Coded, code_numbers, code_text, recode
+from trueerror.io.labels import MISSING_WORDS, PADDING, Labels, canonical, in_order, typed
+from trueerror.io.style import Style
+from trueerror.stats.arrays import Array
+from trueerror.wording import listed, option
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Kind = Literal["words", "whole", "fractional"]
+_HEAD = 256
+
+
+def array_row(row: int) -> str:
+    return f"row {row + 1}"
+
+
+class ScoreMatrix(NamedTuple):
+    """A matrix of finite scores, checked once as a whole, since walking down each of its columns is slow."""
+
+    values: Array
+    low: float
+    high: float
+
+
+@dataclass(eq=False)
+class Column:
+    """``values`` is a NumPy array of numbers or booleans, or a polars series of text. It is never changed."""
+
+    name: str
+    values: Any
+    # False where `name` is only that of the argument, such as y_true.
+    named: bool = True
+    # Says where a row came from, in words that a user can follow.
+    where: Callable[[int], str] = array_row
+    style: Style = Style()  # noqa: RUF009 - immutable
+    # The name of the model whose output this is, where that is not the column's own.
+    model: str | None = None
+    # The matrix that this is a column of. `low` and `high` are then the matrix's.
+    matrix: ScoreMatrix | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def is_text(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    @property
+    def holds_lists(self) -> bool:
+        return self.is_text and self.values.dtype.is_nested()
+
+    def not_single(self) -> InputError:
+        return InputError(
+            f"{self.title} holds lists or objects, where one value for each row is needed. Multi-label data "
+            "is not supported: score each label on its own. Scores for each class go in "
+            f"{option('y_score')}. For lists of references, set {option('task')} to 'text'."
+        )
+
+    @property
+    def title(self) -> str:
+        """The column, at the start of a sentence."""
+        return f"Column {self.name!r}" if self.named else self.name
+
+    @property
+    def mention(self) -> str:
+        """The column, inside a sentence."""
+        return f"column {self.name!r}" if self.named else self.name
+
+    def cite(self, row: int) -> str:
+        """A cell and its place, such as ``'0.5' in row 3``."""
+        value = self.values[int(row)]
+        return f"{listed([value or '']) if self.is_text else value} in {self.where(int(row))}"
+
+    def take(self, rows: Array) -> Column:
+        """The given rows, which still know where they came from."""
+        where = self.where
+        values = self.values.gather(rows) if self.is_text else self.values[rows]
+        return replace(self, values=values, matrix=None, where=lambda row: where(int(rows[row])))
+
+    def text(self) -> pl.Series:
+        """The cells as they were written, with null for an empty one."""
+        import polars as pl
+
+        return self.values if self.is_text else pl.Series(self.values, nan_to_null=True).cast(pl.String)
+
+    def missing(self, labels: frozenset[str] = frozenset()) -> Array | None:
+        """Which rows have no value, if any. A word such as NA counts among numbers, unless in ``labels``."""
+        if not self.is_text:
+            return np.isnan(self.values) if self.values.dtype.kind == "f" and math.isnan(self.low) else None
+        if self._starts_numeric and self._plain is not None:
+            absent = np.isnan(self._plain)
+            return absent if absent.any() else None
+        from trueerror.io.numerals import are_numbers
+
+        codes, distinct = self._cells
+        words = distinct.str.strip_chars(PADDING)
+        lower = words.str.to_lowercase()
+        blank, marked = words == "", lower.is_in(MISSING_WORDS) & ~words.is_in(list(labels))
+        if marked.any():
+            rest = lower.filter(~blank & ~marked)
+            if len(rest) and (are_numbers(rest) | rest.is_in(["yes", "no"])).all():
+                blank |= marked
+        return blank.to_numpy()[codes] if blank.any() else None
+
+    def numbers(self) -> Array:
+        """Finite float64."""
+        numbers = self._floats
+        if not (math.isfinite(self.low) and math.isfinite(self.high)):
+            row = int(np.argmin(np.isfinite(numbers)))
+            raise InputError(
+                f"{self.title} holds {self.cite(row)}, which is not a finite number. "
+                "Correct it, or remove the row."
+            )
+        return numbers
+
+    @cached_property
+    def low(self) -> float:
+        return (
+            self.matrix.low if self.matrix else float((self._floats if self.is_text else self.values).min())
+        )
+
+    @cached_property
+    def high(self) -> float:
+        return (
+            self.matrix.high if self.matrix else float((self._floats if self.is_text else self.values).max())
+        )
+
+    def labels(self, most: int = limits.CLASSES, what: str = "classes") -> Labels:
+        """Codes into canonical names, for a column with no missing values."""
+        count = len(self.coded.distinct)
+        if count > most:
+            raise InputError(
+                f"{self.title} has {count:,} different values, such as {self.cite(0)}, and the limit is "
+                f"{most:,} {what}. If it holds ids or measurements, name another column."
+                + (f" If it holds text, set {option('task')} to 'text'." if what == "classes" else "")
+            )
+        return self._labels
+
+    @cached_property
+    def coded(self) -> Coded:
+        """The distinct values as they stand."""
+        return self._cells if self.is_text else code_numbers(self.values)
+
+    @cached_property
+    def ids(self) -> Coded:
+        """Codes for a column that may hold millions of ids. ``7`` and ``7.0`` are one, ``007`` another."""
+        if not self.is_text:
+            return self.coded
+        if (whole := _as_whole(self.values)) is not None:
+            return code_numbers(whole)
+        codes, distinct = self._cells
+        tidy = distinct.str.strip_chars(PADDING).str.replace(r"^(-?[1-9][0-9]*|0)[.,]00?$", "${1}")
+        if tidy.str.len_bytes().sum() != tidy.str.len_chars().sum():
+            tidy = tidy.str.normalize("NFC")
+        if tidy.equals(distinct):
+            return self._cells
+        merged = code_text(tidy) if (whole := _as_whole(tidy)) is None else code_numbers(whole)
+        return Coded(merged.codes[codes], merged.distinct)
+
+    def times(self) -> Array:
+        """``datetime64[us]``, in UTC where the cells give a time zone."""
+        from trueerror.io.times import parse_times
+
+        return parse_times(self)
+
+    @cached_property
+    def kind(self) -> Kind:
+        """What the values look like. A stray word does not stop a column from being one of numbers."""
+        if not self.is_text:
+            return "whole" if self.values.dtype.kind != "f" or _all_whole(self.numbers()) else "fractional"
+        if self._starts_numeric and self._plain is not None and not _all_whole(self._plain):
+            return "fractional"
+        from trueerror.io.numerals import are_numbers
+
+        distinct = self._cells.distinct
+        # A column of a million ids need not be searched through.
+        if len(distinct) > limits.SLICES and not are_numbers(distinct.gather_every(100)).any():
+            return "words"
+        distinct = distinct.str.strip_chars(PADDING)
+        numeric = are_numbers(distinct).to_numpy()
+        if 2 * numeric.sum() <= len(distinct):
+            return "words"
+        if distinct.str.contains(r"^[+-]?[0-9]+$").to_numpy()[numeric].all():
+            return "words" if distinct.str.contains("^0[0-9]+$").any() else "whole"
+        numbers = self if numeric.all() else self.take(np.flatnonzero(numeric[self._cells.codes]))
+        return "whole" if _all_whole(numbers._floats) else "fractional"
+
+    @cached_property
+    def _labels(self) -> Labels:
+        codes, distinct = self.coded
+        if not self.is_text:
+            return Labels(codes, [canonical(value) for value in distinct], distinct.tolist())
+        cells = distinct.to_list()
+        spelled = [canonical(cell) for cell in cells]
+        if self._has_thousands_marks():
+            numbers = np.empty(len(cells))
+            numbers[codes] = self._floats
+            spelled = [canonical(number) for number in numbers]
+        names = in_order(set(spelled))
+        code_of, cell_of = {name: i for i, name in enumerate(names)}, dict(zip(spelled, cells, strict=True))
+        held = [cell_of[name] for name in names] if self.style.sample is None else typed(names)
+        return Labels(recode(codes, [code_of[name] for name in spelled], len(names)), names, held)
+
+    def _has_thousands_marks(self) -> bool:
+        from trueerror.io.numerals import are_numbers, have_thousands_marks
+
+        distinct = self._cells.distinct
+        marked = have_thousands_marks(distinct, self.style.decimal).any()
+        return marked and are_numbers(distinct).all() and self.kind == "whole"
+
+    @cached_property
+    def _cells(self) -> Coded:
+        return code_text(self.values.fill_null("") if self.values.null_count() else self.values)
+
+    @cached_property
+    def _starts_numeric(self) -> bool:
+        """Whether the first cells are fractions or varied numbers, which are quicker to parse than to code."""
+        import polars as pl
+
+        head = self.values.head(_HEAD).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        return not head.null_count() and (head.n_unique() > _HEAD // 2 or not _all_whole(head.to_numpy()))
+
+    @cached_property
+    def _plain(self) -> Array | None:
+        from trueerror.io.numerals import plain_numbers
+
+        return plain_numbers(self)
+
+    @cached_property
+    def _floats(self) -> Array:
+        if not self.is_text:
+            return np.ascontiguousarray(self.values, dtype=np.float64)
+        from trueerror.io.numerals import written_numbers
+
+        return written_numbers(self) if self._plain is None else self._plain
+
+
+def _as_whole(cells: pl.Series) -> Array | None:
+    """Text as the integers that it spells in the plainest way, so that a file's ids sort as its arrays' do."""
+    import polars as pl
+
+    for part in (cells.head(_HEAD), cells):
+        numbers = part.cast(pl.Int64, strict=False)
+        if numbers.null_count() or not (numbers.cast(pl.String) == part).all():
+            return None
+    return numbers.to_numpy()
+
+
+def _all_whole(numbers: Array) -> bool:
+    head = numbers[:_HEAD]
+    return bool((np.rint(head) == head).all() and (np.rint(numbers) == numbers).all())

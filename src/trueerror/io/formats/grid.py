@@ -1,0 +1,221 @@
+"""Turn the cells below a header into a table: blank rows, repeated headers, units and totals are not data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from trueerror.errors import InputError
+from trueerror.io import limits
+from trueerror.io.formats.header import TOP_ROWS, Row, column_names, is_units, is_value, tidy
+from trueerror.io.labels import MISSING_WORDS, PADDING
+from trueerror.io.options import ReadOptions, reading_option
+from trueerror.io.style import Style
+from trueerror.io.table import Table, file_table
+from trueerror.results.finding import Finding
+from trueerror.stats.arrays import Array
+from trueerror.wording import listed
+
+_TOTAL = re.compile(
+    r"(?:(?:grand|sub|overall|macro|weighted)[ -]?)?(?:totals?|sum|average|avg|mean|overall|all)(?: \(.*\))?:?"
+    r"|gesamt|summe|totale|totaal|somme|итого|合计|总计|合計",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Grid:
+    """The text cells below a header, and the line of the file that each row is on."""
+
+    source: str
+    header: Row | None
+    cells: pl.DataFrame
+    lines: Array | range
+    # What a line is called: in a workbook, it is a row of the sheet.
+    unit: str = "line"
+    separator: str | None = None
+    findings: list[Finding] = field(default_factory=list)
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]} of {self.source}"
+
+    def drop(self, rows: Sequence[int] | Array) -> None:
+        if len(rows):
+            kept = np.ones(self.cells.height, dtype=bool)
+            kept[rows] = False
+            self.cells, self.lines = self.cells.filter(kept), np.asarray(self.lines)[kept]
+
+    def rows(self, start: int, count: int) -> list[list[str]]:
+        return tidy([[cell or "" for cell in row] for row in self.cells.slice(start, count).rows()])
+
+
+def cells_of(rows: Sequence[Row], width: int) -> pl.DataFrame:
+    """Rows of any length as a frame, with null for an empty cell."""
+    even = (row if len(row) == width else [*row, *[""] * width][:width] for row in rows)
+    columns = list(zip(*even, strict=True)) or [()] * width
+    return pl.DataFrame(
+        {str(i): pl.Series(c, dtype=pl.String).replace("", None) for i, c in enumerate(columns)}
+    )
+
+
+def check_width(width: int, source: str) -> None:
+    if width > limits.COLUMNS:
+        raise InputError(
+            f"{source} has {width:,} columns, and the limit is {limits.COLUMNS:,}. "
+            "It should have one row for each item, and a column for each thing known of it."
+        )
+
+
+def grid_table(grid: Grid, options: ReadOptions) -> Table:
+    names = column_names(grid.header, grid.cells.width)
+    kept = [i for i, name in enumerate(names) if name or not _blank(grid.cells.to_series(i)).all()]
+    grid.cells, names = grid.cells[:, kept], [names[i] for i in kept]
+    _drop_blank_rows(grid)
+    if grid.header is not None:
+        _drop_repeated_headers(grid, [grid.header[i] for i in kept])
+        _drop_rule(grid)
+        _drop_units(grid)
+    _drop_totals(grid, options.totals)
+    if not grid.cells.height:
+        raise InputError(f"{grid.source} has the header {listed(names, 10)}, but no rows below it.")
+    style = Style(options.decimal, options.dates, grid.separator)
+    return file_table(
+        grid.cells,
+        names,
+        grid.source,
+        lambda row: f"data row {row + 1} ({grid.place(row)})",
+        style,
+        grid.findings,
+        lambda name: _header_hint(grid, names, name),
+    )
+
+
+def _blank(cells: pl.Series) -> pl.Series:
+    return (cells.str.strip_chars(PADDING) == "").fill_null(True)
+
+
+def _drop_blank_rows(grid: Grid) -> None:
+    # Comparing is much quicker than stripping, and every blank cell sorts outside the printable ASCII.
+    first = grid.cells.to_series(0)
+    rows = ((first < "!") | (first > "\x7f")).fill_null(True).arg_true()
+    for cells in grid.cells.iter_columns():
+        if len(rows):
+            rows = rows.filter(_blank(cells.gather(rows)))
+    blank = rows.to_numpy()
+    if grid.cells.width == 1:
+        # With one column, a blank line among the values is a missing value.
+        blank = blank[blank + np.arange(len(blank), 0, -1) == grid.cells.height]
+    grid.drop(blank)
+    if grid.cells.height and "".join(grid.rows(-1, 1)[0]) == "```":
+        grid.drop([-1])
+
+
+def _drop_repeated_headers(grid: Grid, header: Row) -> None:
+    """Files joined with ``cat`` have one for each part."""
+    named = [i for i, name in enumerate(header) if name.strip(PADDING)]
+    if all(is_value(header[i].strip(PADDING)) for i in named):
+        return
+    rows = (grid.cells.to_series(named[-1]) == header[named[-1]]).arg_true()
+    for i in named:
+        if len(rows):
+            rows = rows.filter(
+                grid.cells.to_series(i).gather(rows).str.strip_chars(PADDING) == header[i].strip(PADDING)
+            )
+    if len(rows):
+        message = f"left out {len(rows):,} of the rows for repeating the header, first {grid.place(rows[0])}."
+        grid.findings.append(Finding("not-data", "note", message))
+        grid.drop(rows.to_numpy())
+
+
+def _drop_rule(grid: Grid) -> None:
+    """The line of dashes below the header in Markdown, and in what databases print."""
+    if grid.cells.height and all(
+        re.fullmatch(":?-{3,}:?|[-+=]{3,}|:-+:?|-+:|", cell) for cell in grid.rows(0, 1)[0]
+    ):
+        grid.drop([0] if any(grid.rows(0, 1)[0]) else [])
+
+
+def _drop_units(grid: Grid) -> None:
+    if grid.cells.height < 3:
+        return
+    (first,) = grid.rows(0, 1)
+    if any(is_value(cell) and cell.lower() not in MISSING_WORDS for cell in first) or not any(first):
+        return
+    below = grid.rows(1, 20)
+    numeric = [cell for i, cell in enumerate(first) if all(is_value(row[i]) for row in below)]
+    words = [cell for cell in numeric if cell and not is_value(cell)]
+    # One word beside a label may be a model's answer, such as "unsure".
+    is_only_words = len(words) > 1 or (words and sum(map(bool, first)) == sum(map(bool, numeric)))
+    if words and is_units(first):
+        message = f"left out {grid.place(0)}, which gives units such as {listed(words, 1)}."
+        grid.findings.append(Finding("not-data", "note", message))
+        grid.drop([0])
+    elif is_only_words and not any(_recurs(grid, i, 0) for i, cell in enumerate(first) if cell in words):
+        raise InputError(
+            f"In {grid.place(0)}, there is {listed(words)} above numbers, so it looks like a row of units or a "
+            f"second header. Delete it, or, if it holds the names, set {reading_option('header_row')} to "
+            f"{grid.lines[0]}."
+        )
+
+
+def _recurs(grid: Grid, column: int, row: int) -> bool:
+    cells = grid.cells.to_series(column)
+    return bool((cells == cells[row]).sum() > 1)
+
+
+def _drop_totals(grid: Grid, totals: str | None) -> None:
+    while totals != "keep" and grid.cells.height > 2 and (evidence := _totals_evidence(grid)):
+        place = grid.place(grid.cells.height - 1)
+        if totals is None:
+            raise InputError(
+                f"The last row, {place}, looks like a totals row: {evidence}. Set {reading_option('totals')} "
+                "to 'drop' to leave it out, or to 'keep' if it is data."
+            )
+        grid.findings.append(Finding("not-data", "note", f"left out the totals row, {place}."))
+        grid.drop([-1])
+
+
+def _totals_evidence(grid: Grid) -> str | None:
+    (last,) = grid.rows(-1, 1)
+    filled = [i for i, cell in enumerate(last) if cell]
+    label = next((i for i in filled if not is_value(last[i])), None)
+    if label is not None and _TOTAL.fullmatch(last[label]) and not _recurs(grid, label, -1):
+        return f"it says {last[label]!r}"
+    numeric = [i for i in filled if is_value(last[i])]
+    # A few small numbers add up by chance, so one column is not enough unless the row has gaps.
+    telling = grid.cells.height > 5 and (len(numeric) > 1 or (numeric and len(filled) < len(last)))
+    if telling and all(_ends_in_sum(grid.cells.to_series(i)) for i in numeric):
+        return "its numbers are the sums of those above"
+    return None
+
+
+def _ends_in_sum(cells: pl.Series) -> bool:
+    def numbers(text: pl.Series) -> Array:
+        plain = text.str.strip_chars(PADDING).str.replace(",", ".", literal=True)
+        return plain.cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+
+    above, total = cells.head(-1), numbers(cells.tail(1))[0]
+    with np.errstate(all="ignore"):
+        head = numbers(above.head(TOP_ROWS))
+        if head.min() >= 0 and head.sum() > 1.01 * total:
+            return False
+        values = numbers(above)
+        return bool(np.count_nonzero(values) > 1 and abs(values.sum() - total) < 1e-4 * abs(total))
+
+
+def _header_hint(grid: Grid, names: list[str], wanted: str) -> str:
+    """Why a column may not have been found."""
+    setting = reading_option("header_row")
+    for row, cells in enumerate(grid.rows(0, TOP_ROWS)):
+        if wanted.casefold() in map(str.casefold, cells):
+            line = grid.lines[row]
+            return f" That name is in {grid.place(row)}: if that is the header, set {setting} to {line}."
+    if grid.header is not None and any(name and is_value(name) for name in names):
+        return f" If it has no header, set {setting} to 0, and name the columns 1, 2 and so on."
+    if len(names) == 1 and grid.separator and wanted.casefold() in names[0].casefold():
+        return f" If that is several names, give the character between them as {reading_option('separator')}."
+    return f" If the header is on another line, give its number as {setting}." if grid.lines[0] > 2 else ""

@@ -1,0 +1,110 @@
+"""Read JSON Lines, or one JSON array of objects. Numbers stay text, as in every other format."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from trueerror.errors import InputError
+from trueerror.io import limits
+from trueerror.io.formats.grid import check_width
+from trueerror.io.options import ReadOptions
+from trueerror.io.style import Style
+from trueerror.io.table import Table, file_table
+
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+
+
+def read_records(data: bytes, name: str, options: ReadOptions) -> Table:
+    """``data`` is UTF-8. The keys of a nested object become columns such as ``meta.site``."""
+    text = data.decode()
+    try:
+        is_array = text.lstrip().startswith("[")
+        records, lines = (_decode(text, 1, name), []) if is_array else _lines(text, name)
+    except RecursionError:
+        raise _too_deep(name) from None
+
+    def where(row: int) -> str:
+        return f"record {row + 1} (line {lines[row]} of {name})" if lines else f"record {row + 1} of {name}"
+
+    if not any(records):
+        raise InputError(f"{name} holds no records, so there is nothing to score.")
+    for row, record in enumerate(records):
+        if not isinstance(record, dict):
+            raise InputError(
+                f'The value in {where(row)} should be an object, such as {{"truth": 1, "pred": 0}}.'
+            )
+    try:
+        columns = list(_columns(records, "", 1, name, budget=[max(20 * len(data), 1_000_000)]))
+    except UnicodeError:
+        raise InputError(f"{name} escapes half of a character (a lone surrogate). Write it again.") from None
+    check_width(len(columns), name)
+    frame = pl.DataFrame({str(i): cells for i, (_, cells) in enumerate(columns)})
+    hint = " It holds one object, and needs one for each row: in pandas, save with orient='records'."
+    style, names = Style(options.decimal, options.dates), [key for key, _ in columns]
+    return file_table(frame, names, name, where, style, hint=lambda _: hint if len(records) == 1 else "")
+
+
+def _lines(text: str, name: str) -> tuple[list[Any], list[int]]:
+    lines = text.split("\n")
+    numbers = [i + 1 for i, line in enumerate(lines) if line.strip() and not line.startswith("```")]
+    records = [_decode(lines[number - 1], number, name) for number in numbers]
+    if records and isinstance(records[0], dict):
+        keys = [key for key, _ in json.loads(lines[numbers[0] - 1], object_pairs_hook=list, parse_int=str)]
+        if len(keys) > len(records[0]):
+            twice = next(key for key, other in zip(keys, [*records[0], None], strict=False) if key != other)
+            raise InputError(f"Line {numbers[0]} of {name} has the key {twice!r} twice. Rename one.")
+    return records, numbers
+
+
+def _decode(text: str, line: int, name: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        near = text[max(error.pos - 20, 0) : error.pos + 20]
+        raise InputError(
+            f"Line {line + error.lineno - 1} of {name} is not valid JSON at character {error.colno}, near "
+            f"{near!r}: {error.msg}. Write one object on each line, or one array of objects, with no "
+            "comments or trailing commas."
+        ) from error
+
+
+def _columns(
+    records: list[dict[str, Any]], prefix: str, depth: int, name: str, budget: list[int]
+) -> Iterator[tuple[str, pl.Series]]:
+    """``budget`` holds the cells left to fill, which keeps the table in step with the size of the file."""
+    if depth > limits.JSON_DEPTH:
+        raise _too_deep(name)
+    keys = dict.fromkeys(key for record in records for key in record)
+    check_width(len(keys), name)
+    budget[0] -= len(keys) * len(records)
+    if budget[0] < 0:
+        raise InputError(f"The records of {name} have few keys in common. Give each the same keys.")
+    for key in keys:
+        values = [record.get(key) for record in records]
+        types = set(map(type, values)) - {type(None)}
+        if types == {dict} and any(values):
+            yield from _columns([value or {} for value in values], f"{prefix}{key}.", depth + 1, name, budget)
+        elif list in types:
+            lists = [
+                v if v is None else list(map(_as_text, v if isinstance(v, list) else [v])) for v in values
+            ]
+            yield prefix + key, pl.Series(lists, dtype=pl.List(pl.String))
+        else:
+            yield (
+                prefix + key,
+                pl.Series(values if types <= {str} else list(map(_as_text, values)), dtype=pl.String),
+            )
+
+
+def _as_text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)
+
+
+def _too_deep(name: str) -> InputError:
+    return InputError(
+        f"{name} nests values more than {limits.JSON_DEPTH} deep, which is the limit. Flatten them."
+    )

@@ -1,0 +1,1 @@
+"""A record of each look at a test set."""

@@ -1,1 +1,0 @@
-"""Metrics that compare text with references, in any script."""

@@ -1,0 +1,181 @@
+"""Fit models on folds, in parallel, keeping what went wrong with those that fail."""
+
+from __future__ import annotations
+
+import threading
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+
+from trueerror.data.rows import ABSENT, Rows
+from trueerror.errors import InputError
+from trueerror.models.copies import fresh
+from trueerror.models.fitting.predict import Asker
+from trueerror.models.fitting.progress import tracked
+from trueerror.models.inputs.problem import Problem, take_rows
+from trueerror.models.splitting.folds import Sides
+from trueerror.results.finding import Finding
+from trueerror.stats.arrays import Array
+
+# The training score is taken on a sample of this many rows, or of as many as the validation rows.
+MOST_TRAINING_ROWS = 2000
+
+
+class Fit(NamedTuple):
+    training: Rows
+    validation: Rows
+    seconds: float = 0.0
+    # Processor time of the fit and the predictions, which other work on the machine does not change.
+    cost: float = 0.0
+    warning: str | None = None
+    model: Any = None
+
+
+@dataclass
+class Runs:
+    """Each model's fit on every fold, and why the others failed."""
+
+    fits: dict[str, list[Fit]] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+
+    def require_one(self) -> None:
+        if not self.fits:
+            reasons = " ".join(f"{name}: {reason}" for name, reason in list(self.failed.items())[:3])
+            raise InputError(f"{'The model' if len(self.failed) == 1 else 'Every model'} failed. {reasons}")
+
+    def findings(self) -> Iterator[Finding]:
+        for name, reason in self.failed.items():
+            yield Finding("model-failed", "warning", f"{name!r} failed, and is left out: {reason}")
+        for name, fits in self.fits.items():
+            if said := [fit.warning for fit in fits if fit.warning]:
+                yield Finding(
+                    "fit-warning", "note", f"{name!r} warned in {len(said)} of {len(fits)} fits: {said[0]}"
+                )
+
+
+def scored_training(sides: Sides) -> Array:
+    training, most = sides[0], max(MOST_TRAINING_ROWS, len(sides[1]))
+    if len(training) <= most:
+        return training
+    return np.sort(np.random.default_rng(0).choice(training, most, replace=False))
+
+
+@contextmanager
+def caught_warnings() -> Iterator[Sequence[warnings.WarningMessage]]:
+    """Thirty fits would repeat each warning thirty times. The filters are global, so other threads leave them be."""
+    if threading.current_thread() is not threading.main_thread():
+        yield []
+        return
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield caught
+
+
+def _reason(error: Exception) -> str:
+    text = _first_line(error)
+    if "could not convert string to float" in text:
+        text += ". Encode the text columns in a pipeline, or pass a file's path or a learner's name"
+    if "'groups' parameter should not be None" in text:
+        text = text.rstrip(".") + ". A model's own folds are not given the groups, so search with te.tune"
+    return (text if isinstance(error, InputError) else f"{type(error).__name__}: {text}").rstrip(".:") + "."
+
+
+def _first_line(message: object) -> str:
+    return str(message).strip().partition("\n")[0][:300]
+
+
+def _fit_fold(
+    model: Any, X: Any, y: Array, truth: Array, sides: Sides, asker: Asker, keep: bool
+) -> Fit | str:
+    """The fit, or why it failed."""
+    try:
+        with caught_warnings() as caught:
+            model, training, seen = clone(model, safe=False), take_rows(X, sides[0]), y[sides[0]]
+            start, cost = time.perf_counter(), time.process_time()
+            model.fit(training, seen)
+            seconds = time.perf_counter() - start
+            # The rows are taken afresh, since a model may have changed those that it was fitted on.
+            scored = [
+                asker.rows(model, take_rows(X, rows), truth[rows], seen, in_full=in_full)
+                for rows, in_full in ((scored_training(sides), False), (sides[1], True))
+            ]
+    except Exception as error:
+        return _reason(error)
+    warning = f"{caught[0].category.__name__}: {_first_line(caught[0].message)}" if caught else None
+    return Fit(scored[0], scored[1], seconds, time.process_time() - cost, warning, model if keep else None)
+
+
+def trivial_fit(problem: Problem, sides: Sides, costs: Array | None) -> Fit:
+    """What a fold's training rows say without their features: the mean, or the commonest or cheapest class."""
+    schema, seen = problem.schema, problem.truth[sides[0]]
+    guess, rates = seen.mean(), ABSENT
+    if schema.classes:
+        shares = np.bincount(seen, minlength=len(schema.classes)) / len(seen)
+        guess = (shares.argmax() if costs is None else (shares @ costs).argmin()).astype(seen.dtype)
+        rates = shares[schema.positive] if schema.task == "binary" else shares
+
+    def guessed(rows: Array) -> Rows:
+        scores = np.broadcast_to(rates, (len(rows), *rates.shape))
+        return Rows(schema, problem.truth[rows], np.full(len(rows), guess), scores, True)
+
+    return Fit(guessed(scored_training(sides)), guessed(sides[1]))
+
+
+def run(
+    problem: Problem, models: Mapping[str, Any], folds: Sequence[Sides], stage: str, *, keep: bool = False
+) -> Runs:
+    """Fit every model on every fold. A model that fails on one fold has failed."""
+    runs, ready = Runs(), {}
+    for name, model in models.items():
+        try:
+            ready[name] = fresh(model, problem.options.random_state)
+        except Exception as error:
+            runs.failed[name] = f"it cannot be copied. {_reason(error)}"
+    tasks = [(name, sides) for name in ready for sides in folds]
+    fits = run_each(problem, [(ready[name], sides) for name, sides in tasks], stage, keep)
+    for (name, _), fit in zip(tasks, fits, strict=True):
+        if isinstance(fit, str):
+            runs.failed.setdefault(name, fit)
+        else:
+            runs.fits.setdefault(name, []).append(fit)
+    runs.fits = {name: fits for name, fits in runs.fits.items() if name not in runs.failed}
+    return runs
+
+
+def run_each(
+    problem: Problem, tasks: Sequence[tuple[Any, Sides]], stage: str, keep: bool = False
+) -> list[Fit | str]:
+    if not tasks:
+        return []
+    asker, data = Asker.of(problem), (problem.X, problem.y, problem.truth)
+    calls = (delayed(_fit_fold)(model, *data, sides, asker, keep) for model, sides in tasks)
+    try:
+        parallel = Parallel(problem.n_jobs, return_as="generator")
+    except ValueError:
+        # Some of joblib's backends hand over their results only at the end.
+        parallel = Parallel(problem.n_jobs)
+    return list(tracked(parallel(calls), len(tasks), stage))
+
+
+def refit(problem: Problem, model: Any, rows: Array | None, name: str) -> Any:
+    """The final model. Its warnings are those of the folds, which are already reported."""
+    rows = np.arange(problem.design.rows) if rows is None else rows
+    if problem.design.moments is not None:
+        rows = rows[np.argsort(problem.design.moments[rows], kind="stable")]
+    model = fresh(model, problem.options.random_state)
+    try:
+        with caught_warnings():
+            for _ in tracked([None], 1, f"Fitting {name} on all the training rows"):
+                model.fit(take_rows(problem.X, rows), problem.y[rows])
+    except Exception as error:
+        raise InputError(
+            f"{name!r} worked on the folds, but failed on all the training rows: {_reason(error)}"
+        ) from error
+    return model

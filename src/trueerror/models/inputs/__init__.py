@@ -1,0 +1,1 @@
+"""The checked arguments of the functions that split data and fit models."""

@@ -1,0 +1,133 @@
+"""The target, the groups and the time of a call, as columns of the data or beside them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from trueerror.data.missing import Dropped, LeftOut
+from trueerror.data.roles import as_table
+from trueerror.errors import InputError
+from trueerror.io.arrays import as_column
+from trueerror.io.column import Column
+from trueerror.io.table import Table, frame_table
+from trueerror.results.digits import counted
+from trueerror.results.finding import Finding
+from trueerror.stats.arrays import Array
+from trueerror.wording import option
+
+
+@dataclass(frozen=True)
+class SplitRoles:
+    """The columns as given. ``taken`` names those of the table, which are therefore not features."""
+
+    rows: int
+    target: Column | None
+    groups: tuple[Column, ...]
+    time: Column | None
+    taken: frozenset[str]
+
+    def columns(self) -> list[Column]:
+        return [column for column in (self.target, *self.groups, self.time) if column is not None]
+
+
+def is_file(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike | Table)
+
+
+def table_of(data: Any) -> Table | None:
+    """The table that a file, a frame or a list of records is. An array is none."""
+    records = isinstance(data, list) and len(data) > 0 and isinstance(data[0], dict)
+    return as_table(data) if is_file(data) or records else frame_table(data)
+
+
+def count_rows(data: Any) -> int:
+    try:
+        return int(data.shape[0]) if hasattr(data, "shape") else len(data)
+    except (TypeError, IndexError):
+        raise InputError(
+            f"The data should be a frame, an array, a list or a path, but are of type {type(data).__name__}."
+        ) from None
+
+
+def find_roles(data: Any, table: Table | None, target: Any, groups: Any, time: Any) -> SplitRoles:
+    rows, taken = len(table) if table is not None else count_rows(data), list[str]()
+    if not rows:
+        raise InputError("The data have no rows.")
+
+    _check_indexes({"X": data, "y": target, "groups": groups, "time": time})
+
+    def column(value: Any, argument: str) -> Column:
+        if isinstance(value, str):
+            if table is None:
+                raise InputError(
+                    f"{argument}={value!r} is a name, but the data have no named columns. Pass its values."
+                )
+            taken.append(own_name(table, value))
+            return table.column(value)
+        found = value if isinstance(value, Column) else as_column(value, argument)
+        if len(found) != rows:
+            raise InputError(
+                f"{argument} has {counted(len(found), 'value')}, but the data have {counted(rows, 'row')}."
+            )
+        return found
+
+    several = are_names(groups, rows) and not isinstance(groups, str)
+    columns = (
+        None if target is None else column(target, "y"),
+        tuple(column(one, "groups") for one in (groups if several else [] if groups is None else [groups])),
+        None if time is None else column(time, "time"),
+    )
+    if isinstance(target, str) and taken.count(taken[0]) > 1:
+        raise InputError(f"Column {target!r} is the target, so it cannot also be the groups or the time.")
+    return SplitRoles(rows, *columns, frozenset(taken))
+
+
+def are_names(value: Any, rows: int) -> bool:
+    """Whether this names one column or several, rather than holding a value for each row."""
+    is_short_list = isinstance(value, list | tuple) and len(value) != rows
+    return isinstance(value, str) or (is_short_list and all(isinstance(name, str) for name in value))
+
+
+def _check_indexes(given: dict[str, Any]) -> None:
+    """Rows are paired by position, which is seldom meant where one frame was sorted or shuffled."""
+    indexes = [(name, value.index) for name, value in given.items() if hasattr(value, "iloc")]
+    for (first, ours), (second, theirs) in combinations(indexes, 2):
+        alike = len(ours) == len(theirs) and ours.nlevels == theirs.nlevels
+        if alike and not ours.equals(theirs) and ours.isin(theirs).all() and theirs.isin(ours).all():
+            raise InputError(
+                f"{first} and {second} have the same index values in another order, so their rows could be paired "
+                "by label or by position. For the first, align them with .reindex(); for the second, pass "
+                f"{second}.to_numpy()."
+            )
+
+
+def own_name(table: Table, name: str) -> str:
+    """The header that a name stands for, which may differ from it in case or spacing."""
+    if name in table.names:
+        return name
+    values = table.column(name, lists=True).values
+    return next(header for i, header in enumerate(table.names) if table.column_at(i).values is values)
+
+
+def complete_rows(roles: SplitRoles, missing: str | None) -> tuple[Array | None, list[Finding]]:
+    """The rows to keep, or None for all. ``missing`` is None where the caller offers no such choice."""
+    if missing not in (None, "error", "drop"):
+        raise InputError(f"{option('missing')} should be 'error' or 'drop', not {missing!r}.")
+    gaps = [(column, gap) for column in roles.columns() if (gap := column.missing()) is not None]
+    if not gaps:
+        return None, []
+    column, gap = gaps[0]
+    first, absent = column.where(int(gap.argmax())), np.logical_or.reduce([gap for _, gap in gaps])
+    if missing != "drop" or absent.all():
+        how = " with missing='drop' / --missing drop" if missing == "error" else ""
+        raise InputError(
+            f"{column.title} has no value in {np.count_nonzero(gap):,} of {len(gap):,} rows, first in {first}. "
+            f"Fill them in, or leave such rows out{how}."
+        )
+    lost = Dropped(int(absent.sum()), tuple(column.name for column, _ in gaps), first)
+    return np.flatnonzero(~absent), LeftOut(roles.rows, lost).findings()

@@ -1,0 +1,135 @@
+"""What decides which rows may be parted: the target, the groups and the time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from trueerror.data.request import Output, Request
+from trueerror.data.rows import ABSENT, Groups, Schema
+from trueerror.data.units import make_groups
+from trueerror.errors import InputError
+from trueerror.io.column import Column
+from trueerror.models.inputs.roles import SplitRoles
+from trueerror.results.finding import Finding
+from trueerror.stats.arrays import Array
+from trueerror.tasks.detect import MOST_WHOLE_CLASSES
+from trueerror.tasks.prepare import prepare
+from trueerror.wording import option
+
+
+@dataclass(frozen=True)
+class SplitBasis:
+    """``truth`` holds class codes or numbers, and ``moments`` any numbers that rise with ``time``."""
+
+    rows: int
+    target: Column | None = None
+    schema: Schema | None = None
+    truth: Array | None = None
+    groups: Groups | None = None
+    group_columns: tuple[Column, ...] = ()
+    time: Column | None = None
+    moments: Array | None = None
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return () if self.schema is None else self.schema.classes
+
+    @property
+    def strata(self) -> Array | None:
+        return self.truth if self.classes else None
+
+    @property
+    def group_codes(self) -> Array | None:
+        return None if self.groups is None else self.groups.codes
+
+    @property
+    def units(self) -> int:
+        return self.rows if self.groups is None else self.groups.count
+
+    @property
+    def unit(self) -> str:
+        return "row" if self.groups is None else "group"
+
+    def class_units(self) -> Array:
+        """How many rows, or groups, hold each class."""
+        codes, count = ABSENT.astype(int) if self.strata is None else self.strata, len(self.classes)
+        if self.groups is not None and count:
+            codes = np.unique(self.groups.codes.astype(np.int64) * count + codes) % count
+        return np.bincount(codes, minlength=count)
+
+    def group_of(self, row: int) -> str:
+        return ", ".join(str(column.values[int(row)]) for column in self.group_columns)
+
+    def span(self, rows: Array) -> tuple[str, str]:
+        """The first and last time of these rows, as they were written."""
+        assert self.time is not None and self.moments is not None
+        first, last = rows[self.moments[rows].argmin()], rows[self.moments[rows].argmax()]
+        return str(self.time.values[int(first)]), str(self.time.values[int(last)])
+
+    def take(self, rows: Array) -> SplitBasis:
+        groups = self.groups
+        if groups is not None:
+            distinct, codes = np.unique(groups.codes[rows], return_inverse=True)
+            groups = Groups(groups.name, codes, len(distinct))
+        return replace(
+            self,
+            rows=len(rows),
+            target=None if self.target is None else self.target.take(rows),
+            truth=None if self.truth is None else self.truth[rows],
+            groups=groups,
+            group_columns=tuple(column.take(rows) for column in self.group_columns),
+            time=None if self.time is None else self.time.take(rows),
+            moments=None if self.moments is None else self.moments[rows],
+        )
+
+
+def make_basis(
+    roles: SplitRoles,
+    kept: Array | None = None,
+    *,
+    task: str | None = None,
+    family: Any = None,
+    pos_label: Any = None,
+) -> SplitBasis:
+    """``family`` is what the metrics or the models imply: "classes" or "regression"."""
+    if kept is not None:
+        target, time = (None if c is None else c.take(kept) for c in (roles.target, roles.time))
+        roles = SplitRoles(len(kept), target, tuple(c.take(kept) for c in roles.groups), time, roles.taken)
+    findings: list[Finding] = []
+    groups = make_groups(list(roles.groups), findings)
+    design = SplitBasis(roles.rows, groups=groups, group_columns=roles.groups)
+    if (time := roles.time) is not None:
+        moments = (
+            time.values if not time.is_text else time.times() if time.kind == "words" else time.numbers()
+        )
+        design = replace(design, time=time, moments=np.unique(moments, return_inverse=True)[1])
+    if (target := roles.target) is not None:
+        if task not in (None, "binary", "multiclass", "regression"):
+            raise InputError(
+                f"{option('task')} should be 'binary', 'multiclass' or 'regression', not {task!r}."
+            )
+        if task is None and family is None:
+            family = _family(target, findings)
+        request = Request(
+            {None: Output(target)}, y_true=target, task=task, implied=family, pos_label=pos_label
+        )
+        dataset = prepare(request)
+        truth = next(iter(dataset.models.values())).truth
+        design = replace(design, target=target, schema=dataset.schema, truth=truth)
+        findings += dataset.findings
+    return replace(design, findings=tuple(findings))
+
+
+def _family(target: Column, findings: list[Finding]) -> str | None:
+    if target.kind == "whole" and (distinct := len(target.coded.distinct)) > MOST_WHOLE_CLASSES:
+        message = (
+            f"{target.mention} holds {distinct:,} different whole numbers, which were taken as amounts. If they "
+            f"are classes, set {option('task')} to 'multiclass'."
+        )
+        findings.append(Finding("task-assumed", "note", message))
+        return "regression"
+    return None

@@ -1,0 +1,1 @@
+"""Checks for data leakage between training and test rows."""

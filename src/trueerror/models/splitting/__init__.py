@@ -1,0 +1,1 @@
+"""Splits and folds that keep groups together and respect time."""

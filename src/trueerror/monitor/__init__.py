@@ -1,0 +1,1 @@
+"""Monitoring a model in use against its test result."""

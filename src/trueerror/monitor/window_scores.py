@@ -1,0 +1,148 @@
+"""Score a log window by window."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from trueerror.data.rows import Dataset, Groups, Slices
+from trueerror.monitor.log import Log
+from trueerror.monitor.reference import at_level
+from trueerror.results.records import Difference, Estimate
+from trueerror.results.tracking import Timeline
+from trueerror.scoring.differences import differences
+from trueerror.scoring.metric import Measure
+from trueerror.scoring.options import Options
+from trueerror.scoring.samples import Samples
+from trueerror.scoring.score import Score, score
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, compact
+from trueerror.stats.intervals import paired
+from trueerror.stats.layout import Layout
+
+NO_LABELS = "no labels have come yet"
+
+
+def _part(dataset: Dataset, rows: Array) -> Dataset:
+    """Some of the rows, with no group or slice left unused."""
+    groups, slices = dataset.groups, dataset.slices
+    if groups is not None:
+        used, codes = compact(groups.codes[rows], groups.count)
+        groups = Groups(groups.name, codes, len(used))
+    if slices is not None:
+        used, codes = compact(slices.codes[rows], len(slices.labels))
+        slices = Slices(codes, tuple(slices.labels[code] for code in used))
+    models = {name: own[rows] for name, own in dataset.models.items()}
+    weights = None if dataset.weights is None else dataset.weights[rows]
+    return replace(dataset, models=models, groups=groups, slices=slices, weights=weights)
+
+
+def scored(measure: Measure, samples: Samples, options: Options) -> Score:
+    (sample,) = (samples.whole if options.method == "bootstrap" else samples.for_measure(measure)).values()
+    return score(measure, sample, options)
+
+
+class WindowScores:
+    """The labelled rows of a log, whose windows are the slices of one layout."""
+
+    def __init__(self, log: Log, options: Options) -> None:
+        self.log, self.options = log, options
+        (self.model,) = log.dataset.models
+        self.dataset, self.codes, self.labelled = log.dataset, log.windows.codes, log.windows.sizes
+        if log.labelled is not None:
+            rows = np.flatnonzero(log.labelled)
+            self.codes = self.codes[rows]
+            self.labelled = np.bincount(self.codes, minlength=len(self.labelled))
+            self.dataset = _part(log.dataset, rows) if len(rows) else log.dataset
+        self.has_labels = len(self.codes) > 0
+        self._scores: dict[tuple[str, Options], Score] = {}
+
+    @cached_property
+    def windows(self) -> Samples:
+        """Of the windows that have any labels."""
+        filled = self.labelled > 0
+        return self.sliced(
+            self.codes if filled.all() else (np.cumsum(filled) - 1)[self.codes], int(filled.sum())
+        )
+
+    def sliced(self, codes: Array, count: int) -> Samples:
+        size, groups = len(codes), self.dataset.groups
+        units = None if groups is None else Bins(size, groups.codes, groups.count)
+        return Samples(
+            self.dataset.models, Layout.of(Bins(size, codes, count).in_runs(), units, self.dataset.weights)
+        )
+
+    def overall(self, measures: Sequence[Measure]) -> Iterator[Estimate]:
+        """Over all the labelled rows, and in each slice."""
+        if not self.has_labels:
+            yield from (self._without_labels(measure, None) for measure in measures)
+            return
+        slices = self.dataset.slices
+        for labels in [(None,), *([] if slices is None else [slices.labels])]:
+            samples = Samples.of(self.dataset, sliced=labels[0] is not None)
+            for measure in measures:
+                yield from scored(measure, samples, self.options).estimates(
+                    self.model, self.options.level, labels
+                )
+
+    def by_window(self, measures: Sequence[Measure]) -> Iterator[Estimate]:
+        labels = [{"window": str(number)} for number in range(1, len(self.labelled) + 1)]
+        filled = (self.labelled > 0).tolist()
+        with_labels = [own for own, has in zip(labels, filled, strict=True) if has]
+        for measure in measures:
+            found = self.in_windows(measure, self.options) if with_labels else None
+            lines = (
+                iter(()) if found is None else found.estimates(self.model, self.options.level, with_labels)
+            )
+            for own, has in zip(labels, filled, strict=True):
+                yield next(lines) if has else self._without_labels(measure, own)
+
+    def since(self, measure: Measure, place: int) -> Estimate:
+        """From a window to the end of the log."""
+        samples = Samples.of(_part(self.dataset, np.flatnonzero(self.codes >= place)))
+        return next(scored(measure, samples, self.options).estimates(self.model, self.options.level))
+
+    def timeline(self, measure: Measure, test: Estimate, evidence: Array) -> Timeline:
+        windows, columns = self.log.windows, self._columns(measure, self.options)
+        gap, last = self._gap(columns, test), np.cumsum(windows.sizes)
+        numbers = (*columns, gap.low, gap.high, evidence)
+        return Timeline(
+            (last - windows.sizes + 1).tolist(),
+            last.tolist(),
+            windows.start,
+            windows.end,
+            (windows.sizes - self.labelled).tolist(),
+            *(column.tolist() for column in numbers),
+        )
+
+    def difference(self, measure: Measure, own: Estimate, test: Estimate) -> Difference:
+        gap = self._gap(np.reshape([own.value, own.low, own.high], (3, 1, 1)), test)
+        higher = measure.metric.higher_is_better
+        return next(differences(gap, [(self.model, "test")], measure.name, higher, self.options.level))
+
+    def _gap(self, columns: Array, test: Estimate) -> paired.Gap:
+        """The log and the test set share no rows, so their errors are independent."""
+        tail, (value, low, high) = self.options.tail, columns
+        other = paired.Side(*np.array([test.value, *at_level(test, tail), np.nan]))
+        gap = paired.combined(paired.Side(value, low, high, np.array(np.nan)), other, 0.0, tail)
+        return gap._replace(method="independent")
+
+    def _columns(self, measure: Measure, options: Options) -> Array:
+        """The value and its two limits in every window."""
+        columns = np.full((3, len(self.labelled)), np.nan)
+        if self.has_labels:
+            found = self.in_windows(measure, options)
+            columns[:, self.labelled > 0] = found.value, found.limits.low, found.limits.high
+        return columns
+
+    def in_windows(self, measure: Measure, options: Options) -> Score:
+        if (measure.name, options) not in self._scores:
+            self._scores[measure.name, options] = scored(measure, self.windows, options)
+        return self._scores[measure.name, options]
+
+    def _without_labels(self, measure: Measure, labels: dict[str, str] | None) -> Estimate:
+        nan, level = float("nan"), self.options.level
+        return Estimate(self.model, labels, None, measure.name, nan, nan, nan, level, "none", 0, 0, NO_LABELS)

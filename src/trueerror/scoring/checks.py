@@ -1,0 +1,156 @@
+"""What could mislead a reader of these scores. Each check is rare enough to be read when it speaks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trueerror.errors import InputError
+from trueerror.results.digits import counted
+from trueerror.results.finding import Finding
+from trueerror.scoring.evidence import Check, Evidence
+from trueerror.scoring.score import applies
+from trueerror.stats.intervals.paired import FEW_DF
+from trueerror.stats.intervals.rules import FEW_UNITS
+from trueerror.tasks.classification.checks import CLASS_CHECKS
+from trueerror.tasks.regression.metrics import R2
+from trueerror.wording import aside, listed, option
+
+
+def findings(evidence: Evidence) -> Iterator[Finding]:
+    for measure in evidence.measures:
+        yield from measure.rule.findings
+    for check in _CHECKS + (CLASS_CHECKS if evidence.dataset.schema.classes else ()):
+        yield from check(evidence)
+
+
+def _few_units(evidence: Evidence) -> Iterator[Finding]:
+    layout, groups = evidence.samples.layout, evidence.dataset.groups
+    rows, units = int(layout.rows[0]), int(layout.units[0])
+    if groups is not None and units < FEW_UNITS:
+        message = (
+            f"the rows come from only {counted(units, 'group')}{aside(groups.name)}. With fewer than {FEW_UNITS}, the "
+            "intervals can be too narrow, since mistakes may cluster in groups not seen. More groups help; more "
+            "rows from the same ones do not."
+        )
+        yield Finding("few-groups", "warning", message)
+    elif rows < FEW_UNITS:
+        message = (
+            f"only {counted(rows, 'row')}. With fewer than {FEW_UNITS}, a few rows decide every score and the "
+            "intervals are rough. Collect more before you rely on them."
+        )
+        yield Finding("few-rows", "warning", message)
+    elif layout.weights is not None and (worth := layout.effective_rows()[0]) < FEW_UNITS:
+        message = (
+            f"the weights are so uneven that {rows:,} rows count as about {worth:.0f}. Check the largest weights "
+            f"in {evidence.dataset.weights_name!r}, or collect more rows like them."
+        )
+        yield Finding("few-rows", "warning", message)
+
+
+def _small_slices(evidence: Evidence) -> Iterator[Finding]:
+    labels = evidence.dataset.slices.labels if evidence.dataset.slices else ()
+    small = [
+        ", ".join(x.values())
+        for x, units in zip(labels, evidence.slice_units, strict=True)
+        if units < FEW_UNITS
+    ]
+    if small:
+        message = (
+            f"{len(small):,} of {counted(len(labels), 'slice')} have fewer than {FEW_UNITS} {evidence.unit}s "
+            f"({listed(small)}), too few to judge. Merge slices, or read those scores as rough."
+        )
+        yield Finding("small-slices", "note", message)
+
+
+def _no_better(evidence: Evidence) -> Iterator[Finding]:
+    gaps = [gap for gap in evidence.versus_baseline if gap.verdict != "better" and not gap.undefined_because]
+    if gaps:
+        subject, is_worse = (
+            evidence.subject([gap.model for gap in gaps]),
+            all(gap.verdict == "worse" for gap in gaps),
+        )
+        claim = f"show {subject} to be worse" if is_worse else f"do not show {subject} to be better"
+        size = f" (difference {gaps[0]})" if len(gaps) == 1 else ""
+        message = (
+            f"these rows {claim} than {gaps[0].versus} on {evidence.measures[0].title}{size}. Check that the "
+            f"columns line up{'' if is_worse else f', or test on more {evidence.unit}s'}."
+        )
+        yield Finding("no-better-than-baseline", "warning", message)
+
+
+def _no_better_than_a_constant(evidence: Evidence) -> Iterator[Finding]:
+    """The mean is the best constant only for squared errors."""
+    main = evidence.measures[0]
+    if main.metric.name in ("mae", "mape", "median_ae"):
+        winners = [gap.model for gap in evidence.versus_baseline if gap.verdict == "better"]
+        if flat := [name for name in winners if evidence.extra(R2, name).value[0] <= 0]:
+            message = (
+                f"on a skewed target other constants also beat the mean on {main.title}, and "
+                f"{evidence.subject(flat)} explains none of the variation (R² is not above 0). Judge by R² too, or "
+                "compare with a model that always predicts the median."
+            )
+            yield Finding("no-better-than-guessing", "warning", message)
+
+
+def _dominated_losses(evidence: Evidence) -> Iterator[Finding]:
+    few = min(FEW_DF, (evidence.samples.layout.units[0] - 1) / 2)
+    dominated = [
+        (found.limits.df[0], measure.title, model)
+        for measure, scores in zip(evidence.measures, evidence.scores, strict=True)
+        for model, found in scores.items()
+        if found.limits.df is not None and found.limits.df[0] < few and not np.isnan(found.value[0])
+    ]
+    if dominated:
+        dfs, titles, models = (list(dict.fromkeys(column)) for column in zip(*dominated, strict=True))
+        message = (
+            f"a few {evidence.unit}s dominate the {' and '.join(titles)} of {evidence.subject(models)} (the "
+            f"interval rests on about {min(dfs) + 1:.0f} of them), so the true error may be larger than it shows. "
+            "Look at the largest errors"
+        )
+        advice = ", and report median_ae too." if evidence.dataset.schema.task == "regression" else "."
+        yield Finding("few-rows-dominate", "warning", message + advice)
+
+
+def _named_method(evidence: Evidence) -> Iterator[Finding]:
+    method, sample = evidence.options.method, next(iter(evidence.samples.whole.values()))
+    if method == "auto":
+        return
+    others = [measure.name for measure in evidence.measures if not applies(method, measure, sample)]
+    if len(others) == len(evidence.measures):
+        raise InputError(
+            f"The method {method!r} does not apply to {listed(others)}. Wilson, Clopper-Pearson and McNemar are for "
+            f"shares such as accuracy, and DeLong is for the ROC AUC of one class. Leave {option('method')} out."
+        )
+    if others:
+        message = f"{method} does not apply to {listed(others, 12)}, so the default method is used there."
+        yield Finding("method-not-applied", "note", message)
+
+
+def _no_width(evidence: Evidence) -> Iterator[Finding]:
+    found = [s for scores in evidence.scores for s in scores.values()]
+    if flat := {s.measure.name: 0 for s in found if s.limits.low[0] == s.limits.high[0]}:
+        advice = (
+            "Test on more rows." if evidence.options.method == "auto" else f"Leave {option('method')} out."
+        )
+        message = f"the interval of {listed(flat)} has no width because the rows all agree, which is no proof. {advice}"
+        yield Finding("no-variation", "warning", message)
+    elif blank := {
+        s.measure.name: 0 for s in found if s.replicates is not None and np.isinf(s.limits.low[0])
+    }:
+        message = (
+            f"every resample gives the same {listed(blank)}, so it has no interval. Use a built-in metric."
+        )
+        yield Finding("no-variation", "warning", message)
+
+
+_CHECKS: tuple[Check, ...] = (
+    _named_method,
+    _no_better,
+    _no_better_than_a_constant,
+    _few_units,
+    _small_slices,
+    _dominated_losses,
+    _no_width,
+)

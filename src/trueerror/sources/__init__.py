@@ -1,0 +1,1 @@
+"""From files as tools lay them out to the arguments of ``evaluate`` and ``compare``."""

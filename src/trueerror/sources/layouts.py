@@ -1,0 +1,258 @@
+"""The ways that models are laid out in files: as columns of one file, or as a file each."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from trueerror.data.repeats import is_id_name
+from trueerror.data.usual_names import columns_assumed, no_column, usual_column, usual_columns, usual_output
+from trueerror.errors import InputError
+from trueerror.io import limits
+from trueerror.io.column import Column
+from trueerror.io.formats.files import expand
+from trueerror.io.formats.parts import LargeTable, large_table
+from trueerror.io.formats.read import read_each
+from trueerror.io.join import stack
+from trueerror.io.options import ReadOptions
+from trueerror.io.table import Table, plain_name
+from trueerror.results.finding import Finding
+from trueerror.sources.lines import label_column
+from trueerror.sources.submissions import agreed_column, line_up, model_names
+from trueerror.wording import listed, option
+
+Outputs = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Names:
+    """The columns named for each role. ``outputs`` has those for y_pred, y_score and grades."""
+
+    y_true: str | None
+    outputs: Outputs
+    ids: str | None
+    groups: Sequence[str]
+    by: Sequence[str]
+    sample_weight: str | None
+    # For text, in place of the truth.
+    references: Sequence[str] = ()
+
+    def used(self) -> list[str]:
+        """Those that cannot also be the id. Groups can: each may be one row."""
+        outputs = [name for names in self.outputs.values() for name in names]
+        others = (self.y_true, *self.references, *outputs, *self.by, self.sample_weight)
+        return [name for name in others if name is not None]
+
+
+def gather(
+    files: Sequence[str],
+    truth_file: str | None,
+    names: Names,
+    options: ReadOptions,
+    *,
+    many: bool,
+    in_parts: bool = False,
+) -> dict[str, Any]:
+    """The data arguments for ``compare`` (with ``many``) or ``evaluate``."""
+    paths = expand(files)
+    outputs = {role: columns for role, columns in names.outputs.items() if columns}
+    # In a comparison, one glob with a column for each model is the parts of one table.
+    models_are_columns = len(files) == 1 and any(len(columns) > 1 for columns in outputs.values())
+    if truth_file is None and (not many or len(paths) == 1 or models_are_columns):
+        large = large_table(paths, options, always=in_parts)
+        table = stack(read_each(paths, options)) if large is None else large
+        return _one_table(table, names, outputs, many, options.encoding)
+    if many and len(paths) > limits.MODELS:
+        raise InputError(f"There are {len(paths):,} files, and the limit is {limits.MODELS:,} models.")
+    truth_paths = [] if truth_file is None else expand(truth_file)
+    if "-" in paths and "-" in truth_paths:
+        raise InputError("Standard input can be read only once. Give the truth or the predictions as a file.")
+    tables = read_each([*paths, *truth_paths], options)
+    own = tables[: len(paths)] if many else [stack(tables[: len(paths)])]
+    solution = stack(tables[len(paths) :]) if truth_paths else None
+    return _joined(own, solution, model_names(paths), names, outputs, many)
+
+
+def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encoding: str) -> dict[str, Any]:
+    if many and not outputs:
+        raise InputError(
+            "Name each model's column with --pred, --score or --grade, or give one file for each model. "
+            f"The columns of {table.source} are {listed(table.names, 20)}."
+        )
+    if many and "grades" in outputs:
+        # A pattern stands for many models, but not for the columns that have another role.
+        taken = {names.ids, names.sample_weight, *names.groups, *names.by, *filter(is_id_name, table.names)}
+        found = [(name, pattern) for pattern in outputs["grades"] for name in table.matching(pattern)]
+        outputs = {
+            **outputs,
+            "grades": [name for name, pattern in found if name == pattern or name not in taken],
+        }
+    return {
+        "data": table,
+        "y_true": _references([table], names.references) or names.y_true,
+        **(_by_role(_models(outputs)) if many else _one_model(outputs)),
+        "ids": names.ids,
+        "groups": _columns(table, names.groups, encoding),
+        "by": _columns(table, names.by, encoding),
+        "sample_weight": names.sample_weight,
+    }
+
+
+def _columns(table: Table, names: Sequence[str], encoding: str) -> list[Any] | None:
+    """Names stand in for the columns of a large table, which are read part by part."""
+    files = [name for name in names if name not in table and os.path.isfile(name)]  # noqa: PTH113 - never raises
+    if isinstance(table, LargeTable) and not files:
+        return list(names) or None
+    return [label_column(name, encoding) if name in files else table.column(name) for name in names] or None
+
+
+def _references(tables: Sequence[Table], patterns: Sequence[str]) -> list[Column]:
+    """From the first of the lined-up tables. Any other that has such a column must have the same text."""
+    first, columns = tables[0], []
+    for name in (name for pattern in patterns for name in first.matching(pattern)):
+        columns.append(first.column(name, lists=True))
+        for other in (table for table in tables[1:] if name in table):
+            if other.column(name, lists=True).text().to_list() != columns[-1].text().to_list():
+                raise InputError(
+                    f"{first.source} and {other.source} disagree about column {name!r}. Models can be compared "
+                    "only on the same references: give one version in --truth-file."
+                )
+    return columns
+
+
+def _one_model(outputs: Outputs) -> dict[str, Any]:
+    for role, columns in outputs.items():
+        if len(columns) > 1 and role != "y_score":
+            raise InputError(
+                f"{option(role)} is given {len(columns)} times ({listed(columns)}), but evaluate scores one "
+                "model. To score several, use compare."
+            )
+    return {role: columns[0] if len(columns) == 1 else list(columns) for role, columns in outputs.items()}
+
+
+def _models(outputs: Outputs) -> dict[str, dict[str, Any]]:
+    """Each model's columns, paired in order. A model is named after its first column."""
+    if len({len(columns) for columns in outputs.values()}) > 1:
+        counts = " and ".join(f"{len(columns)} for {option(role)}" for role, columns in outputs.items())
+        raise InputError(
+            f"The columns pair up in order, one of each kind for each model, but there are {counts}."
+        )
+    rows = list(zip(*outputs.values(), strict=True))
+    firsts = [row[0] for row in rows]
+    models = {
+        row[0] if firsts.count(row[0]) == 1 else " + ".join(row): dict(zip(outputs, row, strict=True))
+        for row in rows
+    }
+    if len(models) < len(rows):
+        twice = next(row[0] for row in rows if rows.count(row) > 1)
+        raise InputError(f"Column {twice!r} is given for two models. Name a different column for each.")
+    return models
+
+
+def _by_role(models: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    arguments: dict[str, dict[str, Any]] = {}
+    for name, columns in models.items():
+        for role, column in columns.items():
+            arguments.setdefault(role, {})[name] = column
+    return arguments
+
+
+def _joined(
+    own: list[Table], solution: Table | None, stems: list[str], names: Names, outputs: Outputs, many: bool
+) -> dict[str, Any]:
+    given = own if solution is None else [solution, *own]
+    tables, id_name, findings = line_up(given, names.ids, names.used(), names.groups)
+    findings = [*(finding for table in given for finding in table.findings), *findings]
+    base, own = tables[0], tables[-len(own) :]
+    truth, outputs = _assume(base, own[0], solution is not None, names, outputs, id_name, findings)
+
+    def shared(name: str) -> Any:
+        return base.column(name) if solution is not None and name in base else agreed_column(tables, name)
+
+    if truth is not None:
+        base.column(truth)
+    references = _references(tables if solution is None else [base], names.references)
+    return {
+        "data": base.with_findings(findings),
+        "y_true": references or (None if truth is None else shared(truth)),
+        **(
+            _by_role(_file_models(own, stems, outputs))
+            if many
+            else _fetch(own[0], _one_model(outputs), stems)
+        ),
+        "ids": id_name,
+        "groups": [shared(name) for name in names.groups] or None,
+        "by": [shared(name) for name in names.by] or None,
+        "sample_weight": None if names.sample_weight is None else shared(names.sample_weight),
+    }
+
+
+def _assume(
+    base: Table,
+    first: Table,
+    has_solution: bool,
+    names: Names,
+    outputs: Outputs,
+    id_name: str | None,
+    findings: list[Finding],
+) -> tuple[str | None, Outputs]:
+    """Fill in the truth and the output where the files leave no doubt."""
+    taken = [*names.used(), *names.groups, *filter(None, [id_name])]
+    truth, found = names.y_true, {}
+    if "grades" in outputs and has_solution and not (names.groups or names.by or names.sample_weight):
+        raise InputError("Grades need no truth, so --truth-file would go unused. Leave it out.")
+    if truth is None and "grades" not in outputs and not names.references:
+        # Beside a truth file, the predictions' column may have the truth's name.
+        others = (
+            [*names.by, *names.groups, id_name or "", names.sample_weight or ""] if has_solution else taken
+        )
+        truth = usual_column(base, "y_true", others) or (_only_column(base, others) if has_solution else None)
+        if truth is not None:
+            found["y_true"] = truth
+        elif outputs or has_solution:
+            raise no_column(base, "y_true")
+    if not outputs:
+        has_usual = usual_columns(first, "y_pred") or usual_columns(first, "y_score")
+        lone = None if has_usual or not has_solution else _only_column(first, [id_name or ""])
+        assumed = {"y_pred": lone} if lone else usual_output(first, taken, has_truth=truth is not None)
+        outputs, found = {role: [name] for role, name in assumed.items()}, found | assumed
+    if found:
+        findings.append(columns_assumed(found))
+    return truth, outputs
+
+
+def _only_column(table: Table, taken: list[str]) -> str | None:
+    used = {"", *map(plain_name, taken)}
+    rest = [name for name in table.names if plain_name(name) not in used]
+    return rest[0] if len(rest) == 1 else None
+
+
+def _file_models(tables: list[Table], stems: list[str], outputs: Outputs) -> dict[str, dict[str, Any]]:
+    models = _models(outputs)
+    if len(tables) == 1 < len(models):
+        return {name: _fetch(tables[0], columns) for name, columns in models.items()}
+    if len(models) == len(tables) > 1 and not all(name in table for table in tables for name in models):
+        # Each file has its own name for the column.
+        return {s: _fetch(t, columns) for s, t, columns in zip(stems, tables, models.values(), strict=True)}
+    return {
+        stem if len(models) == 1 else f"{stem}: {name}": _fetch(table, columns)
+        for stem, table in zip(stems, tables, strict=True)
+        for name, columns in models.items()
+    }
+
+
+def _fetch(table: Table, columns: Mapping[str, Any], stems: Sequence[str] = ()) -> dict[str, Any]:
+    """The columns themselves. With one stem, they carry it as the name of their model."""
+    model = stems[0] if len(stems) == 1 else None
+    fetched: dict[str, Any] = {}
+    for role, names in columns.items():
+        found = (
+            table.spread([names] if isinstance(names, str) else names)
+            if role == "y_score"
+            else [table.column(names)]
+        )
+        found = [replace(column, model=model) for column in found]
+        fetched[role] = found if role == "y_score" else found[0]
+    return fetched

@@ -1,0 +1,148 @@
+"""Sums of items by the bin that each falls in: a row's slice or group, or a group's slice."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from trueerror.stats.arrays import Array
+
+# BLAS starts threads for a dot product past 10,000 numbers, which costs more than it saves.
+_ONE_THREAD = 8192
+_ONES = np.ones(_ONE_THREAD)
+# Summing run by run pays only where the runs are at least this long.
+_LONG_RUN = 16
+
+
+def compact(keys: Array, space: int) -> tuple[Array, Array]:
+    """The distinct values among whole numbers below ``space``, and each key's place among them."""
+    # Marking the values in a table beats sorting them, unless the table would be mostly empty.
+    if space > 4 * keys.size + 1024:
+        return np.unique(keys, return_inverse=True)
+    used = np.zeros(space, dtype=bool)
+    used[keys] = True
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[keys]
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Which of ``count`` bins each of ``size`` items falls in. Without codes there is one bin."""
+
+    size: int
+    codes: Array | None = None
+    count: int = 1
+
+    def __getitem__(self, index: slice | Array) -> Bins:
+        if self.codes is not None:
+            codes = self.codes[index]
+            return (type(self) if isinstance(index, slice) else Bins)(codes.size, codes, self.count)
+        return Bins(len(range(self.size)[index]) if isinstance(index, slice) else index.size)
+
+    @cached_property
+    def sizes(self) -> Array:
+        if self.codes is None:
+            return np.array([float(self.size)])
+        return np.bincount(self.codes, minlength=self.count).astype(float)
+
+    def sum(self, values: Array | float) -> Array:
+        """Add up each bin's items, along the last axis. A plain number stands for every item."""
+        if not isinstance(values, np.ndarray):
+            return values * self.sizes
+        if self.codes is None and values.dtype == float and values.size and not self.size % _ONE_THREAD:
+            # A dot product with ones is three times as fast as a sum.
+            return np.vecdot(values.reshape(*values.shape[:-1], -1, _ONE_THREAD), _ONES).sum(
+                -1, keepdims=True
+            )
+        if self.codes is None:
+            return np.add.reduce(values, axis=-1, dtype=float, keepdims=True)
+        if values.ndim == 1:
+            return np.bincount(self.codes, values, self.count)
+        return np.stack([self.sum(line) for line in values])
+
+    def dot(self, a: Array, b: Array) -> Array:
+        """The sum of ``a * b`` in each bin."""
+        if self.codes is not None:
+            return self.sum(a * b)
+        if self.size <= _ONE_THREAD:
+            return np.vecdot(a, b)[..., None]
+        whole, shape = self.size - self.size % _ONE_THREAD, (*a.shape[:-1], -1, _ONE_THREAD)
+        most = np.vecdot(a[..., :whole].reshape(shape), b[..., :whole].reshape(shape)).sum(-1, keepdims=True)
+        return most if whole == self.size else most + np.vecdot(a[..., whole:], b[..., whole:])[..., None]
+
+    def at(self, per_bin: Array) -> Array:
+        """Each item's value of its bin, in a shape that broadcasts over the items."""
+        return per_bin if self.codes is None else per_bin.take(self.codes, axis=-1)
+
+    def any_of(self, values: Array) -> Array:
+        """One item's value for each bin, or NaN for an empty one."""
+        found = np.full(self.count, np.nan)
+        if self.codes is not None:
+            found[self.codes] = values
+        elif self.size:
+            found[0] = values[0]
+        return found
+
+    def running(self, values: Array) -> Array:
+        """Each item's sum with those before it in its bin. The items must come bin by bin."""
+        sums = np.cumsum(values)
+        if self.codes is not None and self.size:
+            ends = np.cumsum(self.sizes).astype(np.intp)
+            sums -= self.at(np.concatenate([[0.0], np.where(ends > 0, sums[ends - 1], 0.0)[:-1]]))
+        return sums
+
+    def order(self) -> slice | Array:
+        """The items bin by bin, in their order within each."""
+        if self.codes is None:
+            return slice(None)
+        # A stable sort of 16-bit numbers is a radix sort, several times faster than any other.
+        return np.argsort(self.codes.astype(np.min_scalar_type(self.count)), kind="stable")
+
+    def members(self) -> list[slice | Array]:
+        """Each bin's items, in their order."""
+        order, borders = self.order(), [0, *np.cumsum(self.sizes).astype(int).tolist()]
+        return [slice(a, b) if isinstance(order, slice) else order[a:b] for a, b in pairwise(borders)]
+
+    def in_runs(self) -> Bins:
+        """The same key, made quicker where its items already come bin by bin."""
+        if self.codes is None or isinstance(self, SortedBins) or (self.codes[1:] < self.codes[:-1]).any():
+            return self
+        return SortedBins(self.size, self.codes, self.count)
+
+
+class SortedBins(Bins):
+    """A key whose codes never fall, so that each bin is one run of items."""
+
+    codes: Array
+
+    @classmethod
+    def of_sizes(cls, sizes: Array) -> SortedBins:
+        codes = np.repeat(np.arange(sizes.size, dtype=np.min_scalar_type(-sizes.size)), sizes.astype(np.intp))
+        return cls(codes.size, codes, sizes.size)
+
+    @cached_property
+    def _runs(self) -> tuple[Array, Array, Array]:
+        """The bins that have items, where each starts, and how many it has."""
+        starts = np.flatnonzero(np.concatenate([[self.size > 0], self.codes[1:] != self.codes[:-1]]))
+        return self.codes[starts], starts, np.diff(starts, append=self.size)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.bincount(self._runs[0], self._runs[2], self.count)
+
+    def sum(self, values: Array | float) -> Array:
+        if not isinstance(values, np.ndarray) or self._runs[0].size * _LONG_RUN > self.size:
+            return super().sum(values)
+        sums = np.zeros((*values.shape[:-1], self.count))
+        sums[..., self._runs[0]] = np.add.reduceat(values, self._runs[1], axis=-1, dtype=float)
+        return sums
+
+    def at(self, per_bin: Array) -> Array:
+        if self._runs[0].size * _LONG_RUN > self.size:
+            return super().at(per_bin)
+        return np.repeat(per_bin.take(self._runs[0], axis=-1), self._runs[2], axis=-1)
+
+    def order(self) -> slice | Array:
+        return slice(None)

@@ -1,0 +1,63 @@
+"""A seeded bootstrap over units, for scores that are not sums and for those who must report one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import compact
+from trueerror.stats.intervals.proportions import Bounds
+from trueerror.stats.layout import Layout
+
+# Enough resamples are drawn for this many to fall outside each limit, within bounds.
+_OUTSIDE_EACH_LIMIT = 25
+_FEWEST_RESAMPLES, _MOST_RESAMPLES = 1000, 20_000
+
+
+def resample_count(tail: float) -> int:
+    return int(np.clip(round(_OUTSIDE_EACH_LIMIT / (1 - tail)), _FEWEST_RESAMPLES, _MOST_RESAMPLES))
+
+
+def replicates(score: Callable[[Array], float], layout: Layout, tail: float, seed: int) -> Array:
+    """``score`` of each resample's row numbers, shaped (resamples, slices).
+
+    The draws depend only on the seed and the slice's own rows, so models and slices can be set side by side.
+    """
+    everything, count = np.arange(layout.slices.size), resample_count(tail)
+    columns = [
+        [score(drawn) for drawn in _draws(everything[rows], layout, count, np.random.default_rng(seed))]
+        for rows in layout.slices.members()
+    ]
+    return np.array(columns).T
+
+
+def _draws(rows: Array, layout: Layout, count: int, rng: np.random.Generator) -> Iterator[Array]:
+    """Resamples of whole units, as row numbers."""
+    unit_of_row = np.arange(rows.size)
+    if layout.groups is not None and layout.groups.codes is not None:
+        unit_of_row = compact(layout.groups.codes[rows], layout.groups.count)[1]
+    units = int(unit_of_row.max()) + 1
+    for _ in range(count):
+        yield np.repeat(rows, np.bincount(rng.integers(units, size=units), minlength=units)[unit_of_row])
+
+
+def percentiles(values: Array, tail: float | Array) -> Bounds:
+    """Limits from the resamples (the first axis) that gave a number. Each slice may have its own ``tail``."""
+    ordered, last = np.sort(values, axis=0), np.maximum(np.isfinite(values).sum(0) - 1, 0)
+
+    def at(place: Array) -> Array:
+        under, over = (
+            np.take_along_axis(ordered, f(place).astype(int)[None], 0)[0] for f in (np.floor, np.ceil)
+        )
+        return under + (over - under) * (place % 1)
+
+    return at((1 - tail) * last), at(tail * last)
+
+
+def expanded(tail: float, units: Array) -> Array:
+    """Hesterberg's wider tail, which makes up for the percentile interval's narrowness with few units."""
+    df = np.maximum(units - 1, 1.0)
+    return ndtr(np.sqrt(units / df) * stdtrit(df, tail))

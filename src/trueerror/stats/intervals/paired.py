@@ -1,0 +1,124 @@
+"""The gap between two scores on the same rows. Arrays here are shaped (pairs, slices)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from trueerror.stats.arrays import Array
+from trueerror.stats.jackknife import Jackknife, Spread, paired_spread
+
+# Below this many degrees of freedom, the interval is widened with the two scores' own.
+FEW_DF = 10
+# Two medians move together less than the rows on either side of them suggest.
+_MOST_MEDIAN_CORRELATION = 0.9
+# A gap this small, relative to the score, is rounding.
+_ROUNDING = 1e-14
+
+
+class Side(NamedTuple):
+    """One score of each pair."""
+
+    value: Array
+    low: Array
+    high: Array
+    support: Array
+
+
+class Gap(NamedTuple):
+    """The first score minus the second. ``error`` is its standard error."""
+
+    value: Array
+    low: Array
+    high: Array
+    p_value: Array
+    error: Array
+    method: str
+    df: Array | None = None
+
+
+class Pairs(NamedTuple):
+    """Every score's leave-one-out values, and the positions of the scores to subtract."""
+
+    jackknives: Sequence[Jackknife]
+    first: Array
+    second: Array
+
+    def spread(self) -> Spread:
+        return paired_spread(self.jackknives, self.first, self.second)
+
+    def correlation(self, spread: Spread) -> Array:
+        """Of each pair's two scores, from their own variances and the ``spread`` of their gap."""
+        variances = np.stack([jackknife.spread.variance for jackknife in self.jackknives])
+        a, b = variances[self.first], variances[self.second]
+        correlation = (a + b - spread.variance) / (2 * np.sqrt(a) * np.sqrt(b))
+        return np.where((a > 0) & (b > 0) & ~spread.blind, np.clip(correlation, -1.0, 1.0), 0.0)
+
+
+def from_limits(gap: Array, low: Array, high: Array, tail: float, method: str) -> Gap:
+    """A gap with the p-value that its interval implies, so that the two agree."""
+    margin = np.maximum(np.where(gap > 0, gap - low, high - gap), 0.0)
+    p_value = np.where(gap == 0, 1.0, 2 * ndtr(-ndtri(tail) * np.abs(gap) / margin))
+    return Gap(gap, low, high, p_value, margin / ndtri(tail), method)
+
+
+def combined(a: Side, b: Side, correlation: Array | float, tail: float) -> Gap:
+    """The gap's interval from the two scores' own (the method of variance estimates recovery)."""
+
+    def margin(u: Array, v: Array) -> Array:
+        both = np.sqrt(np.maximum(u * u + v * v - 2 * correlation * u * v, 0.0))
+        return np.where(np.isinf(u + v), np.inf, both)
+
+    gap = a.value - b.value
+    low = gap - margin(a.value - a.low, b.high - b.value)
+    high = gap + margin(a.high - a.value, b.value - b.low)
+    return from_limits(gap, low, high, tail, "mover")
+
+
+def median_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
+    return combined(a, b, np.minimum(pairs.correlation(pairs.spread()), _MOST_MEDIAN_CORRELATION), tail)
+
+
+def normal_gap(a: Side, b: Side, pairs: Pairs, tail: float, method: str) -> Gap:
+    """The textbook z interval and test."""
+    gap, spread = a.value - b.value, pairs.spread()
+    half = np.where(spread.blind, np.inf, ndtri(tail) * np.sqrt(spread.variance))
+    return from_limits(gap, gap - half, gap + half, tail, method)
+
+
+def jackknife_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
+    """A t interval and test on the difference of the leave-one-out values."""
+    gap, spread = a.value - b.value, pairs.spread()
+    gap = np.where(np.abs(gap) <= _ROUNDING * np.abs(a.value), 0.0, gap)
+    error = np.sqrt(spread.variance)
+    half, p_value = stdtrit(spread.df, tail) * error, 2 * stdtr(spread.df, -np.abs(gap) / error)
+    plain = Gap(gap, gap - half, gap + half, p_value, error, "paired_jackknife", spread.df)
+    few = (spread.df < FEW_DF) | (spread.variance == 0) | spread.blind
+    if not few.any():
+        return plain
+    wide = combined(a, b, pairs.correlation(spread), tail)
+    return _widened(plain, wide, few, spread, np.minimum(a.support, b.support), alpha=2 * (1 - tail))
+
+
+def _widened(plain: Gap, wide: Gap, few: Array, spread: Spread, support: Array, alpha: float) -> Gap:
+    """Where ``few`` units carry the gap, the t interval takes in the ``wide`` one from the two scores' own."""
+    gap, low, high, constant = plain.value, plain.low, plain.high, spread.variance == 0
+    # Where every unit agrees, the units that can carry evidence get a sign test.
+    signs = np.where(gap == 0, 1.0, np.minimum(2.0 ** (1 - support), 1.0))
+    p_value = np.where(constant, signs, plain.p_value)
+    # After a significant result only the side away from zero widens, so that the test still agrees.
+    won = (p_value < alpha) & ~constant
+    low = np.where(few & ~(won & (gap > 0)), np.minimum(low, wide.low), low)
+    high = np.where(few & ~(won & (gap < 0)), np.maximum(high, wide.high), high)
+    unsure = constant & ((p_value >= alpha) | ((low <= 0) & (high >= 0)))
+    low, high = np.where(unsure, np.minimum(low, 0.0), low), np.where(unsure, np.maximum(high, 0.0), high)
+    p_value = np.where(unsure, np.fmax(np.maximum(p_value, alpha), wide.p_value), p_value)
+    # Where the jackknife is blind, a win needs both the two intervals and enough units for a sign test.
+    blind_p = np.maximum(wide.p_value, signs)
+    reach = np.where(blind_p >= alpha, 0.0, np.nan)
+    blind = [np.fmin(wide.low, reach), np.fmax(wide.high, reach), blind_p]
+    low, high, p_value = np.where(spread.blind, blind, [low, high, p_value])
+    return plain._replace(low=low, high=high, p_value=p_value)

@@ -1,0 +1,177 @@
+"""The default interval rules for scores made of sums. docs/methods.md gives their measured coverage."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from trueerror.stats.arrays import Array
+from trueerror.stats.intervals import proportions
+from trueerror.stats.tables import TableFormula, TableTotals
+from trueerror.stats.totals import Formula, RowTotals, Statistics, Totals
+
+_MANY_CLASSES = 10
+# With fewer independent units than this, every interval is rough.
+FEW_UNITS = 30
+
+
+class Limits(NamedTuple):
+    low: Array
+    high: Array
+    method: str
+    # How many independent observations the score rests on.
+    support: Array
+    # Degrees of freedom of a loss, which tell when a few units dominate it.
+    df: Array | None = None
+
+
+class IntervalRule(Protocol):
+    def __call__(self, totals: Any, formula: Any, tail: float, /) -> Limits:
+        """``tail`` is 0.975 for a 95% interval."""
+
+
+def _same(value: Array) -> Array:
+    return value
+
+
+def design_effect(
+    totals: Totals, formula: Any, tail: float, counted: Callable[[], Array | float] = lambda: 1.0
+) -> tuple[Array, Array]:
+    """How many rows are worth one independent row, and the critical value to use.
+
+    Where the rows show no variation to measure, as with a perfect score, each group counts as a single
+    observation. ``counted`` marks the rows that the score is about.
+    """
+    layout = totals.layout
+    if layout.groups is None:
+        return np.ones(layout.slices.count), np.full(layout.slices.count, ndtri(tail))
+    by_row, by_group = totals.by_row(formula).spread, totals.by_unit(formula).spread
+    effect = by_group.variance / by_row.variance
+    unknown = (by_row.variance == 0) | by_group.blind
+    if unknown.any():
+        rows = counted()
+        effect = np.where(unknown, layout.effective_rows(rows) / layout.effective_groups(rows), effect)
+    # Groups of one row each are no different from no groups.
+    single = layout.units == layout.rows
+    return np.where(single, 1.0, np.fmax(effect, 1.0)), stdtrit(np.where(single, np.inf, by_group.df), tail)
+
+
+def effective_size(totals: RowTotals, share: Formula, trials: Formula, tail: float) -> tuple[Array, Array]:
+    """How many independent trials a share rests on, and the critical value to use."""
+    layout = totals.layout
+
+    def counted() -> Array | float:
+        return trials(totals.statistics(slice(None)))
+
+    size = trials(totals.total)
+    if layout.weights is not None:
+        # Kish's size guards against heavy rows that happened to agree; the jackknife, against those that did not.
+        p, kish = totals.value(share), layout.effective_rows(counted())
+        size = np.fmin(kish, p * (1 - p) / totals.by_row(share).spread.variance)
+        size = np.where(size > 0, size, kish)
+    effect, q = design_effect(totals, share, tail, counted)
+    return size / effect, q
+
+
+@dataclass(frozen=True)
+class Proportion:
+    """Agresti-Coull for successes over trials, on the effective number of trials."""
+
+    successes: Formula
+    trials: Formula
+    # A rising map from the share to the score, such as Jaccard's index to F1.
+    then: Callable[[Array], Array] = _same
+
+    def share(self, sums: Statistics) -> Array:
+        return self.successes(sums) / self.trials(sums)
+
+    def score(self, sums: Statistics) -> Array:
+        return self.then(self.share(sums))
+
+    @property
+    def is_plain(self) -> bool:
+        return self.then is _same
+
+    def __call__(self, totals: RowTotals, _: Formula, tail: float, method: str = "agresti_coull") -> Limits:
+        size, q = effective_size(totals, self.share, self.trials, tail)
+        low, high = proportions.METHODS[method](np.minimum(totals.value(self.share), 1.0), size, q)
+        return Limits(self.then(low), self.then(high), method, size)
+
+
+def smoothed_table(totals: TableTotals, formula: TableFormula, tail: float) -> Limits:
+    """The jackknife around a table with one right and one wrong pseudo-row for each class."""
+    effect, q = design_effect(totals, formula, tail)
+    _, actual, called = totals.per_slice(totals.counts)
+    # A class that the rows never mention takes no part, unless that leaves nothing to be wrong about.
+    seen = (actual > 0) | (called > 0)
+    seen |= seen.sum(-1, keepdims=True) < 2
+    occurs, others = actual > 0, seen.sum(-1, keepdims=True) - 1
+    copies = (effect * q * q)[:, None] / (2 * np.maximum(occurs.sum(-1, keepdims=True), 2)) * occurs
+    added = copies * totals.typical_weight
+    wrongly_called = seen * (added.sum(-1, keepdims=True) - added) / others
+    smooth = totals.with_counts(
+        totals.counts + np.reshape([added, 2 * added, added + wrongly_called], (3, -1))
+    )
+
+    # The pseudo-rows are not among the rows to leave out, so their variance comes from the score's slopes.
+    by_hit, by_actual, by_called = smooth.gradient(formula)
+    by_called = np.where(seen, by_called, 0.0)
+    right = by_hit + by_actual + by_called
+    wrong = by_actual + (by_called.sum(-1, keepdims=True) - by_called) / others
+    pseudo = np.where(occurs, added * totals.typical_weight * (right * right + wrong * wrong), 0.0).sum(-1)
+    rows = smooth.by_row(formula)
+    half = q * np.sqrt(effect * (rows.spread.variance + pseudo))
+    rarest = np.where(occurs, actual / totals.typical_weight, np.inf).min(-1)
+    low, high = rows.value - half, rows.value + half
+    if totals.classes > _MANY_CLASSES:
+        # A mean over many small classes has a bias that, unlike its error, does not shrink with their number.
+        bias = rows.spread.bias
+        low, high = np.minimum(low, low - bias), np.maximum(high, high - bias)
+    return Limits(low, high, "smoothed_table", rarest / effect)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The jackknife on the log scale, reaching further up where the losses are skewed."""
+
+    # The positive quantity that the rule works on, where that is not the score, and the map back.
+    of: Formula | None = None
+    then: Callable[[Array], Array] = _same
+
+    def __call__(self, totals: RowTotals, formula: Formula, tail: float) -> Limits:
+        jackknife = totals.by_unit(self.of or formula)
+        value, spread = jackknife.value, jackknife.spread
+        q, relative = stdtrit(spread.df, tail), np.sqrt(spread.variance) / value
+        # The first term of the Cornish-Fisher expansion for a t statistic.
+        stretch = np.maximum(spread.skew, 0.0) * (2 * ndtri(tail) ** 2 + 1) / 6
+        # With no error seen, or only a few units that are all alike, there is no scale for an error.
+        unknown = (value <= 0) | spread.blind | ((spread.variance == 0) & (totals.layout.units < FEW_UNITS))
+        a = self.then(np.where(unknown, 0.0, value * np.exp(-q * relative)))
+        b = self.then(np.where(unknown, np.inf, value * np.exp((q + stretch) * relative)))
+        return Limits(np.minimum(a, b), np.maximum(a, b), "log_jackknife", totals.layout.units, spread.df)
+
+
+@dataclass(frozen=True)
+class BoundedMean:
+    """A t interval with pseudo-rows at both ends of the scale, for a bad case that the sample missed."""
+
+    low: float = 0.0
+    high: float = 1.0
+
+    def __call__(self, totals: RowTotals, formula: Formula, tail: float) -> Limits:
+        effect, q = design_effect(totals, formula, tail)
+        rows, span = totals.layout.effective_rows(), self.high - self.low
+        q = np.maximum(q, stdtrit(np.maximum(rows - 1, 1.0), tail))
+        mean = (totals.value(formula) - self.low) / span
+        added = effect * q * q / 4
+        size = rows + 2 * added
+        centre = (mean * rows + added) / size
+        squares = totals.by_row(formula).spread.variance / span**2 * rows * (rows - 1)
+        squares = squares + rows * (mean - centre) ** 2 + added * (centre**2 + (1 - centre) ** 2)
+        half = q * np.sqrt(effect * squares / (size * (size - 1)))
+        low, high = np.maximum(centre - half, 0.0), np.minimum(centre + half, 1.0)
+        return Limits(self.low + span * low, self.low + span * high, "bounded_t", rows / effect)

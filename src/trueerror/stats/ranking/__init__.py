@@ -1,0 +1,1 @@
+"""Scores that depend on the order of the rows, such as ROC AUC."""

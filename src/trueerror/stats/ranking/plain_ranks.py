@@ -1,0 +1,98 @@
+"""A ranking of rows that have no groups or weights and are paired with nothing.
+
+Which row is which then does not matter, so the scores are sorted without their order, and read in
+stretches that fit the processor's cache. That takes about nine bytes a row.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, SortedBins
+from trueerror.stats.jackknife import Block, Jackknife
+from trueerror.stats.layout import Layout
+from trueerror.stats.ranking.ranks import Gains, OneRanking, RankFormula, RankSums, RowRanks
+from trueerror.stats.ranking.sorting import rank_keys
+from trueerror.stats.ranking.steps import Cuts, Shape, Sorted, Steps
+
+STRETCH_ROWS = 49_152
+# Up to this many rows the steps are kept for the next formula, and past it they are made again.
+_MOST_KEPT_ROWS = 4_000_000
+
+
+class PlainRanks(OneRanking):
+    def __init__(self, score: Array, positive: Array, layout: Layout) -> None:
+        super().__init__(positive, layout)
+        self._score, order = score, layout.slices.order()
+        slices = layout.slices if isinstance(order, slice) else SortedBins.of_sizes(layout.slices.sizes)
+        keys, decode = rank_keys(score[order], positive[order])
+        for members in slices.members():
+            keys[members].sort()
+        self._sorted, self._starts = Sorted(keys, decode), _borders(keys, slices)
+        self._shapes = [Shape.of(keys[a:b], slices[a:b]) for a, b in pairwise(self._starts)]
+        sums = np.cumsum([shape.class_sums(shape.sizes) for shape in self._shapes], axis=0)
+        self._class_totals, self._above = sums[-1], [None, *sums[:-1]]
+        self._kept: dict[int, Steps] = {}
+        self._totals: dict[RankFormula, RankSums] = {}
+
+    def total(self, formula: RankFormula) -> RankSums:
+        if formula not in self._totals:
+            total = sum(formula.total(self._steps(place)) for place in range(len(self._shapes)))
+            self._totals[formula] = RankSums(np.asarray(total), *self._class_totals)
+        return self._totals[formula]
+
+    def without_rows(self, formula: RankFormula) -> Iterator[Block]:
+        below = np.zeros_like(self._class_totals)
+        for place in reversed(range(len(self._shapes))):
+            steps = self._steps(place)
+            gains = formula.gains(steps)
+            yield from kind_blocks(formula, self.total(formula), below, gains, steps.shape, steps.mass)
+            below += gains.upward
+
+    without_groups = without_rows
+
+    def cuts(self, most: int | None = None) -> Cuts:
+        stride = 1 if most is None else 1 + sum(shape.slices.size for shape in self._shapes) // most
+        keys, decode = self._sorted
+        parts = (
+            self._steps(i).cuts(Sorted(keys[a:], decode), stride) for i, a in enumerate(self._starts[:-1])
+        )
+        return Cuts(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def within_classes(self, formula: RankFormula) -> Jackknife:
+        return RowRanks(self._score, self.positive, self.layout).within_classes(formula)
+
+    def _steps(self, place: int) -> Steps:
+        shape = self._shapes[place]
+        steps = self._kept.get(place) or Steps(
+            shape, shape.sizes.astype(float), self._class_totals, self._above[place]
+        )
+        if self.positive.size <= _MOST_KEPT_ROWS:
+            self._kept[place] = steps
+        return steps
+
+
+def kind_blocks(
+    formula: RankFormula, whole: RankSums, below: Array, gains: Gains, shape: Shape, counts: Array
+) -> Iterator[Block]:
+    """The shifts of one stretch's kinds of row. ``below`` is what lower stretches add to each class's gains."""
+    total, positives, negatives = whole
+    divisors = formula.divisor(positives - 1, negatives), formula.divisor(positives, negatives - 1)
+    keys = shape.slices, shape.slices, shape.slices[shape.tied_at]
+    for gain, own, slices, side in zip(gains[:3], shape.split(counts), keys, (0, 1, 1), strict=True):
+        if own.size:
+            rest = (slices.at(total - below[side]) - gain) / slices.at(divisors[side])
+            yield Block(rest - slices.at(formula(whole)), slices, own)
+
+
+def _borders(keys: Array, slices: Bins) -> list[int]:
+    """Where the stretches start and the last ends. No stretch ends inside a tie."""
+    borders, ends = [0], np.cumsum(slices.sizes).astype(np.intp)
+    while (wanted := borders[-1] + max(STRETCH_ROWS, 8 * slices.count)) < keys.size:
+        rest = keys[wanted : ends[np.searchsorted(ends, wanted, "right")]]
+        borders.append(wanted + int(np.searchsorted(rest, rest[0] | 1, "right")))
+    return borders if borders[-1] == keys.size else [*borders, keys.size]

@@ -1,0 +1,231 @@
+"""A ranking, reduced to the distinct scores of its positive rows and the negative rows around them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, SortedBins
+from trueerror.stats.ranking.sorting import LAST_KEY, Decoder, rank_keys, sort_with_order
+
+# The lines of the steps' ``above``.
+_POSITIVES, _NEGATIVES, _ROWS = range(3)
+_MOST_KEPT_AT_TOP = 200
+
+
+class Sorted(NamedTuple):
+    """The rows' sorted keys, and the way back from keys to scores."""
+
+    keys: Array
+    decode: Decoder
+
+
+class Cuts(NamedTuple):
+    """Thresholds from the highest down, and the positive and negative mass that scores at least each."""
+
+    threshold: Array
+    # The highest score under each threshold. Under the last there is none, and it is repeated.
+    next_score: Array
+    positives: Array
+    negatives: Array
+
+
+class Shape(NamedTuple):
+    """Sorted rows as steps: each distinct positive score from the highest down, and one more to end a slice.
+
+    Rows are of three kinds. ``sizes`` counts them: the positives on each step, then the negatives between
+    each step and the one above, then the negatives that tie with the steps ``tied_at``.
+    """
+
+    sizes: Array
+    tied_at: Array
+    slices: Bins
+
+    @classmethod
+    def of(cls, keys: Array, slices: Bins) -> Shape:
+        """``keys`` come slice by slice, sorted within each."""
+        present = np.flatnonzero(slices.sizes)
+        ends = np.cumsum(slices.sizes[present]).astype(np.intp)
+        keys = np.append(keys, LAST_KEY) if slices.codes is None else np.insert(keys, ends, LAST_KEY)
+        # The last bit of a key marks a positive row.
+        places = np.flatnonzero((keys.astype(np.uint8) & 1).view(bool))
+        step_keys = keys.take(places)
+        fresh = np.ones(places.size + 1, dtype=bool)
+        np.not_equal(step_keys[1:], step_keys[:-1], out=fresh[1:-1])
+        # A slice without positive rows has nothing between its last step and that of the slice before.
+        fresh[:-1] |= step_keys == LAST_KEY
+        borders = np.flatnonzero(fresh)
+        positives, firsts = np.diff(borders), places.take(borders[:-1])
+        step_keys = step_keys.take(borders[:-1])
+        tied_at = np.flatnonzero(keys.take(firsts - 1) == step_keys - 1)
+        tied = _run_lengths(keys, firsts[tied_at] - 1)
+        between = firsts - np.concatenate([[0], (firsts + positives)[:-1]])
+        between[tied_at] -= tied
+        last = np.flatnonzero(step_keys == LAST_KEY)
+        positives[last] = 0
+        sizes = np.concatenate([positives, between, tied])
+        steps = (
+            np.bincount(present, np.diff(last, prepend=-1), slices.count) if present.size else slices.sizes
+        )
+        step_slices = Bins(firsts.size) if slices.codes is None else SortedBins.of_sizes(steps)
+        return cls(sizes.astype(np.min_scalar_type(sizes.max(initial=0))), tied_at, step_slices)
+
+    def split(self, per_kind: Array) -> tuple[Array, Array, Array]:
+        """Into the positives, the negatives between, and the negatives tied."""
+        steps = self.slices.size
+        return per_kind[:steps], per_kind[steps : 2 * steps], per_kind[2 * steps :]
+
+    def class_sums(self, per_kind: Array) -> Array:
+        """Of the positives and of the negatives, in each slice."""
+        positives, between, tied = self.split(per_kind)
+        return np.array(
+            [self.slices.sum(positives), self.slices.sum(between) + self.slices[self.tied_at].sum(tied)]
+        )
+
+    def kinds(self) -> Array:
+        """The kind of each row, in sorted order: above each step come the negatives between, then those tied."""
+        steps, (positives, between, tied) = self.slices.size, self.split(self.sizes)
+        names = np.zeros((steps, 3), dtype=np.min_scalar_type(-self.sizes.size - 1))
+        sizes = np.zeros((steps, 3), dtype=np.intp)
+        names[:, 0], sizes[:, 0] = np.arange(steps, 2 * steps), between
+        names[self.tied_at, 1], sizes[self.tied_at, 1] = np.arange(2 * steps, self.sizes.size), tied
+        names[:, 2], sizes[:, 2] = np.arange(steps), positives
+        return np.repeat(names.ravel(), sizes.ravel())
+
+
+def _run_lengths(keys: Array, lasts: Array) -> Array:
+    """How many equal keys end at each of these places."""
+    if not lasts.size:
+        return lasts
+    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    return lasts + 1 - starts[np.searchsorted(starts, lasts, "right") - 1]
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The mass of each kind of row in a stretch of a ranking, which may be all of it."""
+
+    shape: Shape
+    mass: Array
+    # The positive and the negative mass of each slice in the whole ranking.
+    class_totals: Array
+    # The positive mass, the negative mass and the rows of each slice that rank above this stretch.
+    above: Array | None = None
+    # The rows of each kind, where they differ from the mass.
+    rows: Array | None = None
+
+    @classmethod
+    def of_scores(cls, score: Array, positive: Array) -> tuple[Steps, Sorted]:
+        """The steps of one slice's unweighted rows, and their sorted keys."""
+        keys, decode = rank_keys(score, positive)
+        keys.sort()
+        shape = Shape.of(keys, Bins(keys.size))
+        return cls(shape, shape.sizes.astype(float), shape.class_sums(shape.sizes)), Sorted(keys, decode)
+
+    @classmethod
+    def of_rows(
+        cls, score: Array, positive: Array, slices: Bins, mass: Array | None, counts: Array | None
+    ) -> tuple[Steps, Array, Sorted]:
+        """The steps of these rows, the kind of each row, and their sorted keys."""
+        keys, decode = rank_keys(score, positive)
+        keys, order = sort_with_order(keys)
+        if slices.codes is not None:
+            by_slice = slices[order].order()
+            keys, order = keys[by_slice], order[by_slice]
+        shape = Shape.of(keys, slices)
+        in_order = shape.kinds()
+        kinds = np.empty_like(in_order)
+        kinds[order] = in_order
+        rows = shape.sizes.astype(float) if counts is None else np.bincount(kinds, counts, shape.sizes.size)
+        if mass is None or mass is counts:
+            return cls(shape, rows, shape.class_sums(rows)), kinds, Sorted(keys, decode)
+        weighted = np.bincount(kinds, mass, rows.size)
+        return cls(shape, weighted, shape.class_sums(weighted), rows=rows), kinds, Sorted(keys, decode)
+
+    def without(self, mass: Array, class_totals: Array, above: Array | None = None) -> Steps:
+        """The steps less some mass of each kind, of each class in all, and of each class above."""
+        rest_above = None if self.above is None or above is None else self.above - above
+        return replace(
+            self, mass=self.mass - mass, class_totals=self.class_totals - class_totals, above=rest_above
+        )
+
+    @property
+    def slices(self) -> Bins:
+        return self.shape.slices
+
+    @property
+    def positives(self) -> Array:
+        return self.shape.split(self.mass)[0]
+
+    @property
+    def tied(self) -> Array:
+        return self.shape.split(self.mass)[2]
+
+    @cached_property
+    def found(self) -> Array:
+        """Positive mass on or above each step."""
+        return self._from_top(self.positives, _POSITIVES)
+
+    @cached_property
+    def passed(self) -> Array:
+        """Negative mass on or above each step."""
+        return self._from_top(self._negatives(self.mass), _NEGATIVES)
+
+    @cached_property
+    def precision(self) -> Array:
+        # A step has no mass above it once the group that held it is left out.
+        return self.found / np.maximum(self.found + self.passed, 1e-12)
+
+    def typical_row(self) -> Array | float:
+        """The mean weight of the rows on or above each step."""
+        if self.rows is None:
+            return 1.0
+        rows = self._from_top(self.shape.split(self.rows)[0] + self._negatives(self.rows), _ROWS)
+        return (self.found + self.passed) / np.maximum(rows, 1.0)
+
+    def cuts(self, ordered: Sorted, stride: int = 1) -> Cuts:
+        """The corners of one slice's curve: just above each step, and on it. A stride skips steps."""
+        positives, between, tied = self.shape.split(self.shape.sizes)
+        steps = self._every_nth_step(stride)
+        # Each tied kind is counted with the first chosen step that is not above it.
+        chosen = np.searchsorted(steps, self.shape.tied_at)
+        firsts, on_step = np.concatenate([[0], steps[:-1] + 1]), steps[chosen] == self.shape.tied_at
+        rows = sum(np.add.reduceat(sizes, firsts, dtype=float) for sizes in (positives, between))
+        on = np.array(
+            [np.cumsum(rows + np.bincount(chosen, tied, steps.size)), self.found[steps], self.passed[steps]]
+        )
+        tied_rows, tied_mass = (np.bincount(chosen, on_step * own, steps.size) for own in (tied, self.tied))
+        over = on - [tied_rows + positives[steps], self.positives[steps], tied_mass]
+        corners = np.stack([over, on], axis=-1).reshape(3, -1)
+        ends, found, passed = corners[:, np.diff(corners[0], prepend=0) > 0]
+        threshold, under = ordered.decode(ordered.keys.take(ends.astype(np.intp) - [[1], [0]], mode="clip"))
+        return Cuts(threshold, under, found, passed)
+
+    def _every_nth_step(self, stride: int) -> Array:
+        steps = np.arange(self.slices.size)
+        if stride <= 1:
+            return steps
+        # Precision moves most at the very top, so that is kept whole.
+        top = stride if self.above is None or not self.above.any() else 0
+        return np.concatenate(
+            [steps[:-1][: min(top, _MOST_KEPT_AT_TOP)], steps[:-1][top::stride], steps[-1:]]
+        )
+
+    def _negatives(self, per_kind: Array) -> Array:
+        """For each step, those that tie with it or lie between it and the one above."""
+        _, between, tied = self.shape.split(per_kind)
+        if tied.size:
+            between = between.copy()
+            between[self.shape.tied_at] += tied
+        return between
+
+    def _from_top(self, per_step: Array, line: int) -> Array:
+        """Running sums down the steps, which start from that line of ``above``."""
+        sums = self.slices.running(per_step)
+        if self.above is not None:
+            sums += self.slices.at(self.above[line])
+        return sums

@@ -1,0 +1,173 @@
+"""Scores of how well the model orders the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+
+from trueerror.data.rows import Rows
+from trueerror.errors import InputError
+from trueerror.scoring.metric import Metric, Rule, Sample, Setting, one_of, proportion, summed, whole_number
+from trueerror.stats.arrays import Array
+from trueerror.stats.means import Mean
+from trueerror.stats.ranking.averaged_ranks import AveragedRanks
+from trueerror.stats.ranking.plain_ranks import PlainRanks
+from trueerror.stats.ranking.rank_intervals import RankInterval, newcombe_auc, share_of_positives
+from trueerror.stats.ranking.ranks import Gains, RankFormula, RankTotals, RowRanks
+from trueerror.stats.ranking.steps import Steps
+
+# One-against-one sorts every pair of classes.
+MOST_PAIRED_CLASSES = 100
+
+
+@dataclass(frozen=True)
+class Contests:
+    """The tally of a ranking metric: which classes are set against which."""
+
+    pairwise: bool = False
+
+    def of(self, rows: Rows) -> list[tuple[int, int | None]]:
+        """Each positive class, with the one class that it faces or None for all the rest."""
+        if rows.schema.positive is not None and self.is_single(rows):
+            return [(rows.schema.positive, None)]
+        present = np.flatnonzero(np.bincount(rows.truth)).tolist()
+        return list(permutations(present, 2)) if self.pairwise else [(code, None) for code in present]
+
+    def is_single(self, rows: Rows) -> bool:
+        return rows.schema.positive is not None and not self.pairwise
+
+    def __call__(self, sample: Sample) -> RankTotals:
+        rows, layout, contests = sample.rows, sample.layout, self.of(sample.rows)
+        if self.is_single(rows):
+            plain = not sample.aligned and layout.groups is None and layout.mass is None
+            return (PlainRanks if plain else RowRanks)(*contest(rows, *contests[0])[1:], layout)
+
+        # The classes' shifts are added row by row.
+        layout = replace(layout, alike=None)
+
+        def parts() -> Iterator[tuple[slice | Array, RowRanks]]:
+            for chosen, score, positive in (contest(rows, *pair) for pair in contests):
+                yield (
+                    chosen,
+                    RowRanks(score, positive, layout if isinstance(chosen, slice) else layout[chosen]),
+                )
+
+        return AveragedRanks(parts, rows.truth, layout)
+
+
+def contest(rows: Rows, code: int, other: int | None) -> tuple[slice | Array, Array, Array]:
+    """The rows that take part, their scores for the positive class, and which of them are positive."""
+    chosen = slice(None) if other is None else np.flatnonzero((rows.truth == code) | (rows.truth == other))
+    return (
+        chosen,
+        (rows.score if rows.score.ndim == 1 else rows.score[:, code])[chosen],
+        rows.truth[chosen] == code,
+    )
+
+
+ranking = Contests()
+
+
+def _pairs_won(steps: Steps) -> Array:
+    return steps.slices.dot(steps.positives, _negatives_under(steps))
+
+
+def _negatives_under(steps: Steps) -> Array:
+    under = steps.slices.at(steps.class_totals[1]) - steps.passed
+    under[steps.shape.tied_at] += steps.tied / 2
+    return under
+
+
+def _placements(steps: Steps) -> Gains:
+    """The negatives under each positive and the positives over each negative. A tie counts half."""
+    over, tied_at = steps.found - steps.positives, steps.shape.tied_at
+    return Gains(_negatives_under(steps), over, over[tied_at] + steps.positives[tied_at] / 2)
+
+
+def _precision_sum(steps: Steps) -> Array:
+    return steps.slices.dot(steps.positives, steps.precision)
+
+
+def _precision_gains(steps: Steps) -> Gains:
+    """A row's own precision, if it is positive, and what it does to the precision of every step under it."""
+    seen, typical = steps.found + steps.passed, steps.typical_row()
+    others = seen - typical
+    # A step that is alone at the top has no precision left to change.
+    others[others <= 1e-9 * seen] = np.inf
+    lifts, drops = (1 - steps.precision) / others, steps.precision / -others
+    effects = [steps.positives * lifts, steps.positives * drops]
+    upward = np.array([steps.slices.sum(effect) for effect in effects])
+    lifted, dropped = (
+        steps.slices.at(total) - steps.slices.running(effect) + effect
+        for total, effect in zip(upward, effects, strict=True)
+    )
+    return Gains(steps.precision - lifts * typical + lifted, dropped, dropped[steps.shape.tied_at], upward)
+
+
+AUC = RankFormula(_pairs_won, _placements, lambda positives, negatives: positives * negatives, pairwise=True)
+_AVERAGE_PRECISION = RankFormula(
+    _precision_sum, _precision_gains, lambda positives, _: positives, pairwise=False
+)
+
+
+def _roc_auc(setting: Setting, multi_class: str = "ovr") -> Rule:
+    classes = len(setting.dataset.schema.classes)
+    pairwise = multi_class == "ovo" and classes > 2
+    if pairwise and classes > MOST_PAIRED_CLASSES:
+        raise InputError(
+            f"One-against-one AUC takes up to {MOST_PAIRED_CLASSES} classes, and there are {classes:,}. "
+            "Use 'roc_auc', which sets each class against the rest."
+        )
+    return Rule(Contests(pairwise), AUC, RankInterval(newcombe_auc))
+
+
+def _top_k_accuracy(setting: Setting, k: int = 2) -> Rule:
+    classes = len(setting.dataset.schema.classes)
+    if k >= classes or classes == 2:
+        advice = (
+            "Use 'accuracy'." if classes == 2 else f"Choose a k below {classes}, as in 'top_k_accuracy:k=2'."
+        )
+        raise InputError(f"Top-{k} accuracy says nothing about {classes} classes. {advice}")
+
+    @summed
+    def in_top(rows: Rows) -> Mean:
+        own = np.take_along_axis(rows.score, rows.truth[:, None], 1)
+        ahead, level = (rows.score > own).sum(1), (rows.score == own).sum(1)
+        # Tied classes share the places that are left, so that the order of the columns does not matter.
+        return Mean(np.clip((k - ahead) / level, 0.0, 1.0))
+
+    return proportion(in_top, lambda n: n.amount, lambda n: n.rows)
+
+
+ROC_AUC = Metric(
+    name="roc_auc",
+    title="ROC AUC",
+    meaning="How often a positive row gets a higher score than a negative one: 0.5 is chance.",
+    needs="scores",
+    rule=_roc_auc,
+    aliases=("auc", "auroc", "roc_auc_ovr", "c_statistic"),
+    options={"multi_class": one_of("ovr", "ovo")},
+    undefined_when="the truth holds only one class",
+    chance=0.5,
+)
+AVERAGE_PRECISION = Metric(
+    name="average_precision",
+    title="average precision",
+    meaning="Precision averaged over the thresholds at which each positive row is found.",
+    needs="scores",
+    rule=Rule(ranking, _AVERAGE_PRECISION, RankInterval(share_of_positives)),
+    aliases=("ap", "pr_auc", "auprc"),
+    undefined_when="there are no positive rows",
+)
+TOP_K_ACCURACY = Metric(
+    name="top_k_accuracy",
+    title="top-k accuracy",
+    meaning="The share of rows whose true class is among the k likeliest (2 unless k is given).",
+    needs="scores",
+    rule=_top_k_accuracy,
+    aliases=("top_k",),
+    options={"k": whole_number(1)},
+)

@@ -1,0 +1,163 @@
+"""Scores of predicted numbers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trueerror.data.rows import Rows
+from trueerror.errors import InputError
+from trueerror.scoring.losses import averaged
+from trueerror.scoring.metric import Metric, Rule, Sample, Setting, whole_number
+from trueerror.stats.arrays import Array
+from trueerror.stats.intervals.rules import Loss
+from trueerror.stats.means import mean_of
+from trueerror.stats.quantiles import MedianTotals
+from trueerror.stats.totals import Formula, RowTotals
+
+_POSITIVE = (0.0, np.inf)
+
+
+class FitSums(NamedTuple):
+    squared_error: Array
+    truth: Array
+    squared_truth: Array
+    rows: Array | float = 1.0
+
+
+@averaged
+def _absolute_error(rows: Rows) -> Array:
+    error = rows.truth - rows.pred
+    return np.abs(error, out=error)
+
+
+@averaged
+def _squared_error(rows: Rows) -> Array:
+    error = rows.truth - rows.pred
+    return np.square(error, out=error)
+
+
+@averaged
+def _relative_error(rows: Rows) -> Array:
+    error = rows.truth - rows.pred
+    error /= rows.truth
+    return np.abs(error, out=error)
+
+
+def _median_error(sample: Sample) -> MedianTotals:
+    return MedianTotals(np.abs(sample.rows.truth - sample.rows.pred), sample.layout)
+
+
+def _fit(sample: Sample) -> RowTotals:
+    truth, pred, slices = sample.rows.truth, sample.rows.pred, sample.layout.slices
+    # Measuring the truth from one of its own values keeps the digits of a target near 1e9, and makes a
+    # constant target exactly zero.
+    origin = slices.any_of(truth) if sample.layout.origins is None else sample.layout.origins
+
+    def statistics(rows: slice) -> FitSums:
+        shifted = truth[rows] - slices[rows].at(origin)
+        error = truth[rows] - pred[rows]
+        return FitSums(np.square(error, out=error), shifted, np.square(shifted))
+
+    return RowTotals(statistics, sample.layout)
+
+
+def _unexplained(n: FitSums) -> Array:
+    variation = np.square(n.truth)
+    variation /= -n.rows
+    variation += n.squared_truth
+    # What is left when the only differing row is taken out is rounding, not variation.
+    variation[variation <= 1e-12 * n.squared_truth] = np.nan
+    return np.divide(n.squared_error, variation, out=variation)
+
+
+def _explained(unexplained: Formula) -> Rule:
+    return Rule(
+        _fit, lambda n: 1 - unexplained(n), Loss(unexplained, lambda share: 1 - share), (-np.inf, 1.0)
+    )
+
+
+def _adjusted_r2(_: Setting, features: int | None = None) -> Rule:
+    if features is None:
+        raise InputError("Adjusted R² needs the number of features, as in 'adjusted_r2:features=4'.")
+
+    def unexplained(n: FitSums) -> Array:
+        spare = n.rows - features - 1
+        return np.where(spare > 1e-6, _unexplained(n) * (n.rows - 1) / spare, np.nan)
+
+    return _explained(unexplained)
+
+
+MAE = Metric(
+    name="mae",
+    title="MAE",
+    meaning="The mean absolute error: how far off a prediction is on average.",
+    needs="numbers",
+    rule=Rule(_absolute_error, mean_of, Loss(), _POSITIVE),
+    aliases=("mean_absolute_error", "neg_mean_absolute_error"),
+    higher_is_better=False,
+    unit="target",
+)
+MSE = Metric(
+    name="mse",
+    title="MSE",
+    meaning="The mean squared error, in which large errors count most.",
+    needs="numbers",
+    rule=Rule(_squared_error, mean_of, Loss(), _POSITIVE),
+    aliases=("mean_squared_error", "neg_mean_squared_error"),
+    higher_is_better=False,
+    unit="target squared",
+)
+RMSE = Metric(
+    name="rmse",
+    title="RMSE",
+    meaning="The root mean squared error: a typical error, with large ones counting more.",
+    needs="numbers",
+    # Leaving out the only wrong row can leave a sum a hair below zero.
+    rule=Rule(_squared_error, lambda n: np.sqrt(np.abs(mean_of(n))), Loss(mean_of, np.sqrt), _POSITIVE),
+    aliases=("root_mean_squared_error", "neg_root_mean_squared_error"),
+    higher_is_better=False,
+    unit="target",
+)
+R2 = Metric(
+    name="r2",
+    title="R²",
+    meaning="The share of the variation that the model explains: 0 is no better than the mean.",
+    needs="numbers",
+    rule=_explained(_unexplained),
+    aliases=("r_squared", "r²"),
+    undefined_when="every true value is the same",
+    chance=0.0,
+)
+ADJUSTED_R2 = Metric(
+    name="adjusted_r2",
+    title="adjusted R²",
+    meaning="R² with a penalty for each feature, for a model scored on the rows it was fitted to.",
+    needs="numbers",
+    rule=_adjusted_r2,
+    aliases=("adj_r2",),
+    options={"features": whole_number(0)},
+    undefined_when="every true value is the same, or there are no more rows than features plus one",
+    chance=0.0,
+)
+MAPE = Metric(
+    name="mape",
+    title="MAPE",
+    meaning="The mean absolute error as a fraction of the true value: 0.1 is 10% off.",
+    needs="numbers",
+    rule=Rule(_relative_error, mean_of, Loss(), _POSITIVE),
+    aliases=("mean_absolute_percentage_error", "neg_mean_absolute_percentage_error"),
+    higher_is_better=False,
+    undefined_when="a true value is 0",
+)
+MEDIAN_AE = Metric(
+    name="median_ae",
+    title="median error",
+    meaning="The median absolute error: half of the predictions are closer than this.",
+    needs="numbers",
+    rule=Rule(_median_error, None, MedianTotals.limits, _POSITIVE),
+    aliases=("median_absolute_error", "neg_median_absolute_error", "medae"),
+    higher_is_better=False,
+    unit="target",
+)

@@ -1,0 +1,1 @@
+"""Generated text, scored against references."""

@@ -1,0 +1,1 @@
+"""BLEU, chrF, ROUGE, METEOR and the edit rates."""

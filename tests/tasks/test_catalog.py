@@ -1,0 +1,296 @@
+"""What every metric must do, by being in the catalogue."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+from sklearn import metrics as sk
+
+import trueerror as te
+from trueerror.stats import layout
+from trueerror.stats.ranking import plain_ranks
+from trueerror.tasks.catalog import METRICS
+
+COSTS = {2: [[0, 1], [20, 0]], 4: [[0, 1, 2, 3], [4, 0, 1, 1], [9, 2, 0, 1], [1, 1, 7, 0.5]]}
+
+
+def _cost(y, p, sample_weight, classes):
+    return np.average(np.array(COSTS[classes])[y, p], weights=sample_weight)
+
+
+def _adjusted_r2(y, p, sample_weight):
+    return 1 - (1 - sk.r2_score(y, p, sample_weight=sample_weight)) * (len(y) - 1) / (len(y) - 4)
+
+
+def _with(function, **fixed):
+    return lambda y, p, sample_weight: function(y, p, sample_weight=sample_weight, **fixed)
+
+
+def _rest(function):
+    return lambda y, p, sample_weight: 1 - function(y, p, sample_weight=sample_weight)
+
+
+def _average_precision(y, s, sample_weight):
+    return sk.average_precision_score(np.eye(4)[y], s, sample_weight=sample_weight)
+
+
+_WHOLE_TABLE = {
+    "accuracy": sk.accuracy_score,
+    "error_rate": sk.zero_one_loss,
+    "balanced_accuracy": sk.balanced_accuracy_score,
+    "mcc": sk.matthews_corrcoef,
+    "kappa": sk.cohen_kappa_score,
+    **{
+        f"{average}_{name}": _with(function, average=average, zero_division=0)
+        for average in ("macro", "micro", "weighted")
+        for name, function in (
+            ("precision", sk.precision_score),
+            ("recall", sk.recall_score),
+            ("f1", sk.f1_score),
+        )
+    },
+}
+# The reference for each metric, by task and by the output that it reads.
+REFERENCES = {
+    ("binary", "y_pred"): {
+        **{
+            name: _WHOLE_TABLE[name] for name in ("accuracy", "balanced_accuracy", "mcc", "kappa", "macro_f1")
+        },
+        "precision": sk.precision_score,
+        "recall": sk.recall_score,
+        "specificity": _with(sk.recall_score, pos_label=0),
+        "fpr": _rest(_with(sk.recall_score, pos_label=0)),
+        "fnr": _rest(sk.recall_score),
+        "npv": _with(sk.precision_score, pos_label=0),
+        "f1": sk.f1_score,
+        "fbeta:beta=2": _with(sk.fbeta_score, beta=2),
+        "jaccard": sk.jaccard_score,
+        "cost": _with(_cost, classes=2),
+    },
+    ("binary", "y_score"): {
+        "roc_auc": sk.roc_auc_score,
+        "average_precision": sk.average_precision_score,
+        "log_loss": sk.log_loss,
+        "brier": sk.brier_score_loss,
+    },
+    ("multiclass", "y_pred"): {**_WHOLE_TABLE, "cost": _with(_cost, classes=4)},
+    ("multiclass", "y_score"): {
+        "roc_auc": _with(sk.roc_auc_score, multi_class="ovr"),
+        "roc_auc:multi_class=ovo": lambda y, s, sample_weight: np.mean(
+            [
+                sk.roc_auc_score(
+                    y[m] == i, s[m, i], sample_weight=None if sample_weight is None else sample_weight[m]
+                )
+                for i in range(4)
+                for j in range(4)
+                if i != j and (m := (y == i) | (y == j)).any()
+            ]
+        ),
+        "average_precision": _average_precision,
+        "log_loss": sk.log_loss,
+        "brier": sk.brier_score_loss,
+        "top_k_accuracy:k=2": sk.top_k_accuracy_score,
+    },
+    ("regression", "y_pred"): {
+        "mae": sk.mean_absolute_error,
+        "mse": sk.mean_squared_error,
+        "rmse": sk.root_mean_squared_error,
+        "r2": sk.r2_score,
+        "adjusted_r2:features=3": _adjusted_r2,
+        "mape": sk.mean_absolute_percentage_error,
+        "median_ae": sk.median_absolute_error,
+    },
+    ("graded", "grades"): {
+        "mean:low=0,high=1": lambda _, g, sample_weight: np.average(g, weights=sample_weight)
+    },
+}
+KINDS = list(REFERENCES)
+DESIGNS = [(), ("groups",), ("sample_weight",), ("groups", "sample_weight")]
+every_kind = pytest.mark.parametrize("kind", KINDS, ids="-".join)
+every_design = pytest.mark.parametrize("design", DESIGNS, ids=lambda design: "+".join(design) or "plain")
+
+
+def columns(kind, design=(), seed=0, size=160):
+    (task, output), rng = kind, np.random.default_rng(seed)
+    classes = {"binary": 2, "multiclass": 4}.get(task)
+    if classes:
+        y = rng.permutation(np.arange(size) % 5 % classes)
+        score = softmax(rng.standard_normal((size, classes)) + 1.2 * np.eye(classes)[y], axis=1)
+        # Two decimals give many ties.
+        found = (
+            score.argmax(1)
+            if output == "y_pred"
+            else score
+            if classes > 2
+            else score[:, 1].round(2).clip(0.01, 0.99)
+        )
+    else:
+        y = rng.normal(10, 2, size)
+        found = y + rng.standard_normal(size) if task == "regression" else rng.random(size)
+    extras = {"groups": rng.integers(0, 12, size), "sample_weight": rng.lognormal(0, 0.7, size)}
+    return {
+        **({} if task == "graded" else {"y_true": y}),
+        output: found,
+        **{name: extras[name] for name in design},
+    }
+
+
+def options(kind):
+    classes = {"binary": 2, "multiclass": 4}.get(kind[0]) if kind[1] == "y_pred" else None
+    return {"metrics": list(REFERENCES[kind]), "costs": COSTS.get(classes)}
+
+
+def numbers(result, slice=None):
+    return np.array([(e.value, e.low, e.high) for e in result.estimates if e.slice == slice])
+
+
+def test_every_metric_has_a_reference_case():
+    covered = {name.partition(":")[0] for references in REFERENCES.values() for name in references}
+    # Text and the corpus scores of logs have their references in tests/text.
+    elsewhere = {metric.name for metric in METRICS if metric.needs == "text"} | {
+        "perplexity",
+        "bits_per_byte",
+    }
+    assert covered == {metric.name for metric in METRICS} - elsewhere
+
+
+@every_kind
+@every_design
+def test_agrees_with_its_reference(kind, design):
+    for seed in range(2):
+        data = columns(kind, design, seed)
+        result = te.evaluate(**data, **options(kind))
+        for name, reference in REFERENCES[kind].items():
+            expected = reference(data.get("y_true"), data[kind[1]], sample_weight=data.get("sample_weight"))
+            assert result[name].value == pytest.approx(expected, rel=1e-10), name
+            assert result[name].low < result[name].value < result[name].high, name
+
+
+@every_kind
+@every_design
+def test_row_order_and_block_size_change_nothing(kind, design, monkeypatch):
+    data = columns(kind, design)
+    expected = numbers(te.evaluate(**data, **options(kind)))
+    order = np.random.default_rng(1).permutation(160)
+    monkeypatch.setattr(layout, "BLOCK_ROWS", 37)
+    monkeypatch.setattr(plain_ranks, "STRETCH_ROWS", 11)
+    shuffled = te.evaluate(**{name: column[order] for name, column in data.items()}, **options(kind))
+    np.testing.assert_allclose(numbers(shuffled), expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize("kind", KINDS[:4], ids="-".join)
+def test_renaming_the_labels_changes_nothing(kind):
+    data = columns(kind, ("groups",))
+    names = np.array(["zebra", "mole", "yak", "ant"][: 2 if kind[0] == "binary" else 4])
+    renamed = {key: names[column] if key in ("y_true", "y_pred") else column for key, column in data.items()}
+    positive = {"pos_label": "mole"} if kind[0] == "binary" else {}
+    result = te.evaluate(**renamed, **options(kind), classes=list(names), **positive)
+    np.testing.assert_allclose(numbers(result), numbers(te.evaluate(**data, **options(kind))), rtol=1e-9)
+
+
+@every_kind
+@every_design
+def test_a_slice_equals_its_rows_alone(kind, design, monkeypatch):
+    monkeypatch.setattr(plain_ranks, "STRETCH_ROWS", 70)
+    data, part = columns(kind, design, size=300), np.random.default_rng(2).integers(0, 3, 300)
+    result = te.evaluate(**data, **options(kind), by={"part": part}, level=0.9)
+    for value in range(3):
+        alone = te.evaluate(
+            **{name: column[part == value] for name, column in data.items()}, **options(kind), level=0.9
+        )
+        np.testing.assert_allclose(numbers(result, {"part": str(value)}), numbers(alone), rtol=1e-8)
+
+
+@every_kind
+def test_scaling_the_weights_changes_nothing(kind):
+    data = columns(kind, ("groups", "sample_weight"))
+    scaled = {**data, "sample_weight": data["sample_weight"] * 1e-12}
+    expected = numbers(te.evaluate(**data, **options(kind)))
+    np.testing.assert_allclose(numbers(te.evaluate(**scaled, **options(kind))), expected, rtol=1e-8)
+
+
+@every_kind
+def test_groups_of_one_row_are_no_groups(kind):
+    data = columns(kind)
+    grouped = te.evaluate(**data, **options(kind), groups=np.arange(160))
+    np.testing.assert_allclose(numbers(grouped), numbers(te.evaluate(**data, **options(kind))), rtol=1e-8)
+
+
+@every_kind
+@every_design
+def test_a_model_shows_no_difference_from_itself(kind, design):
+    data = columns(kind, design)
+    output = data.pop(kind[1])
+    race = te.compare(**data, **{kind[1]: {"a": output, "b": output.copy()}}, **options(kind))
+    assert len(race.differences) == len(REFERENCES[kind])
+    for gap in race.differences:
+        assert (gap.value, gap.p_value, gap.verdict) == (0, 1, "undecided"), gap.metric
+        assert gap.low <= 0 <= gap.high
+    assert "identical-predictions" in [finding.code for finding in race.findings]
+
+
+@every_kind
+def test_copying_rows_inside_their_groups_adds_no_evidence(kind):
+    data, chosen = columns(kind, ("groups",)), options(kind)
+    # Adjusted R² counts the rows by definition, and the median has no variance by the jackknife.
+    chosen["metrics"] = [name for name in chosen["metrics"] if not name.startswith(("adjusted", "median"))]
+    copies = {name: np.repeat(column, 3, axis=0) for name, column in data.items()}
+
+    def errors(rows):
+        output = rows.pop(kind[1])
+        other = columns(kind, seed=5)[kind[1]].repeat(len(output) // 160, axis=0)
+        race = te.compare(**rows, **{kind[1]: {"a": output, "b": other}}, **chosen)
+        return [(gap.value, gap.standard_error) for gap in race.differences]
+
+    np.testing.assert_allclose(errors(copies), errors(data), rtol=1e-8)
+
+
+@every_kind
+@every_design
+def test_a_difference_agrees_with_its_scores_and_its_test(kind, design):
+    data, other = columns(kind, design, size=60), columns(kind, seed=9, size=60)[kind[1]]
+    output = data.pop(kind[1])
+    mixed = np.concatenate([other[:12], output[12:]])
+    race = te.compare(**data, **{kind[1]: {"a": output, "b": mixed, "c": other}}, **options(kind))
+    for gap in race.differences:
+        assert gap.value == pytest.approx(
+            race[gap.model][gap.metric].value - race[gap.versus][gap.metric].value
+        )
+        assert (gap.p_value < 0.05) == (gap.low > 0 or gap.high < 0), gap.metric
+        assert gap.p_value <= gap.p_adjusted <= 1
+
+
+@every_kind
+@given(data=st.data())
+def test_tiny_and_lopsided_test_sets_give_an_interval_in_range_or_a_reason(kind, data):
+    rows = np.array(data.draw(st.lists(st.integers(0, 11), min_size=1, max_size=9)))
+    chosen = {
+        name: column[rows] for name, column in columns(kind, data.draw(st.sampled_from(DESIGNS))).items()
+    }
+    classes = {"classes": list(range(2 if kind[0] == "binary" else 4))} if kind in KINDS[:4] else {}
+    result = te.evaluate(**chosen, **options(kind), **classes, task=kind[0], by=rows % 2)
+    for line in (*result.estimates, *result.baselines):
+        assert np.isnan(line.value) == bool(line.undefined_because)
+        assert line.undefined_because or line.low <= line.value <= line.high
+        if line.metric in ("accuracy", "f1", "roc_auc", "macro_f1") and not line.undefined_because:
+            assert 0 <= line.low <= line.high <= 1
+            assert line.low < line.high or line.method == "exact"
+    assert "few-" in str(result)
+
+
+@every_kind
+def test_the_manual_gives_each_metrics_direction_and_interval(kind):
+    page = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
+    lines = [line.split(" | ") for line in page.splitlines() if line.startswith("| `")]
+    documented = {name: cells for cells in lines for name in re.findall(r"`(\w+)", cells[0])}
+    result = te.evaluate(**columns(kind), **options(kind))
+    shown = [info for info in result.metrics if info.name.partition(":")[0] in documented]
+    assert shown
+    for info in shown:
+        _, _, _, better, interval, _ = documented[info.name.partition(":")[0]]
+        assert better == ("higher" if info.higher_is_better else "lower"), info.name
+        assert f"`{result[info.name].method}`" in interval, info.name
