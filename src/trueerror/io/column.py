@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -14,6 +13,7 @@ from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.codes import Coded, code_numbers, code_text, recode
 from trueerror.io.labels import MISSING_WORDS, PADDING, Labels, canonical, in_order, typed
+from trueerror.io.location import Location, Where
 from trueerror.io.style import Style
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed, option
@@ -25,8 +25,8 @@ Kind = Literal["words", "whole", "fractional"]
 _HEAD = 256
 
 
-def array_row(row: int) -> str:
-    return f"row {row + 1}"
+def array_row(row: int) -> Location:
+    return Location(row=row + 1)
 
 
 class ScoreMatrix(NamedTuple):
@@ -45,8 +45,7 @@ class Column:
     values: Any
     # False where `name` is only that of the argument, such as y_true.
     named: bool = True
-    # Says where a row came from, in words that a user can follow.
-    where: Callable[[int], str] = array_row
+    where: Where = array_row
     style: Style = Style()  # noqa: RUF009 - immutable
     # The name of the model whose output this is, where that is not the column's own.
     model: str | None = None
@@ -176,7 +175,7 @@ class Column:
         """``datetime64[us]``, in UTC where the cells give a time zone."""
         from trueerror.io.times import parse_times
 
-        return parse_times(self)
+        return parse_times(self, self.coded)
 
     @cached_property
     def kind(self) -> Kind:
@@ -237,7 +236,7 @@ class Column:
 
     @cached_property
     def _plain(self) -> Array | None:
-        from trueerror.io.numerals import plain_numbers
+        from trueerror.io.parsing import plain_numbers
 
         return plain_numbers(self)
 
@@ -245,7 +244,7 @@ class Column:
     def _floats(self) -> Array:
         if not self.is_text:
             return np.ascontiguousarray(self.values, dtype=np.float64)
-        from trueerror.io.numerals import written_numbers
+        from trueerror.io.parsing import written_numbers
 
         return written_numbers(self) if self._plain is None else self._plain
 

@@ -12,6 +12,7 @@ import numpy as np
 from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.io.labels import PADDING, likeness
+from trueerror.io.location import Location
 from trueerror.io.table import Table, plain_name
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed
@@ -45,7 +46,7 @@ def end_to_end(columns: Sequence[Column]) -> Column:
 
     starts = [0, *accumulate(map(len, columns))]
 
-    def where(row: int) -> str:
+    def where(row: int) -> Location:
         part = bisect_right(starts, row) - 1
         return columns[part].where(row - starts[part])
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,3 +37,17 @@ class Style:
         if self.decimal or self.sample is None:
             return False
         return "," in self.marks_elsewhere or (self.separator == ";" and "." not in self.marks_elsewhere)
+
+
+class Cells(Protocol):
+    """What the parsers of numbers and dates need of a column."""
+
+    name: str
+    style: Style
+
+    @property
+    def title(self) -> str: ...
+
+    def cite(self, row: int) -> str: ...
+
+    def text(self) -> pl.Series: ...

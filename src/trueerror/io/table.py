@@ -16,6 +16,7 @@ from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.arrays import as_column, is_a, spread
 from trueerror.io.column import Column
+from trueerror.io.location import Where
 from trueerror.io.style import Style
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
@@ -150,7 +151,7 @@ def file_table(
     frame: pl.DataFrame,
     names: Sequence[str],
     source: str,
-    where: Callable[[int], str],
+    where: Where,
     style: Style,
     findings: Sequence[Finding] = (),
     hint: Callable[[str], str] = lambda _: "",
@@ -167,7 +168,7 @@ def file_table(
     return Table(names, frame.height, fetch, source, findings, hint)
 
 
-def _check_cell_length(column: Column, where: Callable[[int], str]) -> None:
+def _check_cell_length(column: Column, where: Where) -> None:
     cells, most = column.values, limits.CELL_CHARACTERS
     if (cells.str.len_bytes().max() or 0) > most and cells.str.len_chars().max() > most:
         raise InputError(

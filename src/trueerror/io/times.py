@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import polars as pl
 
 from trueerror.errors import InputError
+from trueerror.io.codes import Coded
 from trueerror.io.labels import PADDING
 from trueerror.io.options import reading_option
+from trueerror.io.style import Cells
 from trueerror.stats.arrays import Array
-
-if TYPE_CHECKING:
-    from trueerror.io.column import Column
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBER = {name[:size]: i + 1 for i, name in enumerate(_MONTHS) for size in (3, 4, 9)}
@@ -26,8 +23,8 @@ _MOMENT = rf"^(?<a>{_PART}){_GAP}(?<b>{_PART})(?:{_GAP}(?<c>[0-9]{{1,4}}))?\.?{_
 _ORDERS = {"ymd": "abc", "dmy": "cba", "mdy": "cab"}
 
 
-def parse_times(column: Column) -> Array:
-    codes, distinct = column.coded
+def parse_times(column: Cells, coded: Coded) -> Array:
+    codes, distinct = coded
     text = pl.Series(distinct).cast(pl.String).str.strip_chars(PADDING).str.to_lowercase()
     parts = (
         text.str.replace(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "")

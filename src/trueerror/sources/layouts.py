@@ -12,9 +12,9 @@ from trueerror.data.usual_names import columns_assumed, no_column, usual_column,
 from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.column import Column
+from trueerror.io.formats.detect import read_each
 from trueerror.io.formats.files import expand
 from trueerror.io.formats.parts import LargeTable, large_table
-from trueerror.io.formats.read import read_each
 from trueerror.io.join import stack
 from trueerror.io.options import ReadOptions
 from trueerror.io.table import Table, plain_name

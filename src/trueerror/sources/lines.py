@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from trueerror.io import limits
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
 from trueerror.io.formats.files import STANDARD_INPUT, decoded, display_name, expand, load, not_text
+from trueerror.io.location import File, Location, Where
 from trueerror.io.table import Table
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
@@ -29,7 +30,7 @@ _REFERENCE_NAME = re.compile(r"(?:^|\.)(?i:ref(?:erence)?s?)(?![a-z]{2})")
 def read_lines(path: str, encoding: str) -> list[str]:
     """Only a line feed ends a line. Cutting at U+2028, U+0085 or a lone CR would misalign the items."""
     name = display_name(path)
-    text = decoded(load(path), encoding, name)
+    text = decoded(load(path), encoding, File(name))
     if "\0" in text[:200]:
         raise not_text(name, encoding, "it holds zero bytes")
     if not text:
@@ -42,8 +43,8 @@ def read_lines(path: str, encoding: str) -> list[str]:
     return [line.rstrip("\r") for line in lines] if "\r" in text else lines
 
 
-def _where(path: str) -> Callable[[int], str]:
-    return lambda row: f"line {row + 1} of {display_name(path)}"
+def _where(path: str) -> Where:
+    return lambda row: Location(File(display_name(path)), row + 1)
 
 
 def _text_column(path: str, encoding: str, model: str | None = None) -> Column:

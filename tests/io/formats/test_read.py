@@ -130,6 +130,18 @@ def test_totals(saved, refusal):
     assert len(read(saved("y,p\naverage,good\ngood,good\naverage,poor\n"))) == 3
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("y;p, kg;q, kg\n1;0,5;0,25\n0;0,75;0,5\n", ("y", "p, kg", "q, kg")),
+        ("y,a;b\n1,x;z\n0,x;w\n", ("y", "a;b")),
+    ],
+)
+def test_two_separators_that_cut_every_line_evenly(saved, text, names):
+    """Counting cannot settle these, which is what CleverCSV is for."""
+    assert read(saved(text)).names == names
+
+
 def test_short_rows_are_pointed_out(saved):
     assert "line 3" in read(saved("a,b,c\n1,2,3\n1,3\n")).findings[0].message
     assert read(saved("a,b,c\n1,2,3\n1,3,\n")).findings == ()
@@ -165,7 +177,8 @@ def test_two_columns_with_one_name(saved, refusal):
 
 def test_rows_are_placed_by_line(saved):
     table = read(saved('Title\n\na,b\n"x\ny",1\n\nz,2\n'))
-    assert table.column("b").where(1).startswith("data row 2 (line 7 of ")
+    place = table.column("b").where(1)
+    assert (place.line, place.row) == (7, 2) and str(place) == f"data row 2 (line 7 of {place.file.name})"
 
 
 def zipped(name, content):
@@ -231,7 +244,7 @@ def test_globs_are_parts_of_one_table(saved, refusal, tmp_path):
     saved("b,a\n3,x\n", "part-10.csv")
     saved(parquet({"A": ["y"], "b": [2.5]}), "part-2.parquet")
     column = read(tmp_path / "part-*").column("b")
-    assert column.numbers().tolist() == [2.5, 3] and "part-10.csv" in column.where(1)
+    assert column.numbers().tolist() == [2.5, 3] and "part-10.csv" in column.where(1).file.name
     assert "lacks 'A'" in refusal(read, [tmp_path / "part-*", saved("b\n1\n")])
     assert "twice" in refusal(read, [tmp_path / "part-*", tmp_path / "part-10.csv"])
     assert "No file matches" in refusal(read, tmp_path / "*.tsv")

@@ -13,6 +13,7 @@ from typing import Any
 
 from trueerror.errors import InputError
 from trueerror.io import limits
+from trueerror.io.location import File
 from trueerror.io.options import reading_option
 from trueerror.wording import suggestion
 
@@ -104,7 +105,7 @@ def damaged(name: str, kind: str, error: BaseException) -> InputError:
     return InputError(f"{name} is a damaged or unfinished {kind} file ({reason}). Save or copy it again.")
 
 
-def decoded(data: bytes, encoding: str, name: str) -> str:
+def decoded(data: bytes, encoding: str, file: File) -> str:
     """Without a byte-order mark."""
     try:
         return data.decode(encoding).lstrip("\ufeff")
@@ -114,13 +115,13 @@ def decoded(data: bytes, encoding: str, name: str) -> str:
         ) from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise not_text(name, encoding, f"line {line} has bytes that are not") from error
+        raise not_text(file.name, encoding, f"line {file.number(line)} has bytes that are not") from error
 
 
-def as_utf8(data: bytes, encoding: str, name: str) -> bytes:
+def as_utf8(data: bytes, encoding: str, file: File | str) -> bytes:
     """Text in UTF-8, without a byte-order mark and with every line ending in a line feed."""
     if not (encoding.lower() in ("utf-8", "utf8") and data.isascii()):
-        data = decoded(data, encoding, name).encode(errors="replace")
+        data = decoded(data, encoding, File(file) if isinstance(file, str) else file).encode(errors="replace")
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
         return re.sub(rb"\r+\n|\r", b"\n", data)
     return data

@@ -13,6 +13,7 @@ from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.formats.header import TOP_ROWS, Row, column_names, is_units, is_value, tidy
 from trueerror.io.labels import MISSING_WORDS, PADDING
+from trueerror.io.location import File, Location
 from trueerror.io.options import ReadOptions, reading_option
 from trueerror.io.style import Style
 from trueerror.io.table import Table, file_table
@@ -31,7 +32,7 @@ _TOTAL = re.compile(
 class Grid:
     """The text cells below a header, and the line of the file that each row is on."""
 
-    source: str
+    file: File
     header: Row | None
     cells: pl.DataFrame
     lines: Array | range
@@ -40,8 +41,8 @@ class Grid:
     separator: str | None = None
     findings: list[Finding] = field(default_factory=list)
 
-    def place(self, row: int) -> str:
-        return f"{self.unit} {self.lines[row]} of {self.source}"
+    def place(self, row: int) -> Location:
+        return Location(self.file, int(self.lines[row]), line_word=self.unit)
 
     def drop(self, rows: Sequence[int] | Array) -> None:
         if len(rows):
@@ -81,13 +82,13 @@ def grid_table(grid: Grid, options: ReadOptions) -> Table:
         _drop_units(grid)
     _drop_totals(grid, options.totals)
     if not grid.cells.height:
-        raise InputError(f"{grid.source} has the header {listed(names, 10)}, but no rows below it.")
+        raise InputError(f"{grid.file} has the header {listed(names, 10)}, but no rows below it.")
     style = Style(options.decimal, options.dates, grid.separator)
     return file_table(
         grid.cells,
         names,
-        grid.source,
-        lambda row: f"data row {row + 1} ({grid.place(row)})",
+        grid.file.name,
+        lambda row: Location(grid.file, int(grid.lines[row]), row + 1, "data row", grid.unit),
         style,
         grid.findings,
         lambda name: _header_hint(grid, names, name),
@@ -158,7 +159,7 @@ def _drop_units(grid: Grid) -> None:
         raise InputError(
             f"In {grid.place(0)}, there is {listed(words)} above numbers, so it looks like a row of units or a "
             f"second header. Delete it, or, if it holds the names, set {reading_option('header_row')} to "
-            f"{grid.lines[0]}."
+            f"{grid.file.number(grid.lines[0])}."
         )
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.formats.grid import check_width
+from trueerror.io.location import File, Location
 from trueerror.io.options import ReadOptions
 from trueerror.io.style import Style
 from trueerror.io.table import Table, file_table
@@ -18,17 +19,17 @@ from trueerror.io.table import Table, file_table
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
 
-def read_records(data: bytes, name: str, options: ReadOptions) -> Table:
+def read_records(data: bytes, file: File, options: ReadOptions) -> Table:
     """``data`` is UTF-8. The keys of a nested object become columns such as ``meta.site``."""
-    text = data.decode()
+    text, name = data.decode(), file.name
     try:
         is_array = text.lstrip().startswith("[")
-        records, lines = (_decode(text, 1, name), []) if is_array else _lines(text, name)
+        records, lines = (_decode(text, 1, file), []) if is_array else _lines(text, file)
     except RecursionError:
         raise _too_deep(name) from None
 
-    def where(row: int) -> str:
-        return f"record {row + 1} (line {lines[row]} of {name})" if lines else f"record {row + 1} of {name}"
+    def where(row: int) -> Location:
+        return Location(file, lines[row] if lines else None, row + 1, "record")
 
     if not any(records):
         raise InputError(f"{name} holds no records, so there is nothing to score.")
@@ -48,27 +49,29 @@ def read_records(data: bytes, name: str, options: ReadOptions) -> Table:
     return file_table(frame, names, name, where, style, hint=lambda _: hint if len(records) == 1 else "")
 
 
-def _lines(text: str, name: str) -> tuple[list[Any], list[int]]:
+def _lines(text: str, file: File) -> tuple[list[Any], list[int]]:
     lines = text.split("\n")
     numbers = [i + 1 for i, line in enumerate(lines) if line.strip() and not line.startswith("```")]
-    records = [_decode(lines[number - 1], number, name) for number in numbers]
+    records = [_decode(lines[number - 1], number, file) for number in numbers]
     if records and isinstance(records[0], dict):
         keys = [key for key, _ in json.loads(lines[numbers[0] - 1], object_pairs_hook=list, parse_int=str)]
         if len(keys) > len(records[0]):
             twice = next(key for key, other in zip(keys, [*records[0], None], strict=False) if key != other)
-            raise InputError(f"Line {numbers[0]} of {name} has the key {twice!r} twice. Rename one.")
+            raise InputError(
+                f"Line {file.number(numbers[0])} of {file} has the key {twice!r} twice. Rename one."
+            )
     return records, numbers
 
 
-def _decode(text: str, line: int, name: str) -> Any:
+def _decode(text: str, line: int, file: File) -> Any:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         near = text[max(error.pos - 20, 0) : error.pos + 20]
         raise InputError(
-            f"Line {line + error.lineno - 1} of {name} is not valid JSON at character {error.colno}, near "
-            f"{near!r}: {error.msg}. Write one object on each line, or one array of objects, with no "
-            "comments or trailing commas."
+            f"Line {file.number(line + error.lineno - 1)} of {file} is not valid JSON at character "
+            f"{error.colno}, near {near!r}: {error.msg}. Write one object on each line, or one array of "
+            "objects, with no comments or trailing commas."
         ) from error
 
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,9 +14,10 @@ from typing import Any, Protocol
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column, is_a
 from trueerror.io.column import Column
+from trueerror.io.formats.detect import read_bytes, read_each
 from trueerror.io.formats.files import STANDARD_INPUT, damaged, expand, load
-from trueerror.io.formats.read import read_bytes, read_each
 from trueerror.io.join import stack
+from trueerror.io.location import File, rows_of
 from trueerror.io.options import ReadOptions
 from trueerror.io.style import Style
 from trueerror.io.table import Table, file_table, frame_table
@@ -57,9 +58,6 @@ class LargeTable(Table):
         return getattr(self.whole, name)
 
     def located(self, message: str) -> str:
-        """The message with each line numbered as in its whole file."""
-        for part in self.parts:
-            message = part.located(message) if isinstance(part, Lines) else message
         return message
 
     def parts_for(self, columns: int) -> list[TablePart]:
@@ -92,16 +90,15 @@ class ParquetRows:
         def fetch(position: int) -> Column:
             frame = self._guarded(scan.select(pl.nth(position)).collect)
             style = Style(self.options.decimal, self.options.dates)
-            return file_table(frame, frame.columns, self.name, self._where, style).column_at(0)
+            return file_table(
+                frame, frame.columns, self.name, rows_of(self.name, self.start), style
+            ).column_at(0)
 
         return Table(names, self.rows, fetch, self.name)
 
     def cut(self, pieces: int) -> list[ParquetRows]:
         starts = sorted({self.start + self.rows * place // pieces for place in range(pieces + 1)})
         return [replace(self, start=start, rows=stop - start) for start, stop in pairwise(starts)]
-
-    def _where(self, row: int) -> str:
-        return f"row {self.start + row + 1} of {self.name}"
 
     def _guarded(self, step: Callable[[], Any]) -> Any:
         import polars as pl
@@ -132,30 +129,24 @@ class Lines:
         if self.header and lines.count(b'"') % 2:
             raise NeedsWholeError(f"{self.name} has cells with line breaks or stray quotes")
         options = self.options if is_last else replace(self.options, totals="keep")
-        table = read_bytes(self.header + lines, self.mark, options)[0]
+        stretch = File(self.name, self.header.count(b"\n"), self._lines_skipped)
+        table = read_bytes(self.header + lines, stretch, options)[0]
         if self.header and options.totals != "keep" and _ends_far_above(table):
             raise NeedsWholeError(f"the last row of {self.name} may hold the totals of all the others")
         return table
 
-    @property
-    def mark(self) -> str:
-        """Stands for the file in messages, until it is worth counting the lines above this part."""
-        return f"{self.name} from byte {self.start} on"
+    def _lines_skipped(self) -> int:
+        stamp, ends = Path(self.path).stat().st_mtime_ns, range(0, self.start, PART_BYTES)
+        counts = (_line_feeds(self.path, stamp, at, min(PART_BYTES, self.start - at)) for at in ends)
+        return sum(counts) - self.header.count(b"\n")
 
-    def located(self, message: str) -> str:
-        if self.mark not in message:
-            return message
-        with Path(self.path).open("rb") as file:
-            file.seek(len(self.header))
-            above = sum(
-                b.count(b"\n")
-                for b in iter(lambda: file.read(min(PART_BYTES, self.start - file.tell())), b"")
-            )
-        mark = re.escape(self.mark)
-        message = re.sub(rf"data row \d+ \((line \d+ of {mark})\)", r"\1", message)
-        # A line follows its file's name only in the message about bytes that are not text.
-        places = rf"(?i)(?<=line )\d+(?= of {mark}| has bytes)"
-        return re.sub(places, lambda line: str(int(line[0]) + above), message).replace(self.mark, self.name)
+
+@lru_cache(maxsize=100_000)
+def _line_feeds(path: str, stamp: int, start: int, size: int) -> int:
+    """Remembered until the file changes, since every part counts all that lies above it."""
+    with Path(path).open("rb") as file:
+        file.seek(start)
+        return file.read(size).count(b"\n")
 
 
 def _ends_far_above(table: Table) -> bool:
@@ -174,7 +165,7 @@ class WholeFile:
     options: ReadOptions
 
     def table(self) -> Table:
-        return read_bytes(load(self.path), self.path, self.options)[0]
+        return read_bytes(load(self.path), File(self.path), self.options)[0]
 
 
 @dataclass(frozen=True)
@@ -192,7 +183,7 @@ class DaskPartition:
 
         def fetch(position: int) -> Column:
             column = as_column(frame.iloc[:, position], names[position], names[position], lists=True)
-            return replace(column, where=lambda row: f"row {row + 1} of partition {place}")
+            return replace(column, where=rows_of(f"partition {place}"))
 
         return Table(names, len(frame), fetch, "the Dask frame")
 
@@ -275,7 +266,7 @@ def _top_lines(path: str) -> bytes:
 
 
 def _top(path: str, options: ReadOptions) -> Table:
-    return read_bytes(_top_lines(path), path, replace(options, totals="keep"))[0]
+    return read_bytes(_top_lines(path), File(path), replace(options, totals="keep"))[0]
 
 
 def _header(path: str, options: ReadOptions) -> tuple[bytes, ReadOptions] | None:
@@ -284,7 +275,7 @@ def _header(path: str, options: ReadOptions) -> tuple[bytes, ReadOptions] | None
         top, first = _top_lines(path), _top(path, options).column_at(0)
     except (InputError, IndexError):
         return None
-    line = re.search(r"line (\d+) of ", first.where(0))
+    line = first.where(0).line
     if (
         line is None
         or not "\n".encode(options.encoding).endswith(b"\n")
@@ -292,5 +283,5 @@ def _header(path: str, options: ReadOptions) -> tuple[bytes, ReadOptions] | None
         or re.search(rb"\r(?![\r\n])", top)
     ):
         return None
-    header = b"".join(top.splitlines(keepends=True)[: int(line[1]) - 1])
+    header = b"".join(top.splitlines(keepends=True)[: line - 1])
     return header, replace(options, separator=options.separator or first.style.separator)

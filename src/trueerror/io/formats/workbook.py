@@ -14,6 +14,7 @@ from trueerror.io import limits
 from trueerror.io.formats.files import check_unpacked, damaged
 from trueerror.io.formats.grid import Grid, cells_of, grid_table
 from trueerror.io.formats.header import TOP_ROWS, find_header
+from trueerror.io.location import File
 from trueerror.io.options import ReadOptions, reading_option
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
@@ -38,7 +39,9 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
     position = find_header(top, range(start + 1, start + 1 + len(top)), options.header_row, source)
     first = start + position + 1
     cells, lines = cells_of(rows[first:], len(rows[0])), range(first + 1, len(rows) + 1)
-    grid = Grid(source, None if position < 0 else top[position], cells, lines, "sheet row", findings=findings)
+    grid = Grid(
+        File(source), None if position < 0 else top[position], cells, lines, "sheet row", findings=findings
+    )
     return grid_table(grid, options)
 
 

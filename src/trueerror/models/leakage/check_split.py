@@ -10,6 +10,7 @@ import numpy as np
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
+from trueerror.io.location import File, Location
 from trueerror.io.table import Table
 from trueerror.models.inputs.features import feature_table, features_of
 from trueerror.models.inputs.roles import complete_rows, count_rows, find_roles, table_of
@@ -128,10 +129,10 @@ def _joined(name: str, parts: list[str], tables: list[Table]) -> Column:
 
     columns, starts = [table.column(name) for table in tables], np.cumsum([0, *map(len, tables)])
 
-    def where(row: int) -> str:
+    def where(row: int) -> Location:
         place = int(np.searchsorted(starts, row, side="right")) - 1
         own = columns[place].where(row - int(starts[place]))
-        return own if " of " in own else f"{own} of {parts[place]}"
+        return own if own.file else replace(own, file=File(parts[place]))
 
     if any(column.is_text for column in columns):
         return replace(columns[0], values=pl.concat([column.text() for column in columns]), where=where)

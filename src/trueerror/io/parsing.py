@@ -1,0 +1,110 @@
+"""A column of text as numbers, or an error that says which cell is none."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from trueerror.errors import InputError
+from trueerror.io.labels import PADDING
+from trueerror.io.numerals import (
+    CURRENCY,
+    DOUBTFUL,
+    WITH_COMMA,
+    WITH_POINT,
+    DoubtfulMarkError,
+    are_numbers,
+    decimal_marks,
+    undressed,
+)
+from trueerror.io.options import reading_option
+from trueerror.io.style import Cells
+from trueerror.stats.arrays import Array
+
+
+def plain_numbers(column: Cells) -> Array | None:
+    """The quick way, for a column whose every cell is a number as programs write it."""
+    cells, stated = column.text(), column.style.decimal
+    head = cells.head(200)
+    mark = stated or ("," if head.str.contains(",", literal=True).any() else ".")
+    digits = pl.first()
+    if mark == ",":
+        if cells.str.contains(".", literal=True).any():
+            return None
+        digits = digits.str.replace(",", ".", literal=True)
+    numbers = digits.cast(pl.Float64, strict=False)
+    if head.to_frame().select(numbers).to_series().null_count():
+        return None
+    settled = stated or (head.str.contains(mark, literal=True) & ~head.str.contains(DOUBTFUL)).any()
+    if not settled and (mark == "," or column.style.doubts_points()):
+        return None
+    parsed = cells.to_frame().lazy().select(numbers).collect(engine="streaming").to_series()
+    return None if parsed.null_count() else parsed.to_numpy()
+
+
+def written_numbers(column: Cells) -> Array:
+    """Any column of text as numbers, or an error at the first cell that is none."""
+    cells = column.text().str.strip_chars(PADDING)
+    bare = undressed(cells)
+    decimal = column.style.decimal or _decimal_mark(column, bare)
+    valid = bare.str.contains(WITH_POINT if decimal == "." else WITH_COMMA).fill_null(False)
+    if not valid.all():
+        row = (~valid).arg_true()[0]
+        with_mark = f" with the decimal mark {decimal!r}" if are_numbers(cells[row : row + 1])[0] else ""
+        raise InputError(
+            f"{column.title} should hold numbers, but {column.cite(row)} is not a number{with_mark}. "
+            "Correct the cell, or name another column."
+        )
+    _check_currencies(column, cells)
+    digits = bare.str.replace_all(f"[^0-9eE+{decimal}-]", "").str.replace(",", ".", literal=True)
+    numbers = digits.cast(pl.Float64)
+    percent = cells.str.contains("[%％]$")
+    if percent.any():
+        _check_percentages(column, percent, numbers)
+        # Moving the point in the text gives 0.07 for 7% exactly, which dividing may not.
+        hundredths = (digits + "e-2").cast(pl.Float64, strict=False).fill_null(numbers / 100)
+        numbers = hundredths.zip_with(percent, numbers)
+    return numbers.to_numpy()
+
+
+def _decimal_mark(column: Cells, bare: pl.Series) -> str:
+    if marks := decimal_marks(bare):
+        return min(marks) if len(marks) == 1 else _commoner_mark(bare)
+    doubtful = bare.filter(bare.str.contains(DOUBTFUL))
+    has_commas, has_points = (doubtful.str.contains(mark, literal=True).any() for mark in ",.")
+    if not has_commas and not (has_points and column.style.doubts_points()):
+        return "."
+    if not has_points and len(column.style.marks_elsewhere) == 1:
+        return min(column.style.marks_elsewhere)
+    row = bare.str.contains(DOUBTFUL).arg_true()[0]
+    whole, rest = bare[row].replace(",", ".").split(".")
+    error = DoubtfulMarkError(
+        f"{column.title} holds {column.cite(row)}, which could be {whole}{rest} with a thousands mark or "
+        f"{whole}.{rest} with a decimal mark. Say which mark is the decimal one, '.' or ',', with "
+        f"{reading_option('decimal')}."
+    )
+    error.column = column.name
+    raise error
+
+
+def _commoner_mark(bare: pl.Series) -> str:
+    """In a column that mixes both marks, the rarer one is the one to complain of."""
+    return "." if bare.str.contains(WITH_POINT).sum() >= bare.str.contains(WITH_COMMA).sum() else ","
+
+
+def _check_currencies(column: Cells, cells: pl.Series) -> None:
+    signs = cells.str.extract(f"({CURRENCY})").str.strip_chars()
+    if signs.drop_nulls().n_unique() > 1:
+        first = signs.is_not_null().arg_true()[0]
+        raise InputError(
+            f"{column.title} mixes currencies: {column.cite(first)} and "
+            f"{column.cite((signs != signs[first]).arg_true()[0])}. Convert them to one."
+        )
+
+
+def _check_percentages(column: Cells, percent: pl.Series, numbers: pl.Series) -> None:
+    unsigned = ~percent & (numbers.abs() > 1)
+    if unsigned.any():
+        raise InputError(
+            f"{column.title} mixes percentages, such as {column.cite(percent.arg_true()[0])}, with plain "
+            f"numbers, such as {column.cite(unsigned.arg_true()[0])}. Write them all one way."
+        )
