@@ -40,11 +40,13 @@ def test_a_gap_that_is_the_same_on_every_row_gets_the_sign_test(rows):
 
 
 def test_the_grouped_auc_counts_a_pair_inside_one_group_once():
-    row = np.arange(200)
-    truth, group = (row * 7 % 5 < 2).astype(int), row // 4
-    scores = 0.3 * truth + (row * 37 % 101) / 101 + (group * 13 % 7) / 14
+    row = np.arange(300)
+    group = row // 5
+    truth = (row * 7 % 11 < 3 + group % 3).astype(int)
+    scores = truth * (group * 13 % 7) / 7 + (row * 37 % 101) / 101
     auc = te.evaluate(truth, y_score=scores, groups=group, metrics="roc_auc")["roc_auc"]
-    assert limits(auc) == pytest.approx((0.660322041, 0.814167289), abs=1e-8)
+    # Counting such pairs twice moves each limit by about 3e-5.
+    assert limits(auc) == pytest.approx((0.651187350, 0.809570743), abs=1e-8)
 
 
 def test_a_corpus_score_takes_in_one_unusual_unit():

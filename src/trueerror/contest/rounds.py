@@ -33,22 +33,22 @@ def _opened(path: str | Path, access: Access) -> Iterator[ContestFile]:
         yield ContestFile(db)
 
 
-def create(path: str | Path, table: Table, design: ContestSetup) -> Board:
-    Options.checked(design.level, random_state=design.random_state)
-    if not isinstance(design.hidden, str):
-        share("hidden", design.hidden)
-    if "," in design.metric.partition(":")[0]:
+def create(path: str | Path, table: Table, setup: ContestSetup) -> Board:
+    Options.checked(setup.level, random_state=setup.random_state)
+    if not isinstance(setup.hidden, str):
+        share("hidden", setup.hidden)
+    if "," in setup.metric.partition(":")[0]:
         raise InputError(
-            f"One metric decides a contest, but {option('metrics')} is {design.metric!r}. Name one."
+            f"One metric decides a contest, but {option('metrics')} is {setup.metric!r}. Name one."
         )
     findings: list[Finding] = []
-    solution = make_solution(Path(path).stem, table, design, findings)
+    solution = make_solution(Path(path).stem, table, setup, findings)
     empty = _empty_board(solution, findings)
     with _opened(path, "create") as file:
         if file.is_started():
             raise InputError(f"{path} is already a contest, and was left as it is. Choose another name.")
         file.start(solution, empty)
-    needs = "lines, in order" if design.lines else f"ids, in a column {solution.rules.id_name!r}"
+    needs = "lines, in order" if setup.lines else f"ids, in a column {solution.rules.id_name!r}"
     summary = (
         f"Made the contest {empty.name}, scored by {empty.metrics[0].title}. An entry needs all "
         f"{solution.rows.height:,} {needs}. {Path(path).name} holds the solution, so keep it from the teams."
@@ -127,9 +127,9 @@ def submit(
             news = f"This is the same as entry {number:,} from {own.name}, and costs no attempt."
         else:
             _refuse_past_limits(file, own, solution.rules.limit)
-            number, climbs = own.entries + 1, not own.entries or _climbs(file, solution, own, entry)
-            file.add(own.name, number, entry, rounded(replace(public, model=own.name)) if climbs else None)
-            news = _news(own, solution.rules.limit, rounded(public) if climbs else None)
+            number, improves = own.entries + 1, not own.entries or _improves(file, solution, own, entry)
+            file.add(own.name, number, entry, rounded(replace(public, model=own.name)) if improves else None)
+            news = _news(own, solution.rules.limit, rounded(public) if improves else None)
         if final:
             file.pick(team, number)
         if final or own.final is not None:
@@ -157,10 +157,10 @@ def _refuse_past_limits(file: ContestFile, team: Team, limit: int) -> None:
         )
 
 
-def _climbs(file: ContestFile, solution: Solution, team: Team, entry: pl.DataFrame) -> bool:
+def _improves(file: ContestFile, solution: Solution, team: Team, entry: pl.DataFrame) -> bool:
     pair = {"shown": file.entry(team.name, team.shown), "new": entry}
-    race = solution.compare(pair, hidden=False, level=step_level(solution.rules.level, team.entries))
-    return race.difference("new", "shown").verdict == "better"
+    compared = solution.compare(pair, hidden=False, level=step_level(solution.rules.level, team.entries))
+    return compared.difference("new", "shown").verdict == "better"
 
 
 def _news(team: Team, limit: int, public: Estimate | None) -> str:
@@ -213,13 +213,16 @@ def _final_board(
         scores, ranks = {first: replace(alone.estimate(), model=first)}, [Rank(first, None, main.name, 1, 1)]
         result = replace(empty, summary=f"Only {first} took part. {alone.summary}", findings=alone.findings)
     else:
-        race = solution.compare(entries, hidden=True, level=solution.rules.level)
-        scores, ranks = {str(e.model): e for e in race.estimates if e.metric == main.name}, list(race.ranks)
+        compared = solution.compare(entries, hidden=True, level=solution.rules.level)
+        scores, ranks = (
+            {str(e.model): e for e in compared.estimates if e.metric == main.name},
+            list(compared.ranks),
+        )
         top = max(scores, key=lambda team: main.merit(scores[team].value))
-        gaps = tuple(g if g.versus == top else -g for g in race.differences if top in (g.model, g.versus))
+        gaps = tuple(g if g.versus == top else -g for g in compared.differences if top in (g.model, g.versus))
         # The second line says how many more rows would settle it, and a closed contest gets none.
         result = replace(
-            empty, summary=race.summary.partition("\n")[0], findings=race.findings, differences=gaps
+            empty, summary=compared.summary.partition("\n")[0], findings=compared.findings, differences=gaps
         )
     places = {rank.model: (rank.best, rank.worst) for rank in ranks}
     # A team without a score has no claim to any place.

@@ -108,40 +108,40 @@ class ContestSetup:
     lines: bool = False
 
 
-def make_solution(name: str, table: Table, design: ContestSetup, findings: list[Finding]) -> Solution:
+def make_solution(name: str, table: Table, setup: ContestSetup, findings: list[Finding]) -> Solution:
     findings += table.findings
-    id_name = design.ids or next(iter(usual_columns(table, "ids")), None)
+    id_name = setup.ids or next(iter(usual_columns(table, "ids")), None)
     if id_name is None:
         raise InputError(
             f"Entries are joined to the solution by id. Name that column with {option('ids')}. The columns of "
             f"{table.source} are {listed(table.names, 20)}."
         )
     align(table, table, id_name)
-    truth = _truth(table, design, id_name, findings)
-    dataset = _checked(table, truth, design)
+    truth = _truth(table, setup, id_name, findings)
+    dataset = _checked(table, truth, setup)
     findings += dataset.findings
     schema = dataset.schema
-    costs = None if design.costs is None else cost_matrix(design.costs, schema).tolist()
-    if costs is not None and _named(design.metric).metric.unit != "cost":
+    costs = None if setup.costs is None else cost_matrix(setup.costs, schema).tolist()
+    if costs is not None and _named(setup.metric).metric.unit != "cost":
         raise InputError(
-            f"{option('costs')} would go unused, since the metric is {design.metric}. Leave it out."
+            f"{option('costs')} would go unused, since the metric is {setup.metric}. Leave it out."
         )
     positive = None if schema.positive is None else schema.classes[schema.positive]
     rules = Rules(
         name,
-        design.metric,
+        setup.metric,
         schema.task,
         id_name,
-        design.limit,
-        design.level,
+        setup.limit,
+        setup.level,
         schema.classes,
         positive,
         costs,
-        design.lines,
+        setup.lines,
     )
     columns = {
         "id": table.column(id_name).text(),
-        "hidden": hidden_rows(table, dataset, design.hidden, design.random_state),
+        "hidden": hidden_rows(table, dataset, setup.hidden, setup.random_state),
         "truth": None if truth is None else _stored_truth(truth, dataset),
         "groups": None if dataset.groups is None else dataset.groups.codes,
         "weight": dataset.weights,
@@ -176,14 +176,14 @@ def _first(truth: pl.Series) -> pl.Series:
     return truth.list.first() if truth.dtype.is_nested() else truth
 
 
-def _truth(table: Table, design: ContestSetup, id_name: str, findings: list[Finding]) -> Column | None:
-    if _named(design.metric).metric.needs == "grades":
-        if design.y_true is not None:
+def _truth(table: Table, setup: ContestSetup, id_name: str, findings: list[Finding]) -> Column | None:
+    if _named(setup.metric).metric.needs == "grades":
+        if setup.y_true is not None:
             raise InputError(f"Entries of grades are already marked, so leave out {option('y_true')}.")
         return None
-    name = design.y_true
+    name = setup.y_true
     if name is None:
-        taken = [id_name, *design.groups, design.sample_weight or "", str(design.hidden)]
+        taken = [id_name, *setup.groups, setup.sample_weight or "", str(setup.hidden)]
         rest = [column for column in table.names if plain_name(column) not in map(plain_name, taken)]
         name = rest[0] if len(rest) == 1 else usual_column(table, "y_true", taken)
         if name is None:
@@ -192,20 +192,20 @@ def _truth(table: Table, design: ContestSetup, id_name: str, findings: list[Find
     return table.column(name, lists=True)
 
 
-def _checked(table: Table, truth: Column | None, design: ContestSetup) -> Dataset:
+def _checked(table: Table, truth: Column | None, setup: ContestSetup) -> Dataset:
     """The solution, checked as any test set is, with itself for the predictions."""
     itself = Column("y_pred", _first(truth.values)) if truth is not None and truth.holds_lists else truth
     request = Request(
         {"solution": Output(grades=np.ones(len(table))) if truth is None else Output(itself)},
         y_true=truth,
-        task=design.task,
-        implied=catalog.family(catalog.parse(design.metric)),
-        pos_label=design.pos_label,
-        classes=design.classes,
-        groups=[table.column(name) for name in design.groups] or None,
-        sample_weight=None if design.sample_weight is None else table.column(design.sample_weight),
+        task=setup.task,
+        implied=catalog.family(catalog.parse(setup.metric)),
+        pos_label=setup.pos_label,
+        classes=setup.classes,
+        groups=[table.column(name) for name in setup.groups] or None,
+        sample_weight=None if setup.sample_weight is None else table.column(setup.sample_weight),
     )
-    words = frozenset(design.classes or ())
+    words = frozenset(setup.classes or ())
     for column in (truth, request.sample_weight, *(request.groups or ())):
         if column is not None and not column.holds_lists and (absent := column.missing(words)) is not None:
             raise InputError(

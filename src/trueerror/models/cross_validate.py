@@ -11,8 +11,8 @@ import numpy as np
 from trueerror.errors import InputError
 from trueerror.models.fitting.candidates import by_name, candidate, has_grid
 from trueerror.models.fitting.checks import about_the_models
-from trueerror.models.fitting.run import Fit, Runs, refit, run
-from trueerror.models.inputs.problem import Call, Problem
+from trueerror.models.fitting.run import Fit, FitResults, fit_folds, refit
+from trueerror.models.inputs.problem import FitArguments, Problem
 from trueerror.models.leakage.split_checks import leaks_in_words
 from trueerror.models.splitting.plans import FoldPlan, make_plan
 from trueerror.models.validation import checks
@@ -81,107 +81,111 @@ def cross_validate(
         raise InputError(
             "A model comes with a grid, which cross_validate does not search. Use te.tune or te.select."
         )
-    call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
+    call = FitArguments(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
     problem = Problem.of(given.values(), X, y, call)
     plan = make_plan(cv, problem)
     ready = {name: candidate(model, problem).model for name, model in given.items()}
-    runs = run(problem, ready, plan.sides, "Cross-validating", keep=final == "nearest")
-    runs.require_one()
-    sheet = ScoredFolds(problem, plan, runs.fits)
+    fitted = fit_folds(problem, ready, plan.sides, "Cross-validating", keep=final == "nearest")
+    fitted.require_one()
+    scored = ScoredFolds(problem, plan, fitted.fits)
     findings = [
         *checks.about_the_data(problem, plan),
-        *about_the_models(problem, plan, given, runs.fits),
+        *about_the_models(problem, plan, given, fitted.fits),
     ]
-    result = report(sheet, runs, findings)
+    result = report(scored, fitted, findings)
     if final is None:
         return result
     chosen = str(result.chosen)
     if final == "nearest":
-        model, words = _nearest_the_mean(sheet, chosen)
+        model, words = _nearest_the_mean(scored, chosen)
     else:
         model, words = refit(problem, ready[chosen], plan.rows, chosen), "refitted on all the training rows"
     return replace(result, model=model, settings=result.settings | {"final_model": f"{chosen}, {words}"})
 
 
-def _nearest_the_mean(sheet: ScoredFolds, name: str) -> tuple[Any, str]:
-    distances = np.abs(sheet.values(name, sheet.main) - sheet.estimate(name, sheet.main).value)
+def _nearest_the_mean(scored: ScoredFolds, name: str) -> tuple[Any, str]:
+    distances = np.abs(scored.values(name, scored.main) - scored.estimate(name, scored.main).value)
     place = int(np.nan_to_num(distances, nan=np.inf).argmin())
-    return sheet.fits[name][place].model, f"from fold {place + 1}, the nearest to the mean"
+    return scored.fits[name][place].model, f"from fold {place + 1}, the nearest to the mean"
 
 
-def report(sheet: ScoredFolds, runs: Runs, findings: Sequence[Finding]) -> CrossValidation:
+def report(scored: ScoredFolds, fitted: FitResults, findings: Sequence[Finding]) -> CrossValidation:
     """All of a cross-validation but its final model."""
-    plan, names, measures = sheet.plan, tuple(sheet.fits), sheet.measures
-    parts, pooled = scored_parts(sheet)
-    parts["findings"] = tuple(dict.fromkeys((*runs.findings(), *findings, *parts["findings"])))
+    plan, names, measures = scored.plan, tuple(scored.fits), scored.measures
+    parts, pooled = scored_parts(scored)
+    parts["findings"] = tuple(dict.fromkeys((*fitted.findings(), *findings, *parts["findings"])))
     if len(names) > 1:
-        race = comparison(parts, names, twins=twins(sheet.card.setting.dataset.models))
-        parts = {field.name: getattr(race, field.name) for field in fields(race)}
+        compared = comparison(parts, names, twins=twins(scored.card.setting.dataset.models))
+        parts = {field.name: getattr(compared, field.name) for field in fields(compared)}
     else:
         lines = (parts[key] for key in ("estimates", "baselines", "versus_baseline"))
         parts |= {"summary": evaluation_summary(parts["metrics"][0], *lines), "models": names}
     result = CrossValidation(
         **parts,
-        folds=tuple(plan.describe(sheet.problem.design)),
+        folds=tuple(plan.describe(scored.problem.design)),
         fold_scores=tuple(
             FoldScores(
-                name, m.name, sheet.values(name, m).tolist(), sheet.values(name, m, "training").tolist()
+                name, m.name, scored.values(name, m).tolist(), scored.values(name, m, "training").tolist()
             )
             for m in measures
             for name in names
         ),
         pooled_estimates=pooled,
         training_estimates=tuple(
-            sheet.estimate(name, measure, "training") for measure in measures for name in names
+            scored.estimate(name, measure, "training") for measure in measures for name in names
         ),
         fit_seconds={
-            name: float(np.mean([fit.seconds for fit in fits])) for name, fits in sheet.fits.items()
+            name: float(np.mean([fit.seconds for fit in fits])) for name, fits in scored.fits.items()
         },
-        failed=dict(runs.failed),
-        chosen=max(names, key=sheet.merit),
-        _predictions={name: _predictions(sheet.problem, plan, fits) for name, fits in sheet.fits.items()},
+        failed=dict(fitted.failed),
+        chosen=max(names, key=scored.merit),
+        _predictions={name: _predictions(scored.problem, plan, fits) for name, fits in scored.fits.items()},
     )
     return replace(result, summary=with_caveats(_with_pooled(result), result.findings))
 
 
-def scored_parts(sheet: ScoredFolds) -> tuple[dict[str, Any], tuple[Any, ...]]:
+def scored_parts(scored: ScoredFolds) -> tuple[dict[str, Any], tuple[Any, ...]]:
     """The fields that a comparison has, as means over the folds; and the pooled estimates."""
-    plan, names, card = sheet.plan, tuple(sheet.fits), sheet.card
+    plan, names, card = scored.plan, tuple(scored.fits), scored.card
     pairs = pairs_of(names, None)
     card.pairs = pairs if plan.is_hold_out else ()
-    parts, measures = card.parts(), {measure.name: measure for measure in sheet.measures}
-    pooled = tuple(sheet.widened(line, measures[line.metric]) for line in parts["estimates"])
+    parts, measures = card.parts(), {measure.name: measure for measure in scored.measures}
+    pooled = tuple(scored.widened(line, measures[line.metric]) for line in parts["estimates"])
     parts["settings"] = {**parts["settings"], "folds": plan.words}
     findings = list(checks.of_pooled_rows(parts["findings"], plan))
     if not plan.is_hold_out:
         # A trivial model can be perfect on one class's score, which says nothing against any other model.
         is_perfect = (
-            sheet.estimate(TRIVIAL, sheet.main).value
-            == sheet.main.rule.bounds[sheet.main.metric.higher_is_better]
+            scored.estimate(TRIVIAL, scored.main).value
+            == scored.main.rule.bounds[scored.main.metric.higher_is_better]
         )
-        rivals = () if is_perfect and sheet.main.metric.of_one_class else names
+        rivals = () if is_perfect and scored.main.metric.of_one_class else names
         parts |= {
-            "estimates": tuple(sheet.estimate(name, measure) for measure in sheet.measures for name in names),
-            "baselines": tuple(sheet.estimate(TRIVIAL, measure) for measure in sheet.measures),
-            "differences": tuple(
-                gap for measure in sheet.measures for gap in sheet.differences(pairs, measure)
+            "estimates": tuple(
+                scored.estimate(name, measure) for measure in scored.measures for name in names
             ),
-            "versus_baseline": tuple(sheet.differences([(name, TRIVIAL)], sheet.main)[0] for name in rivals),
+            "baselines": tuple(scored.estimate(TRIVIAL, measure) for measure in scored.measures),
+            "differences": tuple(
+                gap for measure in scored.measures for gap in scored.differences(pairs, measure)
+            ),
+            "versus_baseline": tuple(
+                scored.differences([(name, TRIVIAL)], scored.main)[0] for name in rivals
+            ),
         }
-        findings += checks.no_better(parts["versus_baseline"], sheet.main.title)
-        findings += checks.undefined_folds(sheet)
-        findings += checks.one_row_folds(sheet, parts["estimates"], pooled)
-        findings += checks.pooled_differs(sheet, parts["estimates"], pooled)
+        findings += checks.no_better(parts["versus_baseline"], scored.main.title)
+        findings += checks.undefined_folds(scored)
+        findings += checks.one_row_folds(scored, parts["estimates"], pooled)
+        findings += checks.pooled_differs(scored, parts["estimates"], pooled)
     return parts | {"findings": tuple(findings)}, pooled
 
 
-def main_parts(sheet: ScoredFolds) -> dict[str, Any]:
+def main_parts(scored: ScoredFolds) -> dict[str, Any]:
     """For a report that shows only the main metric: no findings about the others, unless they were asked for."""
-    parts, _ = scored_parts(sheet)
-    if sheet.problem.wanted:
+    parts, _ = scored_parts(scored)
+    if scored.problem.wanted:
         return parts
     only_main = ScoredFolds(
-        replace(sheet.problem, wanted=catalog.parse(sheet.main.name)), sheet.plan, sheet.fits
+        replace(scored.problem, wanted=catalog.parse(scored.main.name)), scored.plan, scored.fits
     )
     return parts | {"findings": scored_parts(only_main)[0]["findings"]}
 

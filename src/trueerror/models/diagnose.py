@@ -12,13 +12,13 @@ from trueerror.models.cross_validate import main_parts, with_caveats
 from trueerror.models.fitting import learners
 from trueerror.models.fitting.candidates import by_name, candidate, the_only
 from trueerror.models.fitting.checks import about_the_models
-from trueerror.models.fitting.run import Fit, run
-from trueerror.models.inputs.problem import Call, Problem
+from trueerror.models.fitting.run import Fit, fit_folds
+from trueerror.models.inputs.problem import FitArguments, Problem
 from trueerror.models.inputs.split_basis import SplitBasis
-from trueerror.models.splitting.assign import deal_rows, reach_every_part
+from trueerror.models.splitting.assign import assign_rows, reach_every_part
 from trueerror.models.splitting.plans import FoldPlan, make_plan
 from trueerror.models.validation import checks
-from trueerror.models.validation.fit_verdict import LINEAR, Rival, Symptoms
+from trueerror.models.validation.fit_verdict import LINEAR, FitAssessment, ReferenceLoss
 from trueerror.models.validation.fold_scores import TRIVIAL, ScoredFolds
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import LearningPoint, Reference, beside
@@ -62,17 +62,17 @@ def diagnose(
     'underfit'
     """
     name, given = the_only(by_name(model), "diagnose")
-    call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
+    call = FitArguments(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
     problem = Problem.of([given], X, y, call)
     plan, ready = make_plan(cv, problem), candidate(given, problem).model
-    runs = run(problem, {name: ready}, plan.sides, f"Cross-validating {name}")
-    runs.require_one()
+    fitted = fit_folds(problem, {name: ready}, plan.sides, f"Cross-validating {name}")
+    fitted.require_one()
     findings = [
-        *runs.findings(),
+        *fitted.findings(),
         *checks.about_the_data(problem, plan),
-        *about_the_models(problem, plan, {name: given}, runs.fits),
+        *about_the_models(problem, plan, {name: given}, fitted.fits),
     ]
-    return examine(problem, plan, name, ready, runs.fits[name], findings)
+    return examine(problem, plan, name, ready, fitted.fits[name], findings)
 
 
 def examine(
@@ -86,16 +86,18 @@ def examine(
     alone = ScoredFolds(problem, plan, {name: fits})
     parts = main_parts(alone)
     others, unfit = _reference_fits(problem, plan, name)
-    symptoms = Symptoms(ScoredFolds(problem, plan, {name: fits, **others}), name)
-    verdict, evidence = symptoms.verdict()
+    assessment = FitAssessment(ScoredFolds(problem, plan, {name: fits, **others}), name)
+    verdict, evidence = assessment.verdict()
     curve = tuple(_learning_curve(alone, name, model))
     training, validation = alone.estimate(name, alone.main, "training"), alone.estimate(name, alone.main)
-    remedy = _remedy(verdict, evidence, symptoms) + _more_rows(verdict, curve, alone)
+    remedy = _remedy(verdict, evidence, assessment) + _more_rows(verdict, curve, alone)
     seen = beside(training.value, validation)
     scores = f"{alone.main.title} {validation} on validation rows, and {seen} on its training rows"
     openings = {"undecided": f"Cannot tell whether {name} fits well", "good": f"{name} fits well"}
     opening = openings.get(verdict, f"{name} is {verdict}")
-    summary = f"{opening}: {scores}. {_because(verdict, evidence, symptoms)}{_basis(symptoms)}\n{remedy}"
+    summary = (
+        f"{opening}: {scores}. {_because(verdict, evidence, assessment)}{_judged_on(assessment)}\n{remedy}"
+    )
     findings = (*findings, *unfit, *(f for f in parts["findings"] if f.code != "no-better-than-baseline"))
     return Diagnosis(
         summary=with_caveats(summary, findings),
@@ -107,7 +109,9 @@ def examine(
         remedy=remedy,
         training=training,
         validation=validation,
-        references=tuple(_reference(rival, symptoms) for rival in (symptoms.baseline, *symptoms.learners)),
+        references=tuple(
+            _reference(reference, assessment) for reference in (assessment.baseline, *assessment.learners)
+        ),
         learning_curve=curve,
     )
 
@@ -117,10 +121,10 @@ def _reference_fits(
 ) -> tuple[dict[str, list[Fit]], list[Finding]]:
     try:
         models = {f"reference {kind}": model for kind, model in learners.references(problem).items()}
-        runs = run(
+        fitted = fit_folds(
             problem, {k: v for k, v in models.items() if k != name}, plan.sides, "Fitting reference learners"
         )
-        fits, reasons = runs.fits, list(runs.failed.values())
+        fits, reasons = fitted.fits, list(fitted.failed.values())
     except (ValueError, TypeError, RuntimeError) as error:
         fits, reasons = {}, [str(error)]
     if not reasons:
@@ -130,35 +134,35 @@ def _reference_fits(
     return fits, [Finding("model-failed", "note" if fits else "warning", message)]
 
 
-def _reference(rival: Rival, symptoms: Symptoms) -> Reference:
-    sheet = symptoms.sheet
+def _reference(reference: ReferenceLoss, assessment: FitAssessment) -> Reference:
+    scored = assessment.scored
     validation, training = (
-        sheet.estimate(rival.name, sheet.main),
-        sheet.estimate(rival.name, sheet.main, "training"),
+        scored.estimate(reference.name, scored.main),
+        scored.estimate(reference.name, scored.main, "training"),
     )
-    role: Any = {TRIVIAL: "baseline", LINEAR: "simple"}.get(rival.name, "flexible")
-    return Reference(str(validation.model), role, training, validation, rival.verdict, rival.p_value)
+    role: Any = {TRIVIAL: "baseline", LINEAR: "simple"}.get(reference.name, "flexible")
+    return Reference(str(validation.model), role, training, validation, reference.verdict, reference.p_value)
 
 
-def _because(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
-    sheet = symptoms.sheet
+def _because(verdict: str, evidence: ReferenceLoss | None, assessment: FitAssessment) -> str:
+    scored = assessment.scored
     if evidence is None:
         if verdict == "undecided":
             return "It beats the baseline, but no reference learner could be fitted to show what is possible."
-        harmless = " Its gap to the training score does no harm." if symptoms.has_wide_gap else ""
+        harmless = " Its gap to the training score does no harm." if assessment.has_wide_gap else ""
         rivals = (
             "a forest does no better"
-            if symptoms.memorises_harmlessly and any(r.verdict == "better" for r in symptoms.learners)
+            if assessment.memorises_harmlessly and any(r.verdict == "better" for r in assessment.learners)
             else "no reference learner does much better"
         )
         return f"It beats the baseline, and {rivals}.{harmless}"
-    score = sheet.estimate(evidence.name, sheet.main)
+    score = scored.estimate(evidence.name, scored.main)
     other = f"the baseline, {score.model}" if evidence.name == TRIVIAL else f"the {evidence.name}"
     if verdict == "underfit":
         return f"Even there it falls short of what {other} scores on validation rows ({score})."
     if verdict == "overfit":
         behind = "worse" if evidence.verdict == "better" else "no better"
-        how = behind if evidence.loss < symptoms.validation else "hardly better"
+        how = behind if evidence.loss < assessment.validation else "hardly better"
         return f"What it learns there does not carry over: on validation rows it is {how} than {other} ({score})."
     if evidence.name == TRIVIAL:
         return f"These rows do not show it to be better than {other} ({score})."
@@ -167,31 +171,33 @@ def _because(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
     return f"It may be worse than {other} ({score}), but these rows cannot show it."
 
 
-def _basis(symptoms: Symptoms) -> str:
-    is_other = symptoms.measure.name != symptoms.sheet.main.name and symptoms.sheet.problem.schema.classes
-    return f" This is judged on {symptoms.measure.title}." if is_other else ""
+def _judged_on(assessment: FitAssessment) -> str:
+    is_other = (
+        assessment.measure.name != assessment.scored.main.name and assessment.scored.problem.schema.classes
+    )
+    return f" This is judged on {assessment.measure.title}." if is_other else ""
 
 
-def _remedy(verdict: str, evidence: Rival | None, symptoms: Symptoms) -> str:
-    learnable = any(rival.loss < 0.9 * symptoms.scale for rival in symptoms.learners)
-    if evidence is not None and evidence.name == TRIVIAL and symptoms.learners and not learnable:
+def _remedy(verdict: str, evidence: ReferenceLoss | None, assessment: FitAssessment) -> str:
+    learnable = any(reference.loss < 0.9 * assessment.scale for reference in assessment.learners)
+    if evidence is not None and evidence.name == TRIVIAL and assessment.learners and not learnable:
         return "No reference learner does much better than the baseline either. Look for better features, or more rows."
     if verdict != "undecided":
         return _REMEDIES[verdict]
     if evidence is None:
         return "Compare it with a simpler and a more flexible model of your own, in te.cross_validate."
     if evidence.name == TRIVIAL:
-        return f"Collect more {symptoms.sheet.problem.design.unit}s."
+        return f"Collect more {assessment.scored.problem.design.unit}s."
     return "Try a learner of that kind." if evidence.verdict == "better" else _REMEDIES[verdict]
 
 
-def _more_rows(verdict: str, curve: Sequence[LearningPoint], sheet: ScoredFolds) -> str:
+def _more_rows(verdict: str, curve: Sequence[LearningPoint], scored: ScoredFolds) -> str:
     """Whether doubling the rows has lately been worth a twentieth of the score's margin over the baseline."""
     if verdict == "undecided" or len(curve) < 3:
         return ""
     half = min(curve[:-1], key=lambda point: abs(2 * point.rows - curve[-1].rows))
-    last, sign = curve[-1].validation.value, 1 if sheet.main.metric.higher_is_better else -1
-    baseline = sheet.estimate(TRIVIAL, sheet.main).value
+    last, sign = curve[-1].validation.value, 1 if scored.main.metric.higher_is_better else -1
+    baseline = scored.estimate(TRIVIAL, scored.main).value
     if all(point.validation.low <= baseline <= point.validation.high for point in (half, curve[-1])):
         # A curve that cannot be told from the baseline moves by chance.
         return ""
@@ -206,7 +212,7 @@ def _more_rows(verdict: str, curve: Sequence[LearningPoint], sheet: ScoredFolds)
 def _learning_curve(whole: ScoredFolds, name: str, model: Any) -> Iterator[LearningPoint]:
     """On one repeat's folds, each fitted on a part of its training rows. A size that cannot be fitted is left out."""
     problem, plan = whole.problem, whole.plan.first_repeat
-    sheets, sizes = [], {_mean_size(plan)}
+    smaller_fits, sizes = [], {_mean_size(plan)}
     for share in _SHARES:
         sides = [
             (_some(problem.design, rows, share, problem.options.random_state), held)
@@ -215,28 +221,33 @@ def _learning_curve(whole: ScoredFolds, name: str, model: Any) -> Iterator[Learn
         smaller = replace(plan, sides=sides)
         if (size := _mean_size(smaller)) >= _FEWEST_ROWS and size not in sizes:
             sizes.add(size)
-            if fits := run(problem, {name: model}, sides, f"Learning curve, at {share:.0%} of the rows").fits:
-                sheets.append(ScoredFolds(problem, smaller, fits))
-    for sheet in (*sheets, ScoredFolds(problem, plan, {name: whole.fits[name][: len(plan.sides)]})):
-        training, validation = sheet.estimate(name, whole.main, "training"), sheet.estimate(name, whole.main)
-        yield LearningPoint(_mean_size(sheet.plan), training, validation)
+            if fits := fit_folds(
+                problem, {name: model}, sides, f"Learning curve, at {share:.0%} of the rows"
+            ).fits:
+                smaller_fits.append(ScoredFolds(problem, smaller, fits))
+    for scored in (*smaller_fits, ScoredFolds(problem, plan, {name: whole.fits[name][: len(plan.sides)]})):
+        training, validation = (
+            scored.estimate(name, whole.main, "training"),
+            scored.estimate(name, whole.main),
+        )
+        yield LearningPoint(_mean_size(scored.plan), training, validation)
 
 
 def _mean_size(plan: FoldPlan) -> int:
     return round(np.mean([len(training) for training, _ in plan.sides]))
 
 
-def _some(design: SplitBasis, rows: Array, share: float, seed: int) -> Array:
+def _some(basis: SplitBasis, rows: Array, share: float, seed: int) -> Array:
     """A share of these rows: the latest, whole groups, or a sample with every class."""
     rng, count = np.random.default_rng(seed), max(2, round(share * len(rows)))
-    if design.moments is not None:
-        return rows[np.argsort(design.moments[rows], kind="stable")][-count:]
-    if design.groups is not None:
-        codes = design.groups.codes[rows]
+    if basis.moments is not None:
+        return rows[np.argsort(basis.moments[rows], kind="stable")][-count:]
+    if basis.groups is not None:
+        codes = basis.groups.codes[rows]
         present = rng.permutation(np.unique(codes))
         return rows[np.isin(codes, present[: max(1, round(share * len(present)))])]
-    strata = None if design.strata is None else design.strata[rows]
-    parts = deal_rows(len(rows), strata, np.array([share, 1 - share]), rng)
+    strata = None if basis.strata is None else basis.strata[rows]
+    parts = assign_rows(len(rows), strata, np.array([share, 1 - share]), rng)
     if strata is not None:
         reach_every_part(parts, strata, 2, rng)
     return rows[parts == 0]

@@ -21,8 +21,8 @@ from trueerror.models.fitting.candidates import Candidate, by_name, candidate, e
 from trueerror.models.fitting.checks import about_the_models
 from trueerror.models.fitting.learners import usual_names
 from trueerror.models.fitting.predict import Asker
-from trueerror.models.fitting.run import Runs, refit, run
-from trueerror.models.inputs.problem import Call, Problem, take_rows
+from trueerror.models.fitting.run import FitResults, fit_folds, refit
+from trueerror.models.inputs.problem import FitArguments, Problem, take_rows
 from trueerror.models.select_summary import carried, of_the_test, summary
 from trueerror.models.splitting.plans import HOLD_OUT, FoldPlan, hold_out, make_plan, names_hold_out
 from trueerror.models.splitting.scheme import choose_scheme
@@ -83,7 +83,9 @@ def select(
     """
     _check_early(cv, ledger)
     given, shares = {} if models is None else by_name(models), checked_shares(sizes)
-    call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state, drop, missing)
+    call = FitArguments(
+        groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state, drop, missing
+    )
     whole = Problem.of(map(estimator_of, given.values()), X, y, call)
     given = given or by_name(usual_names(whole))
     candidates = {name: candidate(entry, whole) for name, entry in given.items()}
@@ -92,21 +94,21 @@ def select(
     # From here until the last step, the test rows are out of reach.
     seen = np.union1d(parts.train, parts.validation)
     problem = whole.take(seen)
-    scheme, because, plan, runs = _compare(problem, candidates, cv, np.isin(seen, parts.validation))
-    sheet = ScoredFolds(problem, plan, runs.fits)
-    race = report(sheet, runs, plan.findings)
-    searches, notes = _search(sheet, candidates, settings, str(race.chosen))
-    notes += about_the_models(problem, plan, given, runs.fits)
-    chosen = max(runs.fits, key=lambda name: _merit(name, sheet, searches, candidates[name]))
+    scheme, because, plan, fitted = _compare(problem, candidates, cv, np.isin(seen, parts.validation))
+    scored = ScoredFolds(problem, plan, fitted.fits)
+    compared = report(scored, fitted, plan.findings)
+    searches, notes = _search(scored, candidates, settings, str(compared.chosen))
+    notes += about_the_models(problem, plan, given, fitted.fits)
+    chosen = max(fitted.fits, key=lambda name: _merit(name, scored, searches, candidates[name]))
     search = searches.get(chosen)
-    winner, fits = (search.model, search.fits) if search else (candidates[chosen].model, runs.fits[chosen])
+    winner, fits = (search.model, search.fits) if search else (candidates[chosen].model, fitted.fits[chosen])
     diagnosis = examine(problem, plan, chosen, winner, fits)
     tunings = tuple(_tuning(one, candidates[name]) for name, one in searches.items())
     model = refit(problem, winner, None, chosen)
-    test = _look_once(whole, parts, model, chosen, problem.y, sheet.has_scores, call, ledger)
+    test = _test_once(whole, parts, model, chosen, problem.y, scored.has_scores, call, ledger)
     tested = whole.design.take(parts.test)
     parts = over_all_rows(parts, whole.kept, whole.rows_given, list(whole.left_out))
-    notes += [*carried([race, *tunings, diagnosis]), *of_the_test(test, whole.design)]
+    notes += [*carried([compared, *tunings, diagnosis]), *of_the_test(test, whole.design)]
     result = Selection(
         summary="",
         findings=tuple(dict.fromkeys((*parts.findings, *whole.design.findings, *notes))),
@@ -116,7 +118,7 @@ def select(
         cv=scheme,
         cv_because=because,
         test=test,
-        comparison=race,
+        comparison=compared,
         tunings=tunings,
         diagnosis=diagnosis,
         split=parts,
@@ -146,15 +148,15 @@ def _settings(candidates: Mapping[str, Candidate], seed: int) -> dict[str, list[
 
 
 def _search(
-    sheet: ScoredFolds, candidates: Mapping[str, Candidate], settings: Mapping[str, Any], leader: str
+    scored: ScoredFolds, candidates: Mapping[str, Candidate], settings: Mapping[str, Any], leader: str
 ) -> tuple[dict[str, Search], list[Finding]]:
     """Tune the leader, and each model with the user's grid. One whose search fails competes as it was given."""
     searches, findings = {}, []
-    for name in sheet.fits:
+    for name in scored.fits:
         if name in settings and (candidates[name].own_grid or name == leader):
             try:
                 searches[name] = Search.of(
-                    sheet.problem, sheet.plan, name, candidates[name].model, settings[name]
+                    scored.problem, scored.plan, name, candidates[name].model, settings[name]
                 )
             except InputError as error:
                 findings.append(Finding("model-failed", "warning", f"{name!r} competes untuned. {error}"))
@@ -163,7 +165,7 @@ def _search(
 
 def _compare(
     problem: Problem, candidates: Mapping[str, Candidate], cv: Any, held: Array
-) -> tuple[str, str, FoldPlan, Runs]:
+) -> tuple[str, str, FoldPlan, FitResults]:
     """The scheme, why it was chosen, its folds, and every model's fits on them."""
     models = {name: one.model for name, one in candidates.items()}
 
@@ -174,10 +176,10 @@ def _compare(
             else make_plan(HOLD_OUT, problem)
         )
 
-    pilots: list[Runs] = []
+    pilots: list[FitResults] = []
 
     def seconds_a_fold() -> float:
-        pilots.append(run(problem, models, part().sides, "Timing the models"))
+        pilots.append(fit_folds(problem, models, part().sides, "Timing the models"))
         return sum(fits[0].cost for fits in pilots[0].fits.values())
 
     because = ""
@@ -186,19 +188,21 @@ def _compare(
         because += f" To repeat it, pass cv={cv!r} / --cv {cv}."
     is_part = names_hold_out(cv)
     plan = part() if is_part else make_plan(cv, problem)
-    runs = pilots[0] if is_part and pilots else run(problem, models, plan.sides, "Comparing the models")
-    runs.require_one()
-    return str(cv), because, plan, runs
+    fitted = (
+        pilots[0] if is_part and pilots else fit_folds(problem, models, plan.sides, "Comparing the models")
+    )
+    fitted.require_one()
+    return str(cv), because, plan, fitted
 
 
-def _merit(name: str, sheet: ScoredFolds, searches: Mapping[str, Search], one: Candidate) -> float:
+def _merit(name: str, scored: ScoredFolds, searches: Mapping[str, Search], one: Candidate) -> float:
     """A model competes with its best setting. A standard learner keeps the lead that earned it its tuning."""
     if name not in searches:
-        return sheet.merit(name)
+        return scored.merit(name)
     search = searches[name]
-    best = search.runs.fits[str(search.best)]
-    tuned = ScoredFolds(sheet.problem, sheet.plan, sheet.fits | {name: best}).merit(name)
-    return tuned if one.own_grid else max(tuned, sheet.merit(name))
+    best = search.fitted.fits[str(search.best)]
+    tuned = ScoredFolds(scored.problem, scored.plan, scored.fits | {name: best}).merit(name)
+    return tuned if one.own_grid else max(tuned, scored.merit(name))
 
 
 def _tuning(search: Search, one: Candidate) -> Tuning:
@@ -211,17 +215,24 @@ def _tuning(search: Search, one: Candidate) -> Tuning:
     return replace(result, findings=tuple(findings))
 
 
-def _look_once(
-    whole: Problem, parts: Split, model: Any, name: str, seen: Array, scored: bool, call: Call, ledger: Any
+def _test_once(
+    whole: Problem,
+    parts: Split,
+    model: Any,
+    name: str,
+    seen: Array,
+    scored: bool,
+    call: FitArguments,
+    ledger: Any,
 ) -> Evaluation:
-    schema, design = whole.schema, whole.design.take(parts.test)
+    schema, basis = whole.schema, whole.design.take(parts.test)
     try:
         rows = Asker.of(whole).rows(model, take_rows(whole.X, parts.test), whole.truth[parts.test], seen)
     except Exception as error:
         raise InputError(f"{name!r} was chosen, but failed on the test rows: {error}") from error
     pred = np.array(schema.labels)[rows.pred] if schema.classes else rows.pred
     test = evaluate(
-        design.target,
+        basis.target,
         as_column(pred, "y_pred", name),
         y_score=rows.score if scored and len(rows.score) else None,
         metrics=call.metrics,
@@ -229,7 +240,7 @@ def _look_once(
         pos_label=None if schema.positive is None else schema.labels[schema.positive],
         classes=list(schema.labels) or None,
         costs=call.costs,
-        groups=list(design.group_columns) or None,
+        groups=list(basis.group_columns) or None,
         level=call.level,
         random_state=call.random_state,
         ledger=None if ledger is None else AfterSplit(ledger, parts.fingerprint),

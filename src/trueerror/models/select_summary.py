@@ -32,9 +32,9 @@ def carried(steps: Sequence[Result]) -> Iterator[Finding]:
             yield finding
 
 
-def of_the_test(test: Evaluation, design: SplitBasis) -> Iterator[Finding]:
+def of_the_test(test: Evaluation, basis: SplitBasis) -> Iterator[Finding]:
     yield from (replace(f, message=f"in the test part, {f.message}") for f in test.findings)
-    if design.time is not None:
+    if basis.time is not None:
         message = (
             "the test interval takes its rows as independent. Where errors run in spells, it is too narrow."
         )
@@ -59,9 +59,9 @@ def _test_groups(tested: SplitBasis) -> str:
 
 
 def _lead(result: Selection) -> str:
-    race, chosen = result.comparison, result.chosen
-    others = [name for name in race.models if name != chosen]
-    if tied := [name for name in others if race.difference(chosen, name).verdict != "better"]:
+    compared, chosen = result.comparison, result.chosen
+    others = [name for name in compared.models if name != chosen]
+    if tied := [name for name in others if compared.difference(chosen, name).verdict != "better"]:
         return f"{'Before tuning, it' if result.tunings else 'It'} was not clearly ahead of {joined(tied)}."
     return f"It was clearly ahead of {joined(others)}." if others else ""
 

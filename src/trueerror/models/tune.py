@@ -15,8 +15,8 @@ from trueerror.models.fitting import grids
 from trueerror.models.fitting.candidates import by_name, candidate, the_only
 from trueerror.models.fitting.checks import about_the_models
 from trueerror.models.fitting.grids import Setting
-from trueerror.models.fitting.run import Fit, Runs, refit, run, run_each
-from trueerror.models.inputs.problem import Call, Problem
+from trueerror.models.fitting.run import Fit, FitResults, fit_each, fit_folds, refit
+from trueerror.models.inputs.problem import FitArguments, Problem
 from trueerror.models.splitting.plans import FoldPlan, make_plan, own_folds, usual_folds
 from trueerror.models.validation import checks
 from trueerror.models.validation.fold_scores import ScoredFolds
@@ -70,7 +70,7 @@ def tune(
     {'max_depth': 3}
     """
     name, given = the_only(by_name(model), "tune")
-    call = Call(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
+    call = FitArguments(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
     problem = Problem.of([given], X, y, call)
     ready = candidate((given, grids.as_grids(grid)), problem)
     settings = grids.settings_of(ready.grid, ready.model, samples, problem.options.random_state)
@@ -100,8 +100,8 @@ class Search:
     name: str
     base: Any
     settings: Sequence[Setting]
-    runs: Runs
-    sheet: ScoredFolds
+    fitted: FitResults
+    scored: ScoredFolds
     best: int
     tied: list[int]
     chosen: int
@@ -111,43 +111,43 @@ class Search:
         cls, problem: Problem, plan: FoldPlan, name: str, model: Any, settings: Sequence[Setting]
     ) -> Search:
         models = configured(name, model, settings, problem.options.random_state)
-        runs = run(problem, models, plan.sides, f"Tuning {name}")
-        if not runs.fits:
+        fitted = fit_folds(problem, models, plan.sides, f"Tuning {name}")
+        if not fitted.fits:
             raise InputError(
-                f"Every setting of {name!r} failed, such as {grids.in_words(settings[0])}: {runs.failed['0']}"
+                f"Every setting of {name!r} failed, such as {grids.in_words(settings[0])}: {fitted.failed['0']}"
             )
-        sheet = ScoredFolds(problem, plan, runs.fits)
-        best = max(runs.fits, key=sheet.merit)
-        if reason := sheet.estimate(best, sheet.main).undefined_because:
+        scored = ScoredFolds(problem, plan, fitted.fits)
+        best = max(fitted.fits, key=scored.merit)
+        if reason := scored.estimate(best, scored.main).undefined_because:
             raise InputError(
-                f"Cannot tune on {sheet.main.title}, which is undefined: {reason}. Use fewer folds, or another metric."
+                f"Cannot tune on {scored.main.title}, which is undefined: {reason}. Use fewer folds, or another metric."
             )
-        tied = _tied_with(best, sheet)
-        chosen = min(tied, key=lambda key: (round(_gap(key, sheet), 12), -sheet.merit(key)))
-        return cls(name, model, settings, runs, sheet, int(best), [int(key) for key in tied], int(chosen))
+        tied = _tied_with(best, scored)
+        chosen = min(tied, key=lambda key: (round(_gap(key, scored), 12), -scored.merit(key)))
+        return cls(name, model, settings, fitted, scored, int(best), [int(key) for key in tied], int(chosen))
 
     @property
     def model(self) -> Any:
-        return fresh(self.base, self.sheet.problem.options.random_state, self.settings[self.chosen])
+        return fresh(self.base, self.scored.problem.options.random_state, self.settings[self.chosen])
 
     @property
     def fits(self) -> list[Fit]:
-        return self.runs.fits[str(self.chosen)]
+        return self.fitted.fits[str(self.chosen)]
 
     def report(self, findings: Sequence[Finding] = (), nested: Estimate | None = None) -> Tuning:
         trials = tuple(self._trial(place, params) for place, params in enumerate(grids.shown(self.settings)))
-        parts = main_parts(ScoredFolds(self.sheet.problem, self.sheet.plan, {self.name: self.fits}))
+        parts = main_parts(ScoredFolds(self.scored.problem, self.scored.plan, {self.name: self.fits}))
         labelled = {
             str(place): f"{self.name} with {grids.in_words(trial.params)}"
             for place, trial in enumerate(trials)
         }
         # The settings that were not chosen matter only where they failed, and a few of those make the point.
-        runs = Runs(
+        fitted = FitResults(
             {labelled[str(self.chosen)]: self.fits},
-            {labelled[key]: reason for key, reason in list(self.runs.failed.items())[:3]},
+            {labelled[key]: reason for key, reason in list(self.fitted.failed.items())[:3]},
         )
         findings = (
-            *runs.findings(),
+            *fitted.findings(),
             *findings,
             *grids.edges(trials, self.best, self.name),
             *parts["findings"],
@@ -166,10 +166,13 @@ class Search:
         )
 
     def _trial(self, place: int, params: Setting) -> Trial:
-        key, sheet = str(place), self.sheet
-        if key in self.runs.failed:
-            return Trial(params, None, None, failed_because=self.runs.failed[key])
-        training, validation = sheet.estimate(key, sheet.main, "training"), sheet.estimate(key, sheet.main)
+        key, scored = str(place), self.scored
+        if key in self.fitted.failed:
+            return Trial(params, None, None, failed_because=self.fitted.failed[key])
+        training, validation = (
+            scored.estimate(key, scored.main, "training"),
+            scored.estimate(key, scored.main),
+        )
         return Trial(
             params,
             replace(training, model=self.name),
@@ -178,12 +181,12 @@ class Search:
         )
 
     def _summary(self, trials: Sequence[Trial], nested: Estimate | None) -> str:
-        chosen, best, title = trials[self.chosen], trials[self.best], self.sheet.main.title
+        chosen, best, title = trials[self.chosen], trials[self.best], self.scored.main.title
         tried = counted(len(trials), "setting")
         lines = [f"Chose {grids.in_words(chosen.params)} from {tried}: {title} {chosen.validation}."]
         if self.chosen != self.best:
-            gaps = (_gap(str(place), self.sheet) for place in (self.chosen, self.best))
-            own, other = (beside(gap, self.sheet.estimate(str(self.best), self.sheet.main)) for gap in gaps)
+            gaps = (_gap(str(place), self.scored) for place in (self.chosen, self.best))
+            own, other = (beside(gap, self.scored.estimate(str(self.best), self.scored.main)) for gap in gaps)
             lines[0] += (
                 f" It is tied with the best, {grids.in_words(best.params)} ({best.validation}), and has the "
                 f"smallest gap between training and validation: {own} against {other}."
@@ -199,25 +202,25 @@ class Search:
         return "\n".join(lines)
 
 
-def _gap(key: str, sheet: ScoredFolds) -> float:
-    gap = abs(sheet.estimate(key, sheet.main, "training").value - sheet.estimate(key, sheet.main).value)
+def _gap(key: str, scored: ScoredFolds) -> float:
+    gap = abs(scored.estimate(key, scored.main, "training").value - scored.estimate(key, scored.main).value)
     return np.inf if np.isnan(gap) else gap
 
 
-def _tied_with(best: str, sheet: ScoredFolds) -> list[str]:
+def _tied_with(best: str, scored: ScoredFolds) -> list[str]:
     """Not clearly worse than the best, and within a standard error of it.
 
     The first alone would tie a useless setting where the folds are few, and such a setting has no gap at all.
     """
     # ROC AUC cannot see probabilities that are squashed flat, so by default the Brier score has a say too.
-    guards = [] if sheet.problem.wanted else [m for m in sheet.measures if m.name == "brier"]
-    near = [key for key in sheet.fits if key != best]
-    for measure in (sheet.main, *guards):
-        top, error = sheet.estimate(best, measure).value, sheet.standard_error(best, measure)
+    guards = [] if scored.problem.wanted else [m for m in scored.measures if m.name == "brier"]
+    near = [key for key in scored.fits if key != best]
+    for measure in (scored.main, *guards):
+        top, error = scored.estimate(best, measure).value, scored.standard_error(best, measure)
         sign = 1 if measure.metric.higher_is_better else -1
-        near = [key for key in near if not sign * (top - sheet.estimate(key, measure).value) > error]
-    p_values = sheet.gap([(key, best) for key in near], sheet.main).p_value[:, 0].tolist() if near else []
-    least = 1 - sheet.problem.options.level
+        near = [key for key in near if not sign * (top - scored.estimate(key, measure).value) > error]
+    p_values = scored.gap([(key, best) for key in near], scored.main).p_value[:, 0].tolist() if near else []
+    least = 1 - scored.problem.options.level
     return [best, *(key for key, p_value in zip(near, p_values, strict=True) if p_value >= least)]
 
 
@@ -234,8 +237,8 @@ def _nested(problem: Problem, plan: FoldPlan, name: str, model: Any, settings: S
                 f"The training rows of fold {number} are too few for nested folds. {error}"
             ) from None
         tasks.append((Search.of(inside, inner, f"{name} in fold {number}", model, settings).model, sides))
-    fits = run_each(problem, tasks, "Scoring the nested choices")
+    fits = fit_each(problem, tasks, "Scoring the nested choices")
     if failure := next((fit for fit in fits if isinstance(fit, str)), None):
         raise InputError(f"A setting that nested folds chose for {name!r} then failed: {failure}")
-    sheet = ScoredFolds(problem, outer, {name: [fit for fit in fits if isinstance(fit, Fit)]})
-    return sheet.estimate(name, sheet.main)
+    scored = ScoredFolds(problem, outer, {name: [fit for fit in fits if isinstance(fit, Fit)]})
+    return scored.estimate(name, scored.main)

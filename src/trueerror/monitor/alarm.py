@@ -44,27 +44,27 @@ class Alarm(NamedTuple):
 
 
 def find_alarm(
-    watch: WindowScores, measure: Measure, test: Estimate, result: Evaluation | None, horizon: int
+    windowed: WindowScores, measure: Measure, test: Estimate, result: Evaluation | None, horizon: int
 ) -> Alarm:
     """``test`` is the score to keep up, and ``result`` the evaluation that it came from, if that is known."""
-    filled, windows = np.flatnonzero(watch.labelled), np.arange(len(watch.labelled))
-    ends = _step_ends(watch.labelled[filled])
+    filled, windows = np.flatnonzero(windowed.labelled), np.arange(len(windowed.labelled))
+    ends = _step_ends(windowed.labelled[filled])
     if not len(ends):
         return Alarm(np.zeros(len(windows)), np.zeros(0, dtype=bool))
     firsts, lasts = filled[np.append(0, ends[:-1] + 1)], filled[ends]
     # The textbook methods are for reporting; the rate of false alarms rests on the default one.
-    options, chance = replace(watch.options, method="auto"), 1 - watch.options.level
+    options, chance = replace(windowed.options, method="auto"), 1 - windowed.options.level
     if (firsts == lasts).all() and len(filled) <= len(ends) + 1:
-        steps, found = watch.windows, watch.in_windows(measure, options)
+        steps, found = windowed.windows, windowed.in_windows(measure, options)
     else:
         step_of = np.searchsorted(lasts, windows)
-        steps = watch.sliced(step_of[watch.codes], step_of[filled[-1]] + 1)
+        steps = windowed.sliced(step_of[windowed.codes], step_of[filled[-1]] + 1)
         found = scored(measure, steps, options)
     shortfalls = _shortfalls(found, test, options.tail)[: len(ends)]
     changes = [cusum.watch(shortfalls, horizon, chance)]
     if measure.metric.needs == "labels" and (undefined := np.isnan(found.value)).any():
-        recalls = least_recalls(watch.dataset.schema.classes, result, options.tail)
-        unlikely = surprises(measure, steps.whole[watch.model], undefined, recalls)[: len(ends)]
+        recalls = least_recalls(windowed.dataset.schema.classes, result, options.tail)
+        unlikely = surprises(measure, steps.whole[windowed.model], undefined, recalls)[: len(ends)]
         changes.append(cusum.streak(unlikely, horizon, chance / len(recalls)))
     # A window that completes no step keeps the evidence of the step before it.
     evidence = np.append(0.0, np.max([change.evidence for change in changes], axis=0))

@@ -21,7 +21,7 @@ from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
 from trueerror.io.table import Table
 from trueerror.monitor.labels import labels_so_far, late_labels, usual_truth
-from trueerror.monitor.windows import Size, Windows, moments
+from trueerror.monitor.windows import Windows, WindowSize, moments
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.tasks.prepare import from_roles
@@ -42,7 +42,7 @@ class Log:
     labelled: Array | None
 
 
-def read_log(request: Request, time: Any, size: Size, labels: Any, known_classes: Sequence[str]) -> Log:
+def read_log(request: Request, time: Any, size: WindowSize, labels: Any, known_classes: Sequence[str]) -> Log:
     """``request`` has one output, under the name None, and its ``data`` is a table or None."""
     findings = [] if request.data is None else list(request.data.findings)
     roles, pending = _columns(request, labels, findings)
@@ -131,7 +131,7 @@ def _time_not_used(table: Table) -> Iterator[Finding]:
     for name in filter(_TIME_NAME.search, table.names):
         with suppress(InputError):
             column = table.column(name).take(some)
-            if column.missing() is None and (times := moments(column, Size(1, 1))).dtype.kind == "M":
+            if column.missing() is None and (times := moments(column, WindowSize(1, 1))).dtype.kind == "M":
                 in_order[name] = (times[1:] >= times[:-1]).all()
     if in_order and not any(in_order.values()):
         message = (

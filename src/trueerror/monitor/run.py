@@ -112,9 +112,9 @@ def monitor(
         raise InputError(
             f"{option('by')} names a column 'window', as the monitor's own slices are named. Rename it."
         )
-    watch, output = WindowScores(log, options), request.outputs[None]
+    windowed, output = WindowScores(log, options), request.outputs[None]
     matrix = None if costs is None else cost_matrix(costs, log.dataset.schema)
-    setting = Setting(watch.dataset, matrix, output.y_pred is None and output.y_score is not None)
+    setting = Setting(windowed.dataset, matrix, output.y_pred is None and output.y_score is not None)
     settings = {
         "window": size.name,
         "horizon": int(horizon),
@@ -124,7 +124,7 @@ def monitor(
     }
     # An undefined score is a NaN that is reported with its reason, so NumPy need not warn of one.
     with np.errstate(all="ignore"):
-        return _result(watch, catalog.settle(wanted, setting), setting, reference, settings, notes)
+        return _result(windowed, catalog.settle(wanted, setting), setting, reference, settings, notes)
 
 
 def _unused(ledger: Any, client: Any) -> Iterator[Finding]:
@@ -136,50 +136,50 @@ def _unused(ledger: Any, client: Any) -> Iterator[Finding]:
 
 
 def _result(
-    watch: WindowScores,
+    windowed: WindowScores,
     measures: Sequence[Measure],
     setting: Setting,
     reference: ReferenceResult,
     settings: dict[str, Any],
     notes: list[Finding],
 ) -> Monitoring:
-    main, log, horizon = measures[0], watch.log, settings["horizon"]
-    test = reference.score(main, setting, watch.has_labels)
-    notes = [*notes, *log.dataset.findings, *_checked(watch, measures)]
-    alarm = find_alarm(watch, main, test, reference.result, horizon)
-    shift = find_shift(log, reference.result, horizon, watch.options.level)
-    estimates = (*watch.overall(measures), *watch.by_window(measures))
+    main, log, horizon = measures[0], windowed.log, settings["horizon"]
+    test = reference.score(main, setting, windowed.has_labels)
+    notes = [*notes, *log.dataset.findings, *_checked(windowed, measures)]
+    alarm = find_alarm(windowed, main, test, reference.result, horizon)
+    shift = find_shift(log, reference.result, horizon, windowed.options.level)
+    estimates = (*windowed.overall(measures), *windowed.by_window(measures))
     result = Monitoring(
         summary="",
         estimates=estimates,
-        differences=(watch.difference(main, estimates[0], test),),
+        differences=(windowed.difference(main, estimates[0], test),),
         metrics=tuple(map(catalog.described, measures)),
         data=replace(describe(log.dataset), fingerprint=None, design_fingerprint=None),
         settings=settings,
         alarm=alarm.window is not None,
         test_score=test,
-        timeline=watch.timeline(main, test, alarm.evidence),
+        timeline=windowed.timeline(main, test, alarm.evidence),
         alarm_window=alarm.window,
         drop_window=alarm.drop_window,
-        since_drop=None if alarm.drop_window is None else watch.since(main, alarm.drop_window - 1),
+        since_drop=None if alarm.drop_window is None else windowed.since(main, alarm.drop_window - 1),
         shift_window=None if shift is None else shift.place + 1,
-        missing_labels=int((log.windows.sizes - watch.labelled).sum()),
+        missing_labels=int((log.windows.sizes - windowed.labelled).sum()),
     )
     notes += [
-        *verdict.findings(result, watch, alarm, reference.data),
+        *verdict.findings(result, windowed, alarm, reference.data),
         *([] if shift is None else [shift.finding]),
     ]
     return replace(
-        result, summary=verdict.summary(result, watch, alarm), findings=tuple(dict.fromkeys(notes))
+        result, summary=verdict.summary(result, windowed, alarm), findings=tuple(dict.fromkeys(notes))
     )
 
 
-def _checked(watch: WindowScores, measures: Sequence[Measure]) -> list[Finding]:
+def _checked(windowed: WindowScores, measures: Sequence[Measure]) -> list[Finding]:
     """Refuse an alarm that could never sound, and pass on what the metrics have to say."""
     found = [finding for measure in measures for finding in measure.rule.findings]
-    if not watch.has_labels:
+    if not windowed.has_labels:
         return found
-    sample, method = watch.windows.whole[watch.model], watch.options.method
+    sample, method = windowed.windows.whole[windowed.model], windowed.options.method
     if reason := unavailable(measures[0], sample):
         raise InputError(f"Cannot watch {measures[0].title}, as {reason}. Give the output as it was tested.")
     if method != "auto" and (others := [m.name for m in measures if not applies(method, m, sample)]):

@@ -17,9 +17,9 @@ from trueerror.stats.intervals.rules import FEW_UNITS
 from trueerror.wording import option
 
 
-def summary(result: Monitoring, watch: WindowScores, alarm: Alarm) -> str:
-    parts = [_sounded(result, watch, alarm) if result.alarm else _quiet(result, watch, alarm)]
-    if watch.has_labels and result.missing_labels:
+def summary(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> str:
+    parts = [_sounded(result, windowed, alarm) if result.alarm else _quiet(result, windowed, alarm)]
+    if windowed.has_labels and result.missing_labels:
         parts.append(
             f"{counted(result.missing_labels, 'label')} {'is' if result.missing_labels == 1 else 'are'} missing."
         )
@@ -28,13 +28,13 @@ def summary(result: Monitoring, watch: WindowScores, alarm: Alarm) -> str:
     return " ".join(parts)
 
 
-def _sounded(result: Monitoring, watch: WindowScores, alarm: Alarm) -> str:
+def _sounded(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> str:
     assert alarm.window is not None
     assert alarm.drop_window is not None
     title, test, start = (
         result.metrics[0].title,
         result.test_score,
-        watch.log.windows.name(alarm.drop_window - 1),
+        windowed.log.windows.name(alarm.drop_window - 1),
     )
     later = f", and the alarm sounded in window {alarm.window:,}" if alarm.window > alarm.drop_window else ""
     if not alarm.stuck:
@@ -42,8 +42,8 @@ def _sounded(result: Monitoring, watch: WindowScores, alarm: Alarm) -> str:
             f"Alarm: {title} got worse in {start}{later}. Since the drop it is {result.since_drop}, against {test} "
             "on the test set."
         )
-    rows = watch.dataset.models[watch.model][
-        (watch.codes >= alarm.drop_window - 1) & (watch.codes < alarm.window)
+    rows = windowed.dataset.models[windowed.model][
+        (windowed.codes >= alarm.drop_window - 1) & (windowed.codes < alarm.window)
     ]
     unpredicted = np.bincount(rows.truth[~np.isin(rows.truth, rows.pred)], minlength=len(rows.schema.classes))
     positive = rows.schema.positive
@@ -54,13 +54,13 @@ def _sounded(result: Monitoring, watch: WindowScores, alarm: Alarm) -> str:
     )
 
 
-def _quiet(result: Monitoring, watch: WindowScores, alarm: Alarm) -> str:
+def _quiet(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> str:
     title = result.metrics[0].title
-    if not watch.has_labels:
+    if not windowed.has_labels:
         return (
             f"No labels have come for the {counted(result.missing_labels, 'row')}, so there is no score yet."
         )
-    if (labelled := int(watch.labelled.sum())) < FEWEST_IN_STEP:
+    if (labelled := int(windowed.labelled.sum())) < FEWEST_IN_STEP:
         return (
             f"Too early to tell: {counted(labelled, 'label')} so far, and the alarm needs {FEWEST_IN_STEP}."
         )
@@ -74,25 +74,25 @@ def _quiet(result: Monitoring, watch: WindowScores, alarm: Alarm) -> str:
         return f"No alarm, but {which} windows could not be judged, so a drop there could be missed. {scores}"
     if result.differences[0].verdict == "worse":
         scores += " That is worse, though not by enough for an alarm that allows for repeated looks."
-    return f"No alarm in {counted(len(watch.labelled), 'window')}. {scores}"
+    return f"No alarm in {counted(len(windowed.labelled), 'window')}. {scores}"
 
 
 def findings(
-    result: Monitoring, watch: WindowScores, alarm: Alarm, test: DataInfo | None
+    result: Monitoring, windowed: WindowScores, alarm: Alarm, test: DataInfo | None
 ) -> Iterator[Finding]:
-    yield from _missing(result, watch)
-    if watch.has_labels:
-        yield from () if alarm.stuck else _undefined(result, watch, alarm)
-        yield from _small_windows(watch)
-        yield from _groups(watch, test)
+    yield from _missing(result, windowed)
+    if windowed.has_labels:
+        yield from () if alarm.stuck else _undefined(result, windowed, alarm)
+        yield from _small_windows(windowed)
+        yield from _groups(windowed, test)
         yield from _course(result, alarm)
 
 
-def _missing(result: Monitoring, watch: WindowScores) -> Iterator[Finding]:
-    rows, empty = len(watch.log.windows.codes), int(np.count_nonzero(watch.labelled == 0))
+def _missing(result: Monitoring, windowed: WindowScores) -> Iterator[Finding]:
+    rows, empty = len(windowed.log.windows.codes), int(np.count_nonzero(windowed.labelled == 0))
     if not result.missing_labels:
         return
-    if not watch.has_labels:
+    if not windowed.has_labels:
         message = (
             f"none of the {rows:,} rows has a label. If the log holds them, name their column with "
             f"{option('y_true')}."
@@ -106,8 +106,8 @@ def _missing(result: Monitoring, watch: WindowScores) -> Iterator[Finding]:
     yield Finding("labels-missing", "note", message)
 
 
-def _undefined(result: Monitoring, watch: WindowScores, alarm: Alarm) -> Iterator[Finding]:
-    line, filled = result.timeline, watch.labelled > 0
+def _undefined(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> Iterator[Finding]:
+    line, filled = result.timeline, windowed.labelled > 0
     if blank := np.count_nonzero(filled & ~np.isfinite(np.subtract(line.high, line.low))):
         why = next((e.undefined_because for e in result.estimates if e.rows and e.undefined_because), None)
         message = (
@@ -118,9 +118,11 @@ def _undefined(result: Monitoring, watch: WindowScores, alarm: Alarm) -> Iterato
         yield Finding("windows-undefined", "warning" if alarm.has_blind_spot else "note", message)
 
 
-def _small_windows(watch: WindowScores) -> Iterator[Finding]:
-    grouped = watch.dataset.groups is not None
-    typical = int(np.median(watch.windows.layout.units if grouped else watch.labelled[watch.labelled > 0]))
+def _small_windows(windowed: WindowScores) -> Iterator[Finding]:
+    grouped = windowed.dataset.groups is not None
+    typical = int(
+        np.median(windowed.windows.layout.units if grouped else windowed.labelled[windowed.labelled > 0])
+    )
     if typical < FEW_UNITS:
         message = (
             f"a typical window has only {counted(typical, 'labelled group' if grouped else 'labelled row')}, so its "
@@ -129,15 +131,15 @@ def _small_windows(watch: WindowScores) -> Iterator[Finding]:
         yield Finding("small-windows", "warning", message)
 
 
-def _groups(watch: WindowScores, test: DataInfo | None) -> Iterator[Finding]:
-    groups = watch.dataset.groups
+def _groups(windowed: WindowScores, test: DataInfo | None) -> Iterator[Finding]:
+    groups = windowed.dataset.groups
     if groups is None and test is not None and test.groups is not None and test.groups < test.rows:
         message = (
             f"the test set's rows came in groups ({test.groups_name}), but the log's are taken as independent. If "
             f"they belong together too, false alarms are more likely: pass {option('groups')}."
         )
         yield Finding("groups-not-given", "warning", message)
-    elif groups is not None and (spread := watch.windows.layout.units.sum() / groups.count) > 2:
+    elif groups is not None and (spread := windowed.windows.layout.units.sum() / groups.count) > 2:
         message = (
             f"a group ({groups.name}) turns up in {spread:.1f} windows on average, so the windows are not independent "
             "and false alarms are more likely than stated. An alarm then says that these groups do worse than the "

@@ -26,7 +26,7 @@ _SPELLED = {"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", 
 _SPELLED |= {"month": "mo", "year": "y"}
 
 
-class Size(NamedTuple):
+class WindowSize(NamedTuple):
     """``length`` rows, or of NumPy's unit of time ``unit``. ``name`` is as the result keeps it."""
 
     name: int | str
@@ -34,7 +34,7 @@ class Size(NamedTuple):
     unit: str | None = None
 
 
-def window_size(window: Any, has_time: bool) -> Size:
+def window_size(window: Any, has_time: bool) -> WindowSize:
     if isinstance(window, np.timedelta64):
         window = window.astype("timedelta64[s]").item()
     if isinstance(window, timedelta) and not window.microseconds:
@@ -45,7 +45,7 @@ def window_size(window: Any, has_time: bool) -> Size:
     match = re.fullmatch(r"([1-9][0-9]{0,9}) ?([a-z]*)", text)
     count, unit = (int(match[1]), match[2]) if match else (0, "?")
     if not unit:
-        return Size(count, count)
+        return WindowSize(count, count)
     unit = _SPELLED.get(unit.removesuffix("s"), unit)
     if unit not in _SECONDS | _MONTHS:
         raise InputError(
@@ -56,11 +56,13 @@ def window_size(window: Any, has_time: bool) -> Size:
         raise InputError(f"A window of {text} needs each row's time. Name that column with {option('time')}.")
     name = f"{count}{unit}"
     return (
-        Size(name, count * _MONTHS[unit], "M") if unit in _MONTHS else Size(name, count * _SECONDS[unit], "s")
+        WindowSize(name, count * _MONTHS[unit], "M")
+        if unit in _MONTHS
+        else WindowSize(name, count * _SECONDS[unit], "s")
     )
 
 
-def moments(time: Column, size: Size) -> Array:
+def moments(time: Column, size: WindowSize) -> Array:
     """Each row's time. Windows of rows need only an order, which plain numbers give too."""
     if time.kind == "words":
         return time.times()
@@ -83,7 +85,7 @@ class Windows:
     end: list[str]
 
     @classmethod
-    def of(cls, rows: int, size: Size, times: Array | None) -> Windows:
+    def of(cls, rows: int, size: WindowSize, times: Array | None) -> Windows:
         order = None if times is None or (times[1:] >= times[:-1]).all() else np.argsort(times, kind="stable")
         times = times if times is None or order is None else times[order]
         firsts = (
@@ -110,7 +112,7 @@ class Windows:
         return f"window {place + 1:,} (from {first})"
 
 
-def _firsts(times: Array, size: Size) -> Array:
+def _firsts(times: Array, size: WindowSize) -> Array:
     """Durations count from the midnight, or the start of the month, before the first row."""
     unit = f"datetime64[{size.unit}]"
     origin = times[0].astype("datetime64[D]").astype(unit)

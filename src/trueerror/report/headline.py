@@ -89,20 +89,20 @@ def _of_monitoring(result: Monitoring) -> Status:
     return Status("No alarm", "open" if result.differences[0].verdict == "worse" else "good")
 
 
-def _of_comparison(race: Comparison) -> Status | None:
-    if race.gate is not None:
-        return _GATES.get(race.gate.outcome)
-    if len(race.models) == 1:
-        return status(race[race.models[0]])
-    main = race.metrics[0].name
-    gaps = [gap for gap in race.differences if (gap.metric, gap.slice, gap.class_) == (main, None, None)]
+def _of_comparison(compared: Comparison) -> Status | None:
+    if compared.gate is not None:
+        return _GATES.get(compared.gate.outcome)
+    if len(compared.models) == 1:
+        return status(compared[compared.models[0]])
+    main = compared.metrics[0].name
+    gaps = [gap for gap in compared.differences if (gap.metric, gap.slice, gap.class_) == (main, None, None)]
     if any(gap.undefined_because for gap in gaps):
         return None
-    if any(rank.worst == 1 for rank in race.ranks if rank.slice is None):
+    if any(rank.worst == 1 for rank in compared.ranks if rank.slice is None):
         return Status("Clear winner", "good")
     if all(gap.verdict == "equivalent" for gap in gaps):
         return Status("Equivalent", "good")
-    return Status("Too close to call" if len(race.models) == 2 else "No clear winner", "open")
+    return Status("Too close to call" if len(compared.models) == 2 else "No clear winner", "open")
 
 
 def figures(result: Result) -> list[tuple[str, str]]:

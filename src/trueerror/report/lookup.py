@@ -49,7 +49,7 @@ def commonest_mistakes(confusion: Confusion) -> list[tuple[int, int]]:
     return sorted(wrong, key=lambda cell: -counts[cell[0]][cell[1]])[:_MOST_MISTAKES]
 
 
-class Race:
+class IndexedComparison:
     """A comparison's lines, indexed so that a hundred models take no longer to show than to list.
 
     A ``part`` is a slice's name, or "" for all the rows. Differences are shown against the ``reference``, and the

@@ -62,9 +62,9 @@ def methods(result: Result) -> str:
 
 def _protocol(result: Result) -> Iterator[str]:
     if isinstance(result, Selection):
-        parts, race = result.split.parts, result.comparison
+        parts, compared = result.split.parts, result.comparison
         yield f"The rows were split into {joined(f'{part.name} ({part.rows:,})' for part in parts)}."
-        yield f"Scores of {joined(map(label, race.models))} came from {race.settings['folds']}."
+        yield f"Scores of {joined(map(label, compared.models))} came from {compared.settings['folds']}."
         yield result.cv_because.partition(" To repeat")[0]
     tuning = result.tuning if isinstance(result, Selection) else result
     if isinstance(tuning, Tuning):

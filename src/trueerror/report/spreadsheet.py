@@ -11,7 +11,7 @@ from typing import Any
 
 from trueerror.report import flat
 from trueerror.report.labels import legible, slice_text
-from trueerror.report.lookup import Race, strongest_baselines
+from trueerror.report.lookup import IndexedComparison, strongest_baselines
 from trueerror.report.tables.catalog import tables
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
@@ -91,7 +91,7 @@ def _key(line: Estimate | Difference) -> tuple[str | None, ...]:
 
 def _gaps(result: Comparison) -> dict[tuple[str | None, ...], Difference]:
     """Each model minus the reference."""
-    reference = Race(result).reference
+    reference = IndexedComparison(result).reference
     gaps = (
         g if g.versus == reference else -g for g in result.differences if reference in (g.model, g.versus)
     )

@@ -39,7 +39,7 @@ class Fit(NamedTuple):
 
 
 @dataclass
-class Runs:
+class FitResults:
     """Each model's fit on every fold, and why the others failed."""
 
     fits: dict[str, list[Fit]] = field(default_factory=dict)
@@ -128,28 +128,28 @@ def trivial_fit(problem: Problem, sides: Sides, costs: Array | None) -> Fit:
     return Fit(guessed(scored_training(sides)), guessed(sides[1]))
 
 
-def run(
+def fit_folds(
     problem: Problem, models: Mapping[str, Any], folds: Sequence[Sides], stage: str, *, keep: bool = False
-) -> Runs:
+) -> FitResults:
     """Fit every model on every fold. A model that fails on one fold has failed."""
-    runs, ready = Runs(), {}
+    fitted, ready = FitResults(), {}
     for name, model in models.items():
         try:
             ready[name] = fresh(model, problem.options.random_state)
         except Exception as error:
-            runs.failed[name] = f"it cannot be copied. {_reason(error)}"
+            fitted.failed[name] = f"it cannot be copied. {_reason(error)}"
     tasks = [(name, sides) for name in ready for sides in folds]
-    fits = run_each(problem, [(ready[name], sides) for name, sides in tasks], stage, keep)
+    fits = fit_each(problem, [(ready[name], sides) for name, sides in tasks], stage, keep)
     for (name, _), fit in zip(tasks, fits, strict=True):
         if isinstance(fit, str):
-            runs.failed.setdefault(name, fit)
+            fitted.failed.setdefault(name, fit)
         else:
-            runs.fits.setdefault(name, []).append(fit)
-    runs.fits = {name: fits for name, fits in runs.fits.items() if name not in runs.failed}
-    return runs
+            fitted.fits.setdefault(name, []).append(fit)
+    fitted.fits = {name: fits for name, fits in fitted.fits.items() if name not in fitted.failed}
+    return fitted
 
 
-def run_each(
+def fit_each(
     problem: Problem, tasks: Sequence[tuple[Any, Sides]], stage: str, keep: bool = False
 ) -> list[Fit | str]:
     if not tasks:

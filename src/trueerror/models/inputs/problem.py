@@ -38,7 +38,7 @@ from trueerror.wording import option
 
 
 @dataclass(frozen=True)
-class Call:
+class FitArguments:
     """The shared arguments, as the user gave them."""
 
     groups: Any = None
@@ -76,7 +76,7 @@ class Problem:
     others: Table | None = None
 
     @classmethod
-    def of(cls, models: Iterable[Any], X: Any, y: Any, call: Call) -> Problem:
+    def of(cls, models: Iterable[Any], X: Any, y: Any, call: FitArguments) -> Problem:
         options, wanted = Options.checked(call.level, "auto", call.random_state), catalog.parse(call.metrics)
         if call.n_jobs is not None and (not isinstance(call.n_jobs, Integral) or call.n_jobs == 0):
             raise InputError(

@@ -101,12 +101,12 @@ def make_basis(
         roles = SplitRoles(len(kept), target, tuple(c.take(kept) for c in roles.groups), time, roles.taken)
     findings: list[Finding] = []
     groups = make_groups(list(roles.groups), findings)
-    design = SplitBasis(roles.rows, groups=groups, group_columns=roles.groups)
+    basis = SplitBasis(roles.rows, groups=groups, group_columns=roles.groups)
     if (time := roles.time) is not None:
         moments = (
             time.values if not time.is_text else time.times() if time.kind == "words" else time.numbers()
         )
-        design = replace(design, time=time, moments=np.unique(moments, return_inverse=True)[1])
+        basis = replace(basis, time=time, moments=np.unique(moments, return_inverse=True)[1])
     if (target := roles.target) is not None:
         if task not in (None, "binary", "multiclass", "regression"):
             raise InputError(
@@ -119,9 +119,9 @@ def make_basis(
         )
         dataset = prepare(request)
         truth = next(iter(dataset.models.values())).truth
-        design = replace(design, target=target, schema=dataset.schema, truth=truth)
+        basis = replace(basis, target=target, schema=dataset.schema, truth=truth)
         findings += dataset.findings
-    return replace(design, findings=tuple(findings))
+    return replace(basis, findings=tuple(findings))
 
 
 def _family(target: Column, findings: list[Finding]) -> str | None:

@@ -31,39 +31,39 @@ _FEWEST_UNITS = 5
 _UNEVEN = 0.1
 
 
-def shared_groups(design: SplitBasis, parts: Parts) -> Iterator[Finding]:
-    if design.groups is None:
+def shared_groups(basis: SplitBasis, parts: Parts) -> Iterator[Finding]:
+    if basis.groups is None:
         return
     for (first, earlier), (second, later) in combinations(parts.items(), 2):
-        codes = design.groups.codes
+        codes = basis.groups.codes
         if (seen := later[np.isin(codes[later], codes[earlier])]).size:
             message = (
-                f"{first} and {second} share {counted(len(np.unique(codes[seen])), 'group')} ({design.groups.name}), "
-                f"such as {listed([design.group_of(seen[0])])}, with {percent(len(seen) / len(later))} of the {second} "
+                f"{first} and {second} share {counted(len(np.unique(codes[seen])), 'group')} ({basis.groups.name}), "
+                f"such as {listed([basis.group_of(seen[0])])}, with {percent(len(seen) / len(later))} of the {second} "
                 "rows. A model can score by recognising a group, so the scores do not hold for new ones. Let "
                 f"{option('groups')} make the split and the folds."
             )
             yield Finding("shared-groups", "warning", message)
 
 
-def time_overlap(design: SplitBasis, parts: Parts) -> Iterator[Finding]:
-    if design.moments is None:
+def time_overlap(basis: SplitBasis, parts: Parts) -> Iterator[Finding]:
+    if basis.moments is None:
         return
     for (first, earlier), (second, later) in combinations(parts.items(), 2):
-        if (early := later[design.moments[later] <= design.moments[earlier].max()]).size:
+        if (early := later[basis.moments[later] <= basis.moments[earlier].max()]).size:
             message = (
-                f"{len(early):,} of {len(later):,} {second} rows, from {design.span(early)[0]} on, are no later "
-                f"than the last {first} row ({design.span(earlier)[1]}). The model would see the future that it is "
+                f"{len(early):,} of {len(later):,} {second} rows, from {basis.span(early)[0]} on, are no later "
+                f"than the last {first} row ({basis.span(earlier)[1]}). The model would see the future that it is "
                 f"tested on. Let {option('time')} make the split and the folds."
             )
             yield Finding("time-overlap", "warning", message)
 
 
 def shared_rows(
-    features: Table, design: SplitBasis, parts: Parts, *, strict: bool = False
+    features: Table, basis: SplitBasis, parts: Parts, *, strict: bool = False
 ) -> Iterator[Finding]:
     """Rows that agree in every column but their identifiers. Unless ``strict``, a handful is only noted."""
-    keys, by_chance = _row_keys(features, design)
+    keys, by_chance = _row_keys(features, basis)
     for (first, earlier), (second, later) in combinations(parts.items(), 2):
         copies, excuse = later[np.isin(later, earlier)], ""
         if keys is not None and not copies.size:
@@ -82,13 +82,13 @@ def shared_rows(
             yield Finding("shared-rows", "note" if excuse else "warning", message)
 
 
-def _row_keys(features: Table, design: SplitBasis) -> tuple[Array | None, float]:
+def _row_keys(features: Table, basis: SplitBasis) -> tuple[Array | None, float]:
     """Each row's hash, or None where all the rows differ; and the chance that two unrelated rows agree."""
     lines = (comparable(column)[0] for column in columns_of(features) if not is_kind(column, "identifier"))
     if (first := next(lines, None)) is None:
         return None, 0.0
-    roles = (design.truth, design.moments, design.group_codes)
-    keys, by_chance = np.zeros(design.rows, np.uint64), 1.0
+    roles = (basis.truth, basis.moments, basis.group_codes)
+    keys, by_chance = np.zeros(basis.rows, np.uint64), 1.0
     for count, values in enumerate(chain([first], (role for role in roles if role is not None), lines), 1):
         keys = _mixed(keys, values)
         # A column or two usually tell every row apart, which spares hashing the rest.
@@ -111,11 +111,11 @@ def _chance_of_a_tie(values: Array) -> float:
     return 0.0 if 10 * len(counts) > counts.sum() > 100 else float(((counts / counts.sum()) ** 2).sum())
 
 
-def unused_roles(features: Table, design: SplitBasis, parts: Parts | None = None) -> Iterator[Finding]:
+def unused_roles(features: Table, basis: SplitBasis, parts: Parts | None = None) -> Iterator[Finding]:
     """Columns that look like the groups or the time, where none were given."""
-    if design.groups is None:
+    if basis.groups is None:
         yield from _repeated_ids(features, parts)
-    if design.time is None:
+    if basis.time is None:
         head = features.take(np.arange(min(len(features), 50)))
         dated = [
             column.name for column in columns_of(head, 100) if column.is_text and is_kind(column, "dates")
@@ -149,11 +149,11 @@ def _repeated_ids(features: Table, parts: Parts | None) -> Iterator[Finding]:
         yield Finding("repeated-ids", "warning" if is_id else "note", message)
 
 
-def uneven_classes(design: SplitBasis, parts: Parts) -> Iterator[Finding]:
-    if design.strata is None:
+def uneven_classes(basis: SplitBasis, parts: Parts) -> Iterator[Finding]:
+    if basis.strata is None:
         return
     counts = {
-        name: np.bincount(design.strata[rows], minlength=len(design.classes)) for name, rows in parts.items()
+        name: np.bincount(basis.strata[rows], minlength=len(basis.classes)) for name, rows in parts.items()
     }
     first, *others = counts
     odd = {name: code for name in others if (code := _odd_class(counts[name], counts[first])) is not None}
@@ -162,9 +162,9 @@ def uneven_classes(design: SplitBasis, parts: Parts) -> Iterator[Finding]:
         base, *shares = (
             f"{percent(counts[name][code] / counts[name].sum())} of {name}" for name in (first, *odd)
         )
-        is_forced = design.groups is not None or design.time is not None
+        is_forced = basis.groups is not None or basis.time is not None
         message = (
-            f"class {listed([design.classes[code]])} is {base}, but {joined(shares)}. Accuracy, precision and "
+            f"class {listed([basis.classes[code]])} is {base}, but {joined(shares)}. Accuracy, precision and "
             "calibration move with these shares, so the scores hold only where the classes are spread like that."
         )
         yield Finding("uneven-classes", "warning", message + ("" if is_forced else " Balance the classes."))

@@ -12,7 +12,7 @@ from trueerror.io.table import Table
 from trueerror.models.inputs.split_basis import SplitBasis
 from trueerror.models.leakage import overlaps
 from trueerror.models.leakage.overlaps import Parts
-from trueerror.models.leakage.target_leak import giveaways
+from trueerror.models.leakage.target_leak import target_leaks
 from trueerror.results.finding import Finding
 from trueerror.results.records import DataInfo
 from trueerror.results.splits import LEAKS, Part
@@ -30,20 +30,20 @@ _LEAK_WORDS = {
 
 
 def inspect(
-    features: Table | None, others: Table | None, design: SplitBasis, parts: Parts, *, strict: bool = False
+    features: Table | None, others: Table | None, basis: SplitBasis, parts: Parts, *, strict: bool = False
 ) -> Iterator[Finding]:
     """``others`` has the dropped columns too: rows of one patient are alike whether or not a model sees the id."""
-    nothing = Table((), design.rows, lambda _: Column("", None))
+    nothing = Table((), basis.rows, lambda _: Column("", None))
     features, others = (nothing if table is None else table for table in (features, others))
     yield from features.findings
     # No score is computed here, so the positive class does not matter.
-    yield from (finding for finding in design.findings if finding.code != "positive-assumed")
-    yield from overlaps.shared_rows(features, design, parts, strict=strict)
-    yield from overlaps.shared_groups(design, parts)
-    yield from overlaps.time_overlap(design, parts)
-    yield from overlaps.unused_roles(others, design, parts)
-    yield from giveaways(features, design)
-    yield from overlaps.uneven_classes(design, parts)
+    yield from (finding for finding in basis.findings if finding.code != "positive-assumed")
+    yield from overlaps.shared_rows(features, basis, parts, strict=strict)
+    yield from overlaps.shared_groups(basis, parts)
+    yield from overlaps.time_overlap(basis, parts)
+    yield from overlaps.unused_roles(others, basis, parts)
+    yield from target_leaks(features, basis)
+    yield from overlaps.uneven_classes(basis, parts)
 
 
 def leaks_in_words(findings: Sequence[Finding]) -> str:
@@ -51,39 +51,39 @@ def leaks_in_words(findings: Sequence[Finding]) -> str:
     return "; ".join(_LEAK_WORDS[code] for code in LEAKS if code in codes)
 
 
-def leak_sentence(findings: list[Finding], design: SplitBasis) -> str:
+def leak_sentence(findings: list[Finding], basis: SplitBasis) -> str:
     if found := leaks_in_words(findings):
         return f"The split leaks: {found}."
-    roles = {"the target": design.target, "groups": design.groups, "time": design.time}
+    roles = {"the target": basis.target, "groups": basis.groups, "time": basis.time}
     unchecked = ", ".join(name for name, given in roles.items() if given is None)
     return "No leak was found." + (f" Not given, and so not checked: {unchecked}." if unchecked else "")
 
 
-def describe_parts(design: SplitBasis, parts: Parts) -> tuple[Part, ...]:
+def describe_parts(basis: SplitBasis, parts: Parts) -> tuple[Part, ...]:
     def describe(name: str, rows: Array) -> Part:
         part = Part(name, len(rows))
-        if design.groups is not None:
-            part = replace(part, groups=len(np.unique(design.groups.codes[rows])))
-        if design.strata is not None:
-            counts = np.bincount(design.strata[rows], minlength=len(design.classes)).tolist()
-            part = replace(part, classes=dict(zip(design.classes, counts, strict=True)))
-        elif design.truth is not None:
-            part = replace(part, mean=float(design.truth[rows].mean()))
-        first, last = (None, None) if design.time is None else design.span(rows)
+        if basis.groups is not None:
+            part = replace(part, groups=len(np.unique(basis.groups.codes[rows])))
+        if basis.strata is not None:
+            counts = np.bincount(basis.strata[rows], minlength=len(basis.classes)).tolist()
+            part = replace(part, classes=dict(zip(basis.classes, counts, strict=True)))
+        elif basis.truth is not None:
+            part = replace(part, mean=float(basis.truth[rows].mean()))
+        first, last = (None, None) if basis.time is None else basis.span(rows)
         return replace(part, first=first, last=last)
 
     return tuple(describe(name, rows) for name, rows in parts.items())
 
 
-def data_info(design: SplitBasis) -> DataInfo | None:
-    if design.schema is None or design.target is None:
+def data_info(basis: SplitBasis) -> DataInfo | None:
+    if basis.schema is None or basis.target is None:
         return None
-    groups = design.groups
+    groups = basis.groups
     return DataInfo(
-        task=design.schema.task,
-        rows=design.rows,
+        task=basis.schema.task,
+        rows=basis.rows,
         groups=None if groups is None else groups.count,
-        classes=design.classes,
-        truth_name=design.target.name,
+        classes=basis.classes,
+        truth_name=basis.target.name,
         groups_name=None if groups is None else groups.name,
     )

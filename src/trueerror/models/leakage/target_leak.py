@@ -50,15 +50,15 @@ class _Target:
         return 1 - (np.diff(self.ranks[order]) ** 2).mean(axis=1) / (2 * self.ranks.var())
 
 
-def giveaways(features: Table, design: SplitBasis) -> Iterator[Finding]:
+def target_leaks(features: Table, basis: SplitBasis) -> Iterator[Finding]:
     # A lone feature is a curve to be fitted, and is meant to explain the target.
-    if design.truth is None or len(features.names) < 2:
+    if basis.truth is None or len(features.names) < 2:
         return
-    rows = np.random.default_rng(0).choice(design.rows, min(design.rows, MOST_ROWS), replace=False)
-    target = _Target(design.truth[rows], bool(design.classes))
+    rows = np.random.default_rng(0).choice(basis.rows, min(basis.rows, MOST_ROWS), replace=False)
+    target = _Target(basis.truth[rows], bool(basis.classes))
     columns = list(columns_of(features, MOST_COLUMNS))
     found = [(column.name, *comparable(column.take(rows))) for column in columns]
-    if not found or target.changes < _FEWEST_CHANGES + (2 * target.least if design.classes else 0):
+    if not found or target.changes < _FEWEST_CHANGES + (2 * target.least if basis.classes else 0):
         return
     names, values, numeric = (np.array(part) for part in zip(*found, strict=True))
     alone = target.explained(values)

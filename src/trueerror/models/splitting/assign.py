@@ -1,4 +1,4 @@
-"""Deal rows into parts of given shares: at random, by whole groups, or in order of time."""
+"""Assign rows to parts of given shares: at random, by whole groups, or in order of time."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _MOST_SWAPS = 100
 _NEAR_ENOUGH = 1e-4
 
 
-def deal_rows(count: int, strata: Array | None, shares: Array, rng: np.random.Generator) -> Array:
+def assign_rows(count: int, strata: Array | None, shares: Array, rng: np.random.Generator) -> Array:
     """Each row's part. Every stratum is spread evenly along one line, which is then cut."""
     order = rng.permutation(count)
     if strata is not None:
@@ -51,40 +51,40 @@ def cut_periods(periods: Array, shares: Array) -> Array:
     return np.searchsorted(cuts[1:], periods)
 
 
-def periods_of(design: SplitBasis, needed: int) -> Array:
+def periods_of(basis: SplitBasis, needed: int) -> Array:
     """Codes in order of time for the stretches that no cut may enter: a timestamp, or overlapping groups."""
-    assert design.moments is not None and design.time is not None
-    periods = np.unique(design.moments, return_inverse=True)[1]
+    assert basis.moments is not None and basis.time is not None
+    periods = np.unique(basis.moments, return_inverse=True)[1]
     if (count := int(periods.max()) + 1) < needed:
         raise InputError(
-            f"{design.time.title} has only {count:,} different time{'s' * (count > 1)}, and {needed} are needed, "
+            f"{basis.time.title} has only {count:,} different time{'s' * (count > 1)}, and {needed} are needed, "
             "since a cut never falls inside one. Ask for fewer parts or folds, or use a finer time."
         )
-    if design.groups is None:
+    if basis.groups is None:
         return periods
-    last = np.zeros(design.groups.count, dtype=np.intp)
-    np.maximum.at(last, design.groups.codes, periods)
+    last = np.zeros(basis.groups.count, dtype=np.intp)
+    np.maximum.at(last, basis.groups.codes, periods)
     reach = np.zeros(count, dtype=np.intp)
-    np.maximum.at(reach, periods, last[design.groups.codes])
+    np.maximum.at(reach, periods, last[basis.groups.codes])
     closed = np.maximum.accumulate(reach) == np.arange(count)
     periods = (closed.cumsum() - closed)[periods]
-    if periods.max() + 1 < needed or np.bincount(periods).max() > 0.8 * design.rows:
+    if periods.max() + 1 < needed or np.bincount(periods).max() > 0.8 * basis.rows:
         raise InputError(
-            f"The groups ({design.groups.name}) overlap in {design.time.mention}, so no cuts keep them whole and "
+            f"The groups ({basis.groups.name}) overlap in {basis.time.mention}, so no cuts keep them whole and "
             f"in order of time. To test on new groups, leave out {option('time')}; to test on the future of known "
             f"groups, leave out {option('groups')}; or give each group one time, such as its first."
         )
     return periods
 
 
-def deal_groups(
+def assign_groups(
     groups: Groups, strata: Array | None, shares: Array, rng: np.random.Generator, *, polish: bool = False
 ) -> Array:
     """Each row's part, with groups whole, and sizes and classes near the shares. Needs a group for each part."""
     if groups.count == len(shares) and np.ptp(shares) == 0:
         return groups.codes
     sizes = np.bincount(groups.codes)
-    # Large groups go first, while there is room for them. The noise lets each seed deal differently.
+    # Large groups go first, while there is room for them. The noise lets each seed choose differently.
     order = np.argsort(-sizes * rng.uniform(0.5, 1.5, groups.count))
     placed, rest = np.split(order, [max(_MOST_PLACED, len(shares))])
     parts = np.full(groups.count, -1)
@@ -95,7 +95,7 @@ def deal_groups(
             else 4 * np.bincount(groups.codes, strata)[rest] / sizes[rest]
         )
         alike = np.unique(64 * np.ceil(mix) + np.log2(sizes[rest]).astype(int), return_inverse=True)[1]
-        parts[rest] = deal_rows(len(rest), alike, shares, rng)
+        parts[rest] = assign_rows(len(rest), alike, shares, rng)
     else:
         placed = order
     slot = np.full(groups.count, -1)

@@ -21,7 +21,7 @@ from trueerror.io.column import Column
 from trueerror.io.table import Table
 from trueerror.models.inputs.roles import SplitRoles, are_names, complete_rows, find_roles, table_of
 from trueerror.models.inputs.split_basis import SplitBasis, make_basis
-from trueerror.models.splitting.assign import cut_periods, deal_groups, periods_of
+from trueerror.models.splitting.assign import assign_groups, cut_periods, periods_of
 from trueerror.results.digits import counted
 from trueerror.scoring.options import Options
 from trueerror.stats.arrays import Array
@@ -43,7 +43,7 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
     Args:
         k: The number of folds. ``"auto"`` is a fold for each 30 rows, from 2 to 10, or fewer where the groups
             or times are fewer. ``"groups"`` leaves one group out at a time.
-        repeats: How many times to deal the rows afresh.
+        repeats: How many times to shuffle the rows into new folds.
         groups: The independent unit of each row, or the name of that column in ``X``.
         time: When each row happened, or the name of that column. Each fold is fitted on all that came before it.
         random_state: The seed.
@@ -97,10 +97,10 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         >>> [held.tolist() for _, held in Folds(2, time=range(6)).split(np.zeros(6))]
         [[2, 3], [4, 5]]
         """
-        design = self._design(X, y, groups)
-        if self.k == "auto" and design.rows < 2 * ROWS_A_FOLD:
-            warnings.warn(too_few_rows(design.rows), UserWarning, stacklevel=2)
-        return iter(make_folds(design, count_folds(self.k, design), self.repeats, self.random_state))
+        basis = self._basis(X, y, groups)
+        if self.k == "auto" and basis.rows < 2 * ROWS_A_FOLD:
+            warnings.warn(too_few_rows(basis.rows), UserWarning, stacklevel=2)
+        return iter(make_folds(basis, count_folds(self.k, basis), self.repeats, self.random_state))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """The number of folds in all the repeats.
@@ -114,21 +114,21 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         X = next((c for c in (X, *columns) if c is not None and not isinstance(c, str)), None)
         if X is None:
             raise InputError(f"The number of folds of {self!r} depends on the data. Pass X.")
-        return count_folds(self.k, self._design(X, None, groups)) * self.repeats
+        return count_folds(self.k, self._basis(X, None, groups)) * self.repeats
 
-    def _design(self, X: Any, y: Any, groups: Any) -> SplitBasis:
+    def _basis(self, X: Any, y: Any, groups: Any) -> SplitBasis:
         table = table_of(X)
         roles = with_roles_of(self, find_roles(X, table, _classes_in(y), groups, None), X, table)
         complete_rows(roles, None)
         return make_basis(roles, family="classes")
 
 
-def count_folds(k: int | str, design: SplitBasis) -> int:
+def count_folds(k: int | str, basis: SplitBasis) -> int:
     if k == "groups":
-        if design.groups is None or design.time is not None:
+        if basis.groups is None or basis.time is not None:
             raise InputError(f"Leaving one group out needs {option('groups')}, and no {option('time')}.")
-        return design.groups.count
-    return max(2, min(design.rows // ROWS_A_FOLD, most_folds(design))) if k == "auto" else int(k)
+        return basis.groups.count
+    return max(2, min(basis.rows // ROWS_A_FOLD, most_folds(basis))) if k == "auto" else int(k)
 
 
 def too_few_rows(rows: int) -> str:
@@ -151,45 +151,47 @@ def _classes_in(y: Any) -> Column | None:
     return None if is_amount or counts.max() < 2 else column
 
 
-def most_folds(design: SplitBasis) -> int:
+def most_folds(basis: SplitBasis) -> int:
     """Ten, or as many as the groups or the times allow."""
-    if design.time is not None:
-        return min(MOST_FOLDS, int(periods_of(design, 3).max()))
-    return min(MOST_FOLDS, design.units)
+    if basis.time is not None:
+        return min(MOST_FOLDS, int(periods_of(basis, 3).max()))
+    return min(MOST_FOLDS, basis.units)
 
 
-def make_folds(design: SplitBasis, k: int, repeats: int, seed: int) -> list[Sides]:
-    if design.units < max(k, 2):
-        named = "" if design.groups is None else f" ({design.groups.name})"
+def make_folds(basis: SplitBasis, k: int, repeats: int, seed: int) -> list[Sides]:
+    if basis.units < max(k, 2):
+        named = "" if basis.groups is None else f" ({basis.groups.name})"
         advice = (
-            f"Ask for at most {design.units} folds." if design.units > 1 else f"Collect more {design.unit}s."
+            f"Ask for at most {basis.units} folds." if basis.units > 1 else f"Collect more {basis.unit}s."
         )
         raise InputError(
-            f"Cannot make {max(k, 2)} folds from {counted(design.units, design.unit)}{named}. {advice}"
+            f"Cannot make {max(k, 2)} folds from {counted(basis.units, basis.unit)}{named}. {advice}"
         )
-    if repeats > 1 and (design.time is not None or k == design.units):
-        fixed = "Folds forward in time" if design.time is not None else f"Folds of one {design.unit} each"
+    if repeats > 1 and (basis.time is not None or k == basis.units):
+        fixed = "Folds forward in time" if basis.time is not None else f"Folds of one {basis.unit} each"
         raise InputError(f"{fixed} are the same each time, so repeats add nothing. Leave repeats= out.")
-    if design.time is not None:
-        return _forward(design, k)
-    if design.groups is not None:
+    if basis.time is not None:
+        return _forward(basis, k)
+    if basis.groups is not None:
         rng, shares = np.random.default_rng(seed), np.full(k, 1 / k)
-        deals = [deal_groups(design.groups, design.strata, shares, rng) for _ in range(repeats)]
-        return [(np.flatnonzero(f != fold), np.flatnonzero(f == fold)) for f in deals for fold in range(k)]
-    stratified = design.strata is not None and design.class_units().max() >= k
+        assignments = [assign_groups(basis.groups, basis.strata, shares, rng) for _ in range(repeats)]
+        return [
+            (np.flatnonzero(f != fold), np.flatnonzero(f == fold)) for f in assignments for fold in range(k)
+        ]
+    stratified = basis.strata is not None and basis.class_units().max() >= k
     kind = RepeatedStratifiedKFold if stratified else RepeatedKFold
     splitter = kind(n_splits=k, n_repeats=repeats, random_state=seed % 2**32)
-    return list(splitter.split(np.empty(design.rows), design.strata))
+    return list(splitter.split(np.empty(basis.rows), basis.strata))
 
 
-def _forward(design: SplitBasis, k: int) -> list[Sides]:
+def _forward(basis: SplitBasis, k: int) -> list[Sides]:
     """Equal folds at the end, and the remainder in the first training rows, as in TimeSeriesSplit."""
-    shares = np.full(k + 1, design.rows // (k + 1) / design.rows)
+    shares = np.full(k + 1, basis.rows // (k + 1) / basis.rows)
     shares[0] = 1 - shares[1:].sum()
-    blocks = cut_periods(periods_of(design, k + 1), shares)
-    assert design.moments is not None
+    blocks = cut_periods(periods_of(basis, k + 1), shares)
+    assert basis.moments is not None
     # A model that keeps state from row to row gets its rows in order of time.
-    order = np.argsort(design.moments, kind="stable")
+    order = np.argsort(basis.moments, kind="stable")
     return [(order[blocks[order] < fold], order[blocks[order] == fold]) for fold in range(1, k + 1)]
 
 

@@ -25,7 +25,7 @@ from trueerror.models.splitting.folds import (
     most_folds,
     too_few_rows,
 )
-from trueerror.models.splitting.splits import deal, refuse_rare_classes
+from trueerror.models.splitting.splits import assign_parts, refuse_rare_classes
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import Fold
@@ -66,18 +66,18 @@ class FoldPlan:
         training, validation = np.array([[len(rows) for rows in sides] for sides in self.sides]).T
         return Overlap.of(training, validation, self.repeats[-1])
 
-    def describe(self, design: SplitBasis) -> Iterator[Fold]:
+    def describe(self, basis: SplitBasis) -> Iterator[Fold]:
         for place, ((training, validation), repeat) in enumerate(zip(self.sides, self.repeats, strict=True)):
             label = None
-            if design.time is not None:
-                label = " to ".join(dict.fromkeys(design.span(validation)))
-            elif design.groups is not None and np.ptp(design.groups.codes[validation]) == 0:
-                label = design.group_of(validation[0])
+            if basis.time is not None:
+                label = " to ".join(dict.fromkeys(basis.span(validation)))
+            elif basis.groups is not None and np.ptp(basis.groups.codes[validation]) == 0:
+                label = basis.group_of(validation[0])
             yield Fold(repeat, place - self.repeats.index(repeat) + 1, len(training), len(validation), label)
 
 
 def make_plan(cv: Any, problem: Problem) -> FoldPlan:
-    design, seed = problem.design, problem.options.random_state
+    basis, seed = problem.design, problem.options.random_state
     if isinstance(cv, str) and (
         spelled := re.fullmatch(r"([0-9]{1,9})(?:x([0-9]{1,3}))?", cv.strip().lower())
     ):
@@ -85,22 +85,22 @@ def make_plan(cv: Any, problem: Problem) -> FoldPlan:
     elif isinstance(cv, Integral) or (isinstance(cv, str) and cv in ("auto", "groups")):
         cv = Folds(cv if isinstance(cv, str) else int(cv), random_state=seed)
     if cv is None:
-        return own_folds(design, *usual_folds(design), seed)
+        return own_folds(basis, *usual_folds(basis), seed)
     if isinstance(cv, Folds):
-        plan = own_folds(design, count_folds(cv.k, design), cv.repeats, cv.random_state)
-        few = cv.k == "auto" and design.rows < 2 * ROWS_A_FOLD
+        plan = own_folds(basis, count_folds(cv.k, basis), cv.repeats, cv.random_state)
+        few = cv.k == "auto" and basis.rows < 2 * ROWS_A_FOLD
         return (
-            replace(plan, findings=(Finding("few-folds", "warning", too_few_rows(design.rows)),))
+            replace(plan, findings=(Finding("few-folds", "warning", too_few_rows(basis.rows)),))
             if few
             else plan
         )
     if isinstance(cv, Split):
-        return _from_split(cv, design)
+        return _from_split(cv, basis)
     share = _HELD_OUT_SHARE if names_hold_out(cv) else cv
     if isinstance(share, str) and re.fullmatch(r"0?\.[0-9]+", share.strip()):
         share = float(share)
     if isinstance(share, Real) and 0 < float(share) < 1:
-        held = deal(design, np.array([1 - float(share), float(share)]), seed) == 1
+        held = assign_parts(basis, np.array([1 - float(share), float(share)]), seed) == 1
         return hold_out(np.flatnonzero(~held), np.flatnonzero(held))
     return _from_splitter(cv, problem)
 
@@ -109,29 +109,29 @@ def names_hold_out(cv: Any) -> bool:
     return isinstance(cv, str) and cv.replace("-", "") == HOLD_OUT
 
 
-def usual_folds(design: SplitBasis) -> tuple[int, int]:
+def usual_folds(basis: SplitBasis) -> tuple[int, int]:
     """Ten folds three times, or fewer where the groups, the classes or the time force it."""
-    k = min(most_folds(design), design.rows // 2)
-    if design.time is not None:
+    k = min(most_folds(basis), basis.rows // 2)
+    if basis.time is not None:
         return max(k, 2), 1
-    if design.classes:
-        units = design.class_units()
+    if basis.classes:
+        units = basis.class_units()
         k = min(k, int(units[units > 0].min()))
-    return max(k, 2), 1 if k >= design.units else REPEATS
+    return max(k, 2), 1 if k >= basis.units else REPEATS
 
 
-def own_folds(design: SplitBasis, k: int, repeats: int, seed: int) -> FoldPlan:
-    if design.classes and design.time is None and design.units > 1:
-        refuse_rare_classes(design, 2, "folds")
+def own_folds(basis: SplitBasis, k: int, repeats: int, seed: int) -> FoldPlan:
+    if basis.classes and basis.time is None and basis.units > 1:
+        refuse_rare_classes(basis, 2, "folds")
     with warnings.catch_warnings():
         # Folds that lack a class get a finding of their own.
         warnings.filterwarnings("ignore", "The least populated class")
-        sides = make_folds(design, k, repeats, seed)
+        sides = make_folds(basis, k, repeats, seed)
     words = f"{k:,} folds"
-    if design.time is not None:
-        words += f" forward in time{aside(design.time.name)}"
-    elif design.groups is not None:
-        words += f" {'of one group each' if k == design.units else 'by group'}{aside(design.groups.name)}"
+    if basis.time is not None:
+        words += f" forward in time{aside(basis.time.name)}"
+    elif basis.groups is not None:
+        words += f" {'of one group each' if k == basis.units else 'by group'}{aside(basis.groups.name)}"
     # Where each group is a fold, no more can be made, and few-groups says what matters.
     message = (
         f"with only {k} folds the intervals are wide, and each model learns from far fewer rows than the final one. "
@@ -141,7 +141,7 @@ def own_folds(design: SplitBasis, k: int, repeats: int, seed: int) -> FoldPlan:
         sides,
         np.repeat(np.arange(1, repeats + 1), k).tolist(),
         words + (f" repeated {repeats} times" if repeats > 1 else ""),
-        (Finding("few-folds", "note", message),) if k < min(_FEW_FOLDS, design.units) else (),
+        (Finding("few-folds", "note", message),) if k < min(_FEW_FOLDS, basis.units) else (),
     )
 
 
@@ -149,10 +149,10 @@ def hold_out(training: Array, validation: Array) -> FoldPlan:
     return FoldPlan([(training, validation)], [1], f"a validation part of {counted(len(validation), 'row')}")
 
 
-def _from_split(parts: Split, design: SplitBasis) -> FoldPlan:
-    if len(parts.assignment) != design.rows:
+def _from_split(parts: Split, basis: SplitBasis) -> FoldPlan:
+    if len(parts.assignment) != basis.rows:
         raise InputError(
-            f"The split is of {counted(len(parts.assignment), 'row')}, but X has {design.rows:,}. Pass all the rows "
+            f"The split is of {counted(len(parts.assignment), 'row')}, but X has {basis.rows:,}. Pass all the rows "
             "that were split: the test part is left alone."
         )
     if not len(parts.validation):
@@ -160,8 +160,8 @@ def _from_split(parts: Split, design: SplitBasis) -> FoldPlan:
             "The split has no validation part. Give it three sizes, or pass only its training rows."
         )
     plan = hold_out(parts.train, parts.validation)
-    findings = _crossings(plan.sides, design)
-    if parts.parts[0].groups is not None and design.groups is None:
+    findings = _crossings(plan.sides, basis)
+    if parts.parts[0].groups is not None and basis.groups is None:
         message = (
             "the split was made by group, but this call was given no groups, so its intervals take the rows as "
             "independent and are too narrow. Pass the same groups= here."
@@ -171,7 +171,7 @@ def _from_split(parts: Split, design: SplitBasis) -> FoldPlan:
 
 
 def _from_splitter(cv: Any, problem: Problem) -> FoldPlan:
-    design = problem.design
+    basis = problem.design
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise InputError(
             f"{option('cv')} should be a number of folds, folds and repeats such as '10x3', 'groups', 'holdout', a "
@@ -183,28 +183,28 @@ def _from_splitter(cv: Any, problem: Problem) -> FoldPlan:
         with warnings.catch_warnings():
             # Whether the groups were kept whole is checked below.
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            groups = None if design.groups is None else design.groups.codes
+            groups = None if basis.groups is None else basis.groups.codes
             given = list(cv.split(problem.X, problem.y, groups) if hasattr(cv, "split") else cv)
-        every = np.arange(design.rows)
+        every = np.arange(basis.rows)
         sides = [
             (every[np.asarray(training)], every[np.asarray(validation)]) for training, validation in given
         ]
     except (ValueError, TypeError, IndexError) as error:
         raise InputError(
-            f"{option('cv')} gives no usable folds for these {design.rows:,} rows: {error}"
+            f"{option('cv')} gives no usable folds for these {basis.rows:,} rows: {error}"
         ) from error
-    repeats = list(_repeats(sides, design.rows))
+    repeats = list(_repeats(sides, basis.rows))
     if not sides:
         raise InputError(f"{option('cv')} gives no folds. A generator of folds can be used only once.")
     words = counted(len(sides), "fold") + (
         f" from {type(cv).__name__}" if hasattr(cv, "split") else " as given"
     )
-    used = np.zeros(design.rows, dtype=bool)
+    used = np.zeros(basis.rows, dtype=bool)
     for training, validation in sides:
         used[training] = used[validation] = True
     # Rows that a list of folds leaves out may be a test part, so the final model leaves them out too.
     rows = None if used.all() or hasattr(cv, "split") else np.flatnonzero(used)
-    return FoldPlan(sides, repeats, words, _crossings(sides, design), rows)
+    return FoldPlan(sides, repeats, words, _crossings(sides, basis), rows)
 
 
 def _repeats(sides: list[Sides], rows: int) -> Iterator[int]:
@@ -220,11 +220,11 @@ def _repeats(sides: list[Sides], rows: int) -> Iterator[int]:
         yield repeat
 
 
-def _crossings(sides: list[Sides], design: SplitBasis) -> tuple[Finding, ...]:
+def _crossings(sides: list[Sides], basis: SplitBasis) -> tuple[Finding, ...]:
     """The first fold that parts a group, and the first that sees the future."""
     folds = [{"training": training, "validation": validation} for training, validation in sides]
     firsts = (
-        next((finding for parts in folds for finding in check(design, parts)), None)
+        next((finding for parts in folds for finding in check(basis, parts)), None)
         for check in (overlaps.shared_groups, overlaps.time_overlap)
     )
     return tuple(replace(f, message=f"in the folds from cv=, {f.message}") for f in firsts if f is not None)

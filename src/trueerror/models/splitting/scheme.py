@@ -13,22 +13,22 @@ from trueerror.stats.arrays import Array
 _ENOUGH_UNITS, _ENOUGH_OF_A_CLASS = 1000, 100
 # Below this it is too noisy to choose on, however slow the fits.
 _FEWEST_UNITS = 30
-# Past this many rows, one deal of the folds is much like another.
+# Past this many rows, one repeat of the folds is much like another.
 _MOST_REPEATED_ROWS = 2000
 # Processor seconds for comparing the models. It is generous, so that quick models are never near it.
 BUDGET_SECONDS = 180
 
 
 def choose_scheme(
-    design: SplitBasis, validation: Array, seconds_a_fold: Callable[[], float]
+    basis: SplitBasis, validation: Array, seconds_a_fold: Callable[[], float]
 ) -> tuple[str, str]:
     """The scheme as ``cv=`` takes it, and why. The fits are timed only where the size does not settle it."""
-    held = design.take(validation)
+    held = basis.take(validation)
     size = counted(held.units, held.unit)
     if held.units >= _ENOUGH_UNITS and held.class_units().min(initial=held.units) >= _ENOUGH_OF_A_CLASS:
         return HOLD_OUT, f"A hold-out was used, since its {size} are enough to compare models on."
-    k, repeats = usual_folds(design)
-    repeats = repeats if design.rows <= _MOST_REPEATED_ROWS else 1
+    k, repeats = usual_folds(basis)
+    repeats = repeats if basis.rows <= _MOST_REPEATED_ROWS else 1
     rare = ", with few of the rarest class," if held.units >= _ENOUGH_UNITS else ""
     why = f"Folds were used, since a validation part of {size}{rare} would be noisy"
     seconds = seconds_a_fold()

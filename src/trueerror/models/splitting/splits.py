@@ -17,9 +17,9 @@ from trueerror.models.inputs.roles import complete_rows, find_roles, table_of
 from trueerror.models.inputs.split_basis import SplitBasis, make_basis
 from trueerror.models.leakage.split_checks import data_info, describe_parts, inspect, leak_sentence
 from trueerror.models.splitting.assign import (
+    assign_groups,
+    assign_rows,
     cut_periods,
-    deal_groups,
-    deal_rows,
     periods_of,
     reach_every_part,
 )
@@ -56,7 +56,7 @@ def split(
         groups: The independent unit of each row, such as a patient. Each stays in one part.
         time: When each row happened. The earliest rows train, the latest test, and no cut falls inside one time.
         sizes: Three shares or percentages, or two, which leave the validation part empty.
-        stratify: False deals the rows without regard to their classes.
+        stratify: False splits the rows without regard to their classes.
         drop: Columns that no model will see, which the leak check passes over.
         task: ``"binary"``, ``"multiclass"`` or ``"regression"``, where the target leaves a doubt.
         missing: ``"drop"`` puts rows that lack their target, group or time in no part, and says how many.
@@ -99,7 +99,7 @@ def checked_shares(sizes: Any) -> Array:
 
 
 def make_split(
-    design: SplitBasis,
+    basis: SplitBasis,
     features: Table | None,
     others: Table | None,
     shares: Array,
@@ -108,25 +108,25 @@ def make_split(
     stratify: bool = True,
 ) -> Split:
     used = np.flatnonzero(shares)
-    marks = used[deal(design, shares[used], seed, stratify=stratify)].astype(np.uint8)
+    marks = used[assign_parts(basis, shares[used], seed, stratify=stratify)].astype(np.uint8)
     parts = {_NAMES[mark]: np.flatnonzero(marks == mark) for mark in used}
-    findings = [*inspect(features, others, design, parts), *_uneven_sizes(design, parts, shares[used])]
-    how = _how(design, stratify)
+    findings = [*inspect(features, others, basis, parts), *_uneven_sizes(basis, parts, shares[used])]
+    how = _how(basis, stratify)
     held = ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items())
-    columns = {"target": design.target, "time": design.time}
+    columns = {"target": basis.target, "time": basis.time}
     return Split(
-        summary=f"Split {counted(design.rows, 'row')} {how}: {held}.\n{leak_sentence(findings, design)}",
-        parts=describe_parts(design, parts),
+        summary=f"Split {counted(basis.rows, 'row')} {how}: {held}.\n{leak_sentence(findings, basis)}",
+        parts=describe_parts(basis, parts),
         findings=tuple(findings),
-        data=data_info(design),
-        fingerprint=_fingerprint(design, marks),
+        data=data_info(basis),
+        fingerprint=_fingerprint(basis, marks),
         assignment=(marks + ord("0")).tobytes().decode(),
         settings={
             "split": f"split {how}",
             "sizes": shares[used].round(10).tolist(),
             "stratify": stratify,
             **{role: column.name if column and column.named else None for role, column in columns.items()},
-            "groups": [column.name for column in design.group_columns if column.named],
+            "groups": [column.name for column in basis.group_columns if column.named],
             "random_state": seed,
         },
     )
@@ -141,64 +141,64 @@ def over_all_rows(result: Split, kept: Array | None, rows: int, findings: list[F
     return replace(result, assignment=marks.tobytes().decode(), findings=(*findings, *result.findings))
 
 
-def deal(design: SplitBasis, shares: Array, seed: int, *, stratify: bool = True) -> Array:
+def assign_parts(basis: SplitBasis, shares: Array, seed: int, *, stratify: bool = True) -> Array:
     """Each row's place among the shares."""
     count, rng = len(shares), np.random.default_rng(seed)
-    if design.units < count:
-        named = "" if design.groups is None else f" ({design.groups.name})"
+    if basis.units < count:
+        named = "" if basis.groups is None else f" ({basis.groups.name})"
         two = f", or give two shares in {option('sizes')}"
         raise InputError(
-            f"There {'is' if design.units == 1 else 'are'} only {counted(design.units, design.unit)}{named}, too "
-            f"few for {count} parts. Collect more {design.unit}s{two if design.units == 2 else ''}."
+            f"There {'is' if basis.units == 1 else 'are'} only {counted(basis.units, basis.unit)}{named}, too "
+            f"few for {count} parts. Collect more {basis.unit}s{two if basis.units == 2 else ''}."
         )
-    if design.time is not None:
-        return cut_periods(periods_of(design, count), shares)
-    strata = design.strata if stratify else None
+    if basis.time is not None:
+        return cut_periods(periods_of(basis, count), shares)
+    strata = basis.strata if stratify else None
     if strata is not None:
-        refuse_rare_classes(design, count, f"{count} parts")
-    if design.groups is not None:
-        return deal_groups(design.groups, strata, shares, rng, polish=True)
-    parts = deal_rows(design.rows, strata, shares, rng)
+        refuse_rare_classes(basis, count, f"{count} parts")
+    if basis.groups is not None:
+        return assign_groups(basis.groups, strata, shares, rng, polish=True)
+    parts = assign_rows(basis.rows, strata, shares, rng)
     if strata is not None:
         reach_every_part(parts, strata, count, rng)
     return parts
 
 
-def refuse_rare_classes(design: SplitBasis, needed: int, purpose: str) -> None:
-    units = design.class_units()
+def refuse_rare_classes(basis: SplitBasis, needed: int, purpose: str) -> None:
+    units = basis.class_units()
     if (rare := np.flatnonzero((units > 0) & (units < needed))).size:
         others = f" So are {rare.size - 1:,} more of the {len(units):,} classes." if rare.size > 1 else ""
-        is_number = design.target is not None and design.target.kind != "words" and len(units) > 2
+        is_number = basis.target is not None and basis.target.kind != "words" and len(units) > 2
         amounts = f" If the target is an amount, set {option('task')} to 'regression'." if is_number else ""
         raise InputError(
-            f"Class {listed([design.classes[rare[0]]])} is in only {counted(int(units[rare[0]]), design.unit)}, too "
+            f"Class {listed([basis.classes[rare[0]]])} is in only {counted(int(units[rare[0]]), basis.unit)}, too "
             f"few to split into {purpose}.{others} Merge it with another class, leave it out, or collect more."
             f"{amounts}"
         )
 
 
-def _how(design: SplitBasis, stratify: bool) -> str:
-    if design.time is not None:
-        return f"by time{aside(design.time.name)}" + (", with groups whole" if design.groups else "")
-    how = "at random" if design.groups is None else f"by group{aside(design.groups.name)}"
-    return f"{how}, balancing the classes" if stratify and design.classes else how
+def _how(basis: SplitBasis, stratify: bool) -> str:
+    if basis.time is not None:
+        return f"by time{aside(basis.time.name)}" + (", with groups whole" if basis.groups else "")
+    how = "at random" if basis.groups is None else f"by group{aside(basis.groups.name)}"
+    return f"{how}, balancing the classes" if stratify and basis.classes else how
 
 
-def _uneven_sizes(design: SplitBasis, parts: dict[str, Array], shares: Array) -> list[Finding]:
-    actual = np.array([len(rows) for rows in parts.values()]) / design.rows
-    if np.abs(actual - shares).max() <= 0.05 + 1 / design.rows:
+def _uneven_sizes(basis: SplitBasis, parts: dict[str, Array], shares: Array) -> list[Finding]:
+    actual = np.array([len(rows) for rows in parts.values()]) / basis.rows
+    if np.abs(actual - shares).max() <= 0.05 + 1 / basis.rows:
         return []
     message = (
         f"the parts hold {', '.join(map(percent, actual))} of the rows rather than {', '.join(map(percent, shares))}, "
-        f"since each {'group' if design.groups else 'time'} stays whole."
+        f"since each {'group' if basis.groups else 'time'} stays whole."
     )
     return [Finding("uneven-sizes", "note", message)]
 
 
-def _fingerprint(design: SplitBasis, marks: Array) -> str:
+def _fingerprint(basis: SplitBasis, marks: Array) -> str:
     """The same for the same rows in the same parts, whatever the data were stored in."""
     digest = hashlib.sha256(marks.tobytes())
-    digest.update(fingerprint(design.target, None, as_classes=bool(design.classes)).encode())
-    for codes in (design.group_codes, design.moments):
+    digest.update(fingerprint(basis.target, None, as_classes=bool(basis.classes)).encode())
+    for codes in (basis.group_codes, basis.moments):
         digest.update(b"|" if codes is None else codes.astype("<i8").tobytes())
     return digest.hexdigest()[:16]

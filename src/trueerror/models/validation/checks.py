@@ -9,7 +9,7 @@ import numpy as np
 
 from trueerror.models.inputs.problem import Problem
 from trueerror.models.leakage import overlaps
-from trueerror.models.leakage.target_leak import giveaways
+from trueerror.models.leakage.target_leak import target_leaks
 from trueerror.models.splitting.plans import FoldPlan
 from trueerror.models.validation.fold_scores import ScoredFolds
 from trueerror.results.finding import Finding
@@ -23,20 +23,20 @@ _NOT_FOR_FOLDS = ("no-variation", "reversed-scores", "hard-labels")
 
 
 def about_the_data(problem: Problem, plan: FoldPlan) -> Iterator[Finding]:
-    design, features = problem.design, problem.features
+    basis, features = problem.design, problem.features
     yield from plan.findings
-    yield from design.findings
+    yield from basis.findings
     if features is None:
         return
     yield from features.findings
     sides = dict(zip(("training", "validation"), plan.sides[0], strict=True))
-    yield from overlaps.unused_roles(features, design, sides)
+    yield from overlaps.unused_roles(features, basis, sides)
     if len(features.names) <= _MOST_HASHED_COLUMNS:
-        copies = (f for f in overlaps.shared_rows(features, design, sides) if f.severity == "warning")
+        copies = (f for f in overlaps.shared_rows(features, basis, sides) if f.severity == "warning")
         yield from (replace(f, message=f"in the first fold, {f.message}") for f in copies)
     rows = plan.rows
     yield from (
-        giveaways(features, design) if rows is None else giveaways(features.take(rows), design.take(rows))
+        target_leaks(features, basis) if rows is None else target_leaks(features.take(rows), basis.take(rows))
     )
 
 
@@ -55,14 +55,14 @@ def no_better(versus_baseline: Sequence[Difference], title: str) -> Iterator[Fin
         yield Finding("no-better-than-baseline", "warning", message)
 
 
-def undefined_folds(sheet: ScoredFolds) -> Iterator[Finding]:
+def undefined_folds(scored: ScoredFolds) -> Iterator[Finding]:
     """A mean that leaves folds out says so."""
-    total = len(sheet.plan.sides)
+    total = len(scored.plan.sides)
     lacking = {
         (measure.title, name): (count, measure.metric.undefined_when)
-        for measure in sheet.measures
-        for name in sheet.fits
-        if 0 < (count := int(np.isnan(sheet.values(name, measure)).sum())) < total - 1
+        for measure in scored.measures
+        for name in scored.fits
+        if 0 < (count := int(np.isnan(scored.values(name, measure)).sum())) < total - 1
     }
     if lacking:
         ((title, name), (count, reason)), *_ = lacking.items()
@@ -72,16 +72,16 @@ def undefined_folds(sheet: ScoredFolds) -> Iterator[Finding]:
             f"{f'; in some folds so is {listed(others)}' if others else ''}. Such a mean is over the other folds, "
             "which may be the easier ones. Read the pooled score, or use fewer folds."
         )
-        yield Finding("small-folds", "warning" if title == sheet.main.title else "note", message)
+        yield Finding("small-folds", "warning" if title == scored.main.title else "note", message)
 
 
 def one_row_folds(
-    sheet: ScoredFolds, means: Sequence[Estimate], pooled: Sequence[Estimate]
+    scored: ScoredFolds, means: Sequence[Estimate], pooled: Sequence[Estimate]
 ) -> Iterator[Finding]:
     """On one row, RMSE is the absolute error and F1 is right or wrong, so their means are other metrics."""
-    if max(len(validation) for _, validation in sheet.plan.sides) > 1:
+    if max(len(validation) for _, validation in scored.plan.sides) > 1:
         return
-    together, titles = {(e.model, e.metric): e for e in pooled}, {m.name: m.title for m in sheet.measures}
+    together, titles = {(e.model, e.metric): e for e in pooled}, {m.name: m.title for m in scored.measures}
     if unlike := dict.fromkeys(
         titles[e.metric] for e in means if not np.isclose(e.value, together[e.model, e.metric].value)
     ):
@@ -89,16 +89,16 @@ def one_row_folds(
             f"each fold holds one row, on which {listed(unlike)} cannot be measured, so a mean over the folds is "
             "not that score, and neither are the verdicts about it. Read the pooled score, or use 10 folds."
         )
-        yield Finding("small-folds", "warning" if sheet.main.title in unlike else "note", message)
+        yield Finding("small-folds", "warning" if scored.main.title in unlike else "note", message)
 
 
 def pooled_differs(
-    sheet: ScoredFolds, means: Sequence[Estimate], pooled: Sequence[Estimate]
+    scored: ScoredFolds, means: Sequence[Estimate], pooled: Sequence[Estimate]
 ) -> Iterator[Finding]:
     """Explain the largest gap between a mean over the folds and its pooled score, where there is a large one."""
     # Of a default panel, one score or another nearly always differs, and only these two are read that closely.
     measures = {
-        m.name: m for m in sheet.measures if sheet.problem.wanted or m.name in (sheet.main.name, "r2")
+        m.name: m for m in scored.measures if scored.problem.wanted or m.name in (scored.main.name, "r2")
     }
     together, gaps = {(e.model, e.metric): e for e in pooled}, []
     for mean in (line for line in means if line.metric in measures):
@@ -112,7 +112,7 @@ def pooled_differs(
         measure = measures[mean.metric]
         message = (
             f"the {measure.title} of {mean.model!r} is {mean.value:.3g} as a mean over the folds, but "
-            f"{other.value:.3g} pooled. {_why(measure.metric.name, measure.metric.needs, sheet.plan)}"
+            f"{other.value:.3g} pooled. {_why(measure.metric.name, measure.metric.needs, scored.plan)}"
         )
         yield Finding("pooled-differs", "note", message)
 

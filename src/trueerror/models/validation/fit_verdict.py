@@ -28,7 +28,7 @@ _WIDE_GAP, _MEMORISED = 1.3, 2.0
 _MOST_FOLDS = 2 / 3
 
 
-class Rival(NamedTuple):
+class ReferenceLoss(NamedTuple):
     """A reference against the model: its validation loss, the share of folds that it wins, and the test."""
 
     name: str
@@ -38,13 +38,13 @@ class Rival(NamedTuple):
     p_value: float
 
 
-class Symptoms:
-    def __init__(self, sheet: ScoredFolds, name: str) -> None:
-        self.sheet, self.name, self.measure = sheet, name, _judged_on(sheet)
+class FitAssessment:
+    def __init__(self, scored: ScoredFolds, name: str) -> None:
+        self.scored, self.name, self.measure = scored, name, _judged_on(scored)
         self.training, self.validation = self.loss(name, "training"), self.loss(name)
         self.scale = self.loss(TRIVIAL)
-        self.baseline = self._rival(TRIVIAL)
-        self.learners = [self._rival(other) for other in sheet.fits if other != name]
+        self.baseline = self._against(TRIVIAL)
+        self.learners = [self._against(other) for other in scored.fits if other != name]
 
     def loss(self, name: str, side: Side = "validation") -> float:
         losses = self._losses(name, side)
@@ -52,20 +52,22 @@ class Symptoms:
             return np.nan
         return float(np.sqrt((losses**2).mean()) if self.measure.name == "rmse" else losses.mean())
 
-    def verdict(self) -> tuple[FitVerdict, Rival | None]:
+    def verdict(self) -> tuple[FitVerdict, ReferenceLoss | None]:
         """The verdict, and the reference that is the evidence for it."""
         ahead = sorted(
             (r for r in (self.baseline, *self.learners) if self._is_ahead(r)), key=lambda r: r.loss
         )
-        if found := next((rival for rival in ahead if self._shows_underfit(rival)), None):
+        if found := next((reference for reference in ahead if self._shows_underfit(reference)), None):
             return "underfit", found
-        if found := next((rival for rival in ahead if self._shows_overfit(rival)), None):
+        if found := next((reference for reference in ahead if self._shows_overfit(reference)), None):
             return "overfit", found
         if self.baseline.verdict != "worse":
             # Under a quarter of what it seems to learn on the training rows is left on new ones.
             lost = self.scale - self.validation < (self.scale - self.training) / 4
             return "overfit" if lost and self.has_wide_gap else "undecided", self.baseline
-        doubts = [rival for rival in ahead if not (rival.name == SPLINES and self.memorises_harmlessly)]
+        doubts = [
+            reference for reference in ahead if not (reference.name == SPLINES and self.memorises_harmlessly)
+        ]
         return ("undecided", doubts[0]) if doubts else ("good" if self.learners else "undecided", None)
 
     @property
@@ -78,69 +80,73 @@ class Symptoms:
     @property
     def memorises_harmlessly(self) -> bool:
         """It knows its training rows by heart, as a forest does, and is about as good as one on new rows."""
-        forest = next((rival for rival in self.learners if rival.name == FOREST), None)
+        forest = next((reference for reference in self.learners if reference.name == FOREST), None)
         as_good = forest is not None and not self._is_ahead(forest)
         return as_good and self.validation >= _MEMORISED * self.training
 
-    def _is_ahead(self, rival: Rival) -> bool:
-        lead = self.validation - rival.loss
-        by_ratio = not self.sheet.problem.schema.classes and self.validation > _MATERIAL_RATIO * rival.loss
+    def _is_ahead(self, reference: ReferenceLoss) -> bool:
+        lead = self.validation - reference.loss
+        by_ratio = (
+            not self.scored.problem.schema.classes and self.validation > _MATERIAL_RATIO * reference.loss
+        )
         return lead > _MATERIAL * self.scale / (5 if by_ratio else 1)
 
-    def _shows_underfit(self, rival: Rival) -> bool:
+    def _shows_underfit(self, reference: ReferenceLoss) -> bool:
         """Most of the shortfall is there on the training rows already."""
-        shortfall = self.training - rival.loss
+        shortfall = self.training - reference.loss
         plain = (
-            shortfall > max(_MATERIAL * self.scale, (_MATERIAL_RATIO - 1) * rival.loss)
-            and rival.wins >= _MOST_FOLDS
+            shortfall > max(_MATERIAL * self.scale, (_MATERIAL_RATIO - 1) * reference.loss)
+            and reference.wins >= _MOST_FOLDS
         )
-        return shortfall > self.validation - self.training and (rival.verdict == "better" or plain)
+        return shortfall > self.validation - self.training and (reference.verdict == "better" or plain)
 
-    def _shows_overfit(self, rival: Rival) -> bool:
+    def _shows_overfit(self, reference: ReferenceLoss) -> bool:
         """Most of the shortfall opens between the training rows and new ones."""
-        if self.training - rival.loss >= self.validation - self.training:
+        if self.training - reference.loss >= self.validation - self.training:
             return False
         if self.memorises_harmlessly:
-            return rival.verdict == "better" and rival.name != SPLINES and self.training < rival.loss
+            return (
+                reference.verdict == "better" and reference.name != SPLINES and self.training < reference.loss
+            )
         # A few wild predictions ruin an unbounded loss, and with it the power of any paired test.
         unbounded = bool(np.isinf(self.measure.rule.bounds[1]))
-        wild = unbounded and self.has_wide_gap and self.validation > _MATERIAL_RATIO * rival.loss
+        wild = unbounded and self.has_wide_gap and self.validation > _MATERIAL_RATIO * reference.loss
         # Restraint cannot mend a model that falls short even on its training rows.
-        return (rival.verdict == "better" and self.training < rival.loss) or wild
+        return (reference.verdict == "better" and self.training < reference.loss) or wild
 
     def _losses(self, name: str, side: Side = "validation") -> np.ndarray:
-        values, (low, high) = self.sheet.values(name, self.measure, side), self.measure.rule.bounds
+        values, (low, high) = self.scored.values(name, self.measure, side), self.measure.rule.bounds
         return high - values if self.measure.metric.higher_is_better else values - low
 
-    def _rival(self, other: str) -> Rival:
-        sheet, options = self.sheet, self.sheet.problem.options
+    def _against(self, other: str) -> ReferenceLoss:
+        scored, options = self.scored, self.scored.problem.options
         # Log ratios keep one wild fold from hiding the rest. The floor keeps a perfect fold finite.
         floor = self.scale / 50
         with np.errstate(all="ignore"):
             ratios = np.log((self._losses(self.name) + floor) / (self._losses(other) + floor))
-        if sheet.plan.is_hold_out:
-            p_value, wins = sheet.gap([(other, self.name)], self.measure).p_value.item(), 0.0
+        if scored.plan.is_hold_out:
+            p_value, wins = scored.gap([(other, self.name)], self.measure).p_value.item(), 0.0
         else:
-            p_value = float(corrected_mean(ratios, sheet.plan.overlap, options.tail).p_value)
+            p_value = float(corrected_mean(ratios, scored.plan.overlap, options.tail).p_value)
             wins = float((ratios > 0).mean())
             if other == TRIVIAL and self.validation < self.scale and np.nansum(ratios) < 0:
                 # A nearly perfect fold is wild as a log ratio, and must not hide what cross_validate shows.
-                p_value = min(p_value, sheet.gap([(other, self.name)], self.measure).p_value.item())
+                p_value = min(p_value, scored.gap([(other, self.name)], self.measure).p_value.item())
         verdict: Verdict = "undecided"
         if p_value < 1 - options.level:
             verdict = "better" if np.nansum(ratios) > 0 else "worse"
-        return Rival(other, self.loss(other), wins, verdict, p_value)
+        return ReferenceLoss(other, self.loss(other), wins, verdict, p_value)
 
 
-def _judged_on(sheet: ScoredFolds) -> Measure:
+def _judged_on(scored: ScoredFolds) -> Measure:
     """The main metric, unless a useless model can do well on it or it is unsteady in small folds."""
-    metric = sheet.main.metric
-    if sheet.problem.schema.classes:
+    metric = scored.main.metric
+    if scored.problem.schema.classes:
         steady = "roc_auc" if metric.needs == "scores" else "balanced_accuracy"
         name = steady if metric.of_one_class or metric.needs == "anything" else None
         if metric.unit == "cost":
             # A well-fitted model loses to flagging everyone where its own threshold ignores the costs.
-            name = "roc_auc" if sheet.has_scores else "balanced_accuracy"
+            name = "roc_auc" if scored.has_scores else "balanced_accuracy"
     else:
         name = None if metric.name in ("mae", "mape", "median_ae") else "rmse"
-    return sheet.main if name is None else catalog.settle(catalog.parse(name), sheet.card.setting)[0]
+    return scored.main if name is None else catalog.settle(catalog.parse(name), scored.card.setting)[0]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from trueerror.errors import InputError
 from trueerror.report.charts import comparison, curves, mistakes, models, scores, tracking
 from trueerror.report.charts.shapes import Chart
-from trueerror.report.lookup import Race
+from trueerror.report.lookup import IndexedComparison
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Scores
@@ -60,10 +60,10 @@ def _of_scores(result: Result) -> Iterator[Chart]:
     if not result.estimates:
         return
     if isinstance(result, Comparison):
-        race = Race(result)
-        order = race.order
-        yield from comparison.charts(result, race)
-        yield from comparison.slices(race)
+        compared = IndexedComparison(result)
+        order = compared.order
+        yield from comparison.charts(result, compared)
+        yield from comparison.slices(compared)
     else:
         order = [str(result.estimates[0].model)]
         yield from scores.own_scores(result)

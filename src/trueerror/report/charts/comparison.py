@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from trueerror.report.charts.axis import span_of
 from trueerror.report.charts.scores import MOST_SLICES, explained, model_scores, more, row_of, with_size
 from trueerror.report.charts.shapes import Forest, Row, on_one_axis
-from trueerror.report.lookup import Race, reported
+from trueerror.report.lookup import IndexedComparison, reported
 from trueerror.results.comparison import Comparison
 from trueerror.results.records import Difference
 from trueerror.results.verdicts import sentence
@@ -27,14 +27,14 @@ _VERDICTS = {
 }
 
 
-def charts(result: Comparison, race: Race) -> Iterator[Forest]:
-    yield model_scores(result, [race.score(name, race.main) for name in race.order])
+def charts(result: Comparison, compared: IndexedComparison) -> Iterator[Forest]:
+    yield model_scores(result, [compared.score(name, compared.main) for name in compared.order])
     if len(result.models) == 2:
-        yield _pair(result, race)
+        yield _pair(result, compared)
     elif len(result.models) > 2:
-        yield _against_one(result, race)
+        yield _against_one(result, compared)
         places = {rank.model: (rank.best, rank.worst) for rank in result.ranks if rank.slice is None}
-        yield rank_ranges({name: places[name] for name in race.order})
+        yield rank_ranges({name: places[name] for name in compared.order})
 
 
 def _gap_row(label: str, gap: Difference, subject: str = "") -> Row:
@@ -47,14 +47,14 @@ def _gap_row(label: str, gap: Difference, subject: str = "") -> Row:
     return row._replace(remark=row.remark or words)
 
 
-def _pair(result: Comparison, race: Race) -> Forest:
-    new, old = race.challenger, race.reference
+def _pair(result: Comparison, compared: IndexedComparison) -> Forest:
+    new, old = compared.challenger, compared.reference
     margin, metrics = result.settings.get("margin"), reported(result)
     rows = []
     for info in metrics:
-        row = _gap_row(sentence(info.title), race.gap(new, info), new)
+        row = _gap_row(sentence(info.title), compared.gap(new, info), new)
         sizes = [abs(x) for x in (row.value, row.low, row.high) if math.isfinite(x)]
-        if margin and info is race.main:
+        if margin and info is compared.main:
             sizes.append(margin)
         _, end = span_of([0.0, max(sizes, default=0.0) or 0.1])
         # Zero is in the middle of every axis and a gain is to its right, so that unlike metrics line up.
@@ -71,15 +71,15 @@ def _pair(result: Comparison, race: Race) -> Forest:
     )
 
 
-def _against_one(result: Comparison, race: Race) -> Forest:
-    rows = [_gap_row(name, race.gap(name, race.main)) for name in race.others[:_MOST_GAPS]]
+def _against_one(result: Comparison, compared: IndexedComparison) -> Forest:
+    rows = [_gap_row(name, compared.gap(name, compared.main)) for name in compared.others[:_MOST_GAPS]]
     margin = result.settings.get("margin")
     return Forest(
         kind="differences",
-        title=f"Differences in {race.main.title}: each model minus {race.reference}",
-        caption=_READING_GAPS + more(len(race.others), len(rows)),
+        title=f"Differences in {compared.main.title}: each model minus {compared.reference}",
+        caption=_READING_GAPS + more(len(compared.others), len(rows)),
         rows=on_one_axis(rows, *((-margin, margin) if margin else ())),
-        axis=f"{race.main.title} minus that of {race.reference}",
+        axis=f"{compared.main.title} minus that of {compared.reference}",
         reference="no difference",
         margin=margin,
     )
@@ -97,23 +97,23 @@ def rank_ranges(ranges: dict[str, tuple[int, int]]) -> Forest:
     )
 
 
-def slices(race: Race) -> Iterator[Forest]:
+def slices(compared: IndexedComparison) -> Iterator[Forest]:
     """The leading challenger against the reference, slice by slice."""
-    if not race.slices or not race.others:
+    if not compared.slices or not compared.others:
         return
-    new, old, main = race.challenger, race.reference, race.main
-    parts = race.slices
+    new, old, main = compared.challenger, compared.reference, compared.main
+    parts = compared.slices
     if len(parts) > MOST_SLICES:
-        parts = sorted(parts, key=lambda part: -race.score(new, main, part).units)[:MOST_SLICES]
+        parts = sorted(parts, key=lambda part: -compared.score(new, main, part).units)[:MOST_SLICES]
     rows = [
-        with_size(_gap_row(part, race.gap(new, main, part), new), race.score(new, main, part))
+        with_size(_gap_row(part, compared.gap(new, main, part), new), compared.score(new, main, part))
         for part in parts
     ]
     yield Forest(
         kind="slices",
-        title=f"{sentence(main.title)} by {race.by}: {new} minus {old}",
+        title=f"{sentence(main.title)} by {compared.by}: {new} minus {old}",
         caption="Each slice is tested alone, so among many, a few differ by chance."
-        + more(len(race.slices), len(parts)),
+        + more(len(compared.slices), len(parts)),
         rows=on_one_axis(rows),
         axis=f"{new} minus {old}",
         reference="no difference",

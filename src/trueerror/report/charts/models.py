@@ -10,7 +10,7 @@ from typing import Any
 
 from trueerror.report.charts import comparison, curves, mistakes, scores
 from trueerror.report.charts.shapes import COLOURS, Chart, Forest, Plot, ReferenceLine, Series, on_one_axis
-from trueerror.report.lookup import Race
+from trueerror.report.lookup import IndexedComparison
 from trueerror.report.tables.models import short_names, spelled
 from trueerror.results.digits import level_name
 from trueerror.results.model_records import ParameterCurve
@@ -40,9 +40,9 @@ def diagnosis(result: Diagnosis) -> Iterator[Chart]:
 
 
 def cross_validation(result: CrossValidation) -> Iterator[Chart]:
-    race = Race(result)
-    order = race.order
-    yield from comparison.charts(result, race) if race.others else scores.own_scores(result)
+    compared = IndexedComparison(result)
+    order = compared.order
+    yield from comparison.charts(result, compared) if compared.others else scores.own_scores(result)
     yield from _folds(result, order)
     pooled = " From the out-of-fold predictions, pooled." if len(result.folds) > 1 else ""
     for chart in (*mistakes.charts(result, order), *curves.charts(result, order)):
@@ -182,15 +182,15 @@ def _learning_curve(result: Diagnosis) -> Iterator[Plot]:
 def selection(result: Selection, test_charts: Iterable[Chart]) -> Iterator[Chart]:
     first, *tested = test_charts
     yield replace(first, title=f"{result.chosen} on the test part")
-    race = result.comparison
-    order = Race(race).order
-    before = scores.model_scores(race, [race[name].estimate() for name in order])
+    compared = result.comparison
+    order = IndexedComparison(compared).order
+    before = scores.model_scores(compared, [compared[name].estimate() for name in order])
     yield replace(
         before,
         kind="models",
         title=f"{before.title} of each model{', before tuning' if result.tunings else ''}",
     )
-    yield from _folds(race, order)
+    yield from _folds(compared, order)
     if result.tuning is not None:
         yield from _tuning_curves(result.tuning)
     yield from _learning_curve(result.diagnosis)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from trueerror.report.labels import slice_name
-from trueerror.report.lookup import Race, defined_baselines, reported
+from trueerror.report.lookup import IndexedComparison, defined_baselines, reported
 from trueerror.report.phrases import left_out, undefined_note
 from trueerror.report.tables.table import (
     FEW_MODELS,
@@ -21,75 +21,77 @@ from trueerror.results.verdicts import sentence
 
 
 def tables(result: Comparison) -> Iterator[ReportTable]:
-    race, metrics = Race(result), reported(result)
+    compared, metrics = IndexedComparison(result), reported(result)
     if len(result.models) == 2:
-        first = ReportTable("", _pair_header(race), [[info.title, *_pair(race, info)] for info in metrics])
+        first = ReportTable(
+            "", _pair_header(compared), [[info.title, *_pair(compared, info)] for info in metrics]
+        )
     else:
-        lines = [_standing(race, name) for name in race.order]
-        first = ReportTable("", _standing_header(race), lines, charted=True).capped(MOST_MODEL_LINES)
+        lines = [_standing(compared, name) for name in compared.order]
+        first = ReportTable("", _standing_header(compared), lines, charted=True).capped(MOST_MODEL_LINES)
     yield first.with_notes(_baselines(result), undefined_note(result))
     if len(result.models) != 2 and len(result.models) <= FEW_MODELS and (others := metrics[1:]):
-        lines = [[name, *(str(race.score(name, info)) for info in others)] for name in race.order]
+        lines = [[name, *(str(compared.score(name, info)) for info in others)] for name in compared.order]
         yield ReportTable("Other metrics", ["", *(info.title for info in others)], lines)
-    if race.slices:
-        yield _sliced(race).with_notes(_chance_slices(result, race))
+    if compared.slices:
+        yield _sliced(compared).with_notes(_chance_slices(result, compared))
 
 
-def _gap(race: Race, model: str, info: MetricInfo, part: str) -> str:
-    if model == race.reference:
+def _gap(compared: IndexedComparison, model: str, info: MetricInfo, part: str) -> str:
+    if model == compared.reference:
         return ""
-    gap = race.gap(model, info, part)
+    gap = compared.gap(model, info, part)
     return marked(gap, gap.verdict)
 
 
-def _pair_header(race: Race) -> list[str]:
-    gap = f"{race.challenger} - {race.reference}"
-    return ["", race.reference, race.challenger, gap if len(gap) <= WIDEST_NAME else "second - first"]
+def _pair_header(compared: IndexedComparison) -> list[str]:
+    gap = f"{compared.challenger} - {compared.reference}"
+    return ["", compared.reference, compared.challenger, gap if len(gap) <= WIDEST_NAME else "second - first"]
 
 
-def _pair(race: Race, info: MetricInfo, part: str = "") -> list[str]:
-    old, new = (race.score(name, info, part) for name in (race.reference, race.challenger))
-    return [str(old), str(new), _gap(race, race.challenger, info, part)]
+def _pair(compared: IndexedComparison, info: MetricInfo, part: str = "") -> list[str]:
+    old, new = (compared.score(name, info, part) for name in (compared.reference, compared.challenger))
+    return [str(old), str(new), _gap(compared, compared.challenger, info, part)]
 
 
-def _standing_header(race: Race) -> list[str]:
-    return ["", "rank", race.main.title, f"minus {race.reference}"]
+def _standing_header(compared: IndexedComparison) -> list[str]:
+    return ["", "rank", compared.main.title, f"minus {compared.reference}"]
 
 
-def _standing(race: Race, model: str, part: str = "") -> list[str]:
-    score = race.score(model, race.main, part)
-    return [model, race.places[model, part], str(score), _gap(race, model, race.main, part)]
+def _standing(compared: IndexedComparison, model: str, part: str = "") -> list[str]:
+    score = compared.score(model, compared.main, part)
+    return [model, compared.places[model, part], str(score), _gap(compared, model, compared.main, part)]
 
 
-def _sliced(race: Race) -> ReportTable:
-    title = f"{sentence(race.main.title)} by {race.by}"
-    if len(race.order) == 2:
-        lines = [[part, *_pair(race, race.main, part)] for part in race.slices]
-        return ReportTable(title, _pair_header(race), lines).capped()
-    models = [race.reference, *race.others][:FEW_MODELS]
+def _sliced(compared: IndexedComparison) -> ReportTable:
+    title = f"{sentence(compared.main.title)} by {compared.by}"
+    if len(compared.order) == 2:
+        lines = [[part, *_pair(compared, compared.main, part)] for part in compared.slices]
+        return ReportTable(title, _pair_header(compared), lines).capped()
+    models = [compared.reference, *compared.others][:FEW_MODELS]
     lines = [
-        ["" if place else part, *_standing(race, name, part)]
-        for part in race.slices
-        for place, name in enumerate(race.best_first(models, part))
+        ["" if place else part, *_standing(compared, name, part)]
+        for part in compared.slices
+        for place, name in enumerate(compared.best_first(models, part))
     ]
     whole_slices = 2 * MOST_LINES // len(models)
-    table = ReportTable(title, ["", *_standing_header(race)], lines, labels=2).capped(
+    table = ReportTable(title, ["", *_standing_header(compared)], lines, labels=2).capped(
         whole_slices * len(models)
     )
-    return table.with_notes(left_out(len(race.order) - len(models), "more models"))
+    return table.with_notes(left_out(len(compared.order) - len(models), "more models"))
 
 
-def _chance_slices(result: Comparison, race: Race) -> str:
+def _chance_slices(result: Comparison, compared: IndexedComparison) -> str:
     """A caution for whoever reads the marks down many slices."""
     clear = {
         slice_name(gap.slice)
         for gap in result.differences
-        if gap.slice and gap.metric == race.main.name and gap.verdict in ("better", "worse")
+        if gap.slice and gap.metric == compared.main.name and gap.verdict in ("better", "worse")
     }
-    if not clear or len(race.slices) < 2:
+    if not clear or len(compared.slices) < 2:
         return ""
     return (
-        f"A gap is clear in {len(clear):,} of {len(race.slices):,} slices. Each is tested alone, so among many, "
+        f"A gap is clear in {len(clear):,} of {len(compared.slices):,} slices. Each is tested alone, so among many, "
         "a few differ by chance."
     )
 

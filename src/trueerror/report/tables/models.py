@@ -148,22 +148,22 @@ def _learning_curve(result: Diagnosis) -> ReportTable:
 
 def selection(result: Selection) -> Iterator[ReportTable]:
     yield replace(evaluation.scores(result.test), title="On the test part")
-    race = _main_metric_of(result.comparison)
-    how = f"{'Before tuning, on' if result.tunings else 'On'} {race.settings['folds']}"
-    yield replace(_means(race)[0], title=how, note=result.cv_because)
-    if race.data is not None and race.data.groups == len(race.folds):
-        yield from _folds(race)
-    if len(race.models) > 1:
-        yield _beside_the_mean(race)
+    compared = _main_metric_of(result.comparison)
+    how = f"{'Before tuning, on' if result.tunings else 'On'} {compared.settings['folds']}"
+    yield replace(_means(compared)[0], title=how, note=result.cv_because)
+    if compared.data is not None and compared.data.groups == len(compared.folds):
+        yield from _folds(compared)
+    if len(compared.models) > 1:
+        yield _beside_the_mean(compared)
     yield from map(tuning, result.tunings)
     yield replace(_references(result.diagnosis), note=result.diagnosis.summary.replace("\n", " "))
-    are_joined = len(race.folds) > 1 and len(result.split.parts) > 2
+    are_joined = len(compared.folds) > 1 and len(result.split.parts) > 2
     note = "The folds were made from train and validation together." if are_joined else ""
     yield replace(splits.parts(result.split), title="The split", note=note)
 
 
-def _main_metric_of(race: CrossValidation) -> CrossValidation:
+def _main_metric_of(compared: CrossValidation) -> CrossValidation:
     """Only that one played a part in the choice."""
-    main = race.metrics[0]
-    estimates = tuple(line for line in race.estimates if line.metric == main.name)
-    return replace(race, metrics=(main,), estimates=estimates)
+    main = compared.metrics[0]
+    estimates = tuple(line for line in compared.estimates if line.metric == main.name)
+    return replace(compared, metrics=(main,), estimates=estimates)
