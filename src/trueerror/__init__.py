@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from trueerror.api.thresholds import choose_threshold
     from trueerror.errors import InputError
     from trueerror.io.formats.read import read
+    from trueerror.io.table import Table
     from trueerror.models.cross_validate import cross_validate
     from trueerror.models.diagnose import diagnose
     from trueerror.models.leakage.check_split import check_split
@@ -25,20 +26,40 @@ if TYPE_CHECKING:
     from trueerror.models.splitting.splits import split
     from trueerror.models.tune import tune
     from trueerror.monitor.run import monitor
+    from trueerror.results.base import Result
     from trueerror.results.comparison import Comparison
-    from trueerror.results.evaluation import Evaluation
+    from trueerror.results.decisions import Plan, Ranking, Threshold
+    from trueerror.results.evaluation import Counts, Evaluation
     from trueerror.results.finding import Finding
+    from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
     from trueerror.results.records import Difference, Estimate
+    from trueerror.results.splits import Split, SplitCheck
     from trueerror.results.storage import load
+    from trueerror.results.tracking import Board, History, Monitoring
 
 _HOMES = {
+    "Board": "results.tracking",
     "Comparison": "results.comparison",
+    "Counts": "results.evaluation",
+    "CrossValidation": "results.models",
+    "Diagnosis": "results.models",
     "Difference": "results.records",
     "Estimate": "results.records",
     "Evaluation": "results.evaluation",
     "Finding": "results.finding",
     "Folds": "models.splitting.folds",
+    "History": "results.tracking",
     "InputError": "errors",
+    "Monitoring": "results.tracking",
+    "Plan": "results.decisions",
+    "Ranking": "results.decisions",
+    "Result": "results.base",
+    "Selection": "results.models",
+    "Split": "results.splits",
+    "SplitCheck": "results.splits",
+    "Table": "io.table",
+    "Threshold": "results.decisions",
+    "Tuning": "results.models",
     "check_split": "models.leakage.check_split",
     "choose_threshold": "api.thresholds",
     "compare": "api.compare",
@@ -57,13 +78,28 @@ _HOMES = {
 }
 
 __all__ = [
+    "Board",
     "Comparison",
+    "Counts",
+    "CrossValidation",
+    "Diagnosis",
     "Difference",
     "Estimate",
     "Evaluation",
     "Finding",
     "Folds",
+    "History",
     "InputError",
+    "Monitoring",
+    "Plan",
+    "Ranking",
+    "Result",
+    "Selection",
+    "Split",
+    "SplitCheck",
+    "Table",
+    "Threshold",
+    "Tuning",
     "__version__",
     "check_split",
     "choose_threshold",

@@ -14,6 +14,7 @@ from pathlib import Path
 import click
 
 import trueerror as te
+from trueerror import typing as aliases
 from trueerror.cli.main import trueerror
 from trueerror.results.base import Result
 from trueerror.results.plain import saved_fields
@@ -52,8 +53,10 @@ def python():
             yield from parameters(f"te.{name}", value)
         else:
             yield f"te.{name}"
-        if inspect.isclass(value) and not issubclass(value, Result):
+        # A table promises only its names and its length.
+        if inspect.isclass(value) and not issubclass(value, Result | te.Table):
             yield from members(f"te.{name}", value)
+    yield from (f"trueerror.typing.{name}" for name in aliases.__annotations__ if not name.startswith("_"))
     yield from members("result", Result)
     for kind in kinds():
         yield from members(kind.kind, kind)
@@ -137,6 +140,8 @@ def test_nothing_becomes_public_by_accident():
 
 def test_every_public_function_has_an_example():
     functions = [getattr(te, name) for name in te.__all__ if name not in ("__version__", "InputError")]
+    # The example of a function shows the class that it returns.
+    functions = [f for f in functions if not (inspect.isclass(f) and issubclass(f, Result | te.Table))]
     functions += [
         value
         for kind in kinds()

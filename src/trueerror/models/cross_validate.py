@@ -25,20 +25,21 @@ from trueerror.scoring.samples import twins
 from trueerror.scoring.standings import comparison, pairs_of
 from trueerror.stats.arrays import Array
 from trueerror.tasks import catalog
+from trueerror.typing import ColumnLike, CostsLike, FeaturesLike, FoldsLike, Label, MetricsLike, ModelsLike
 
 
 def cross_validate(
-    models: Any,
-    X: Any,
-    y: Any = None,
+    models: ModelsLike,
+    X: FeaturesLike,
+    y: ColumnLike | None = None,
     *,
-    groups: Any = None,
-    time: Any = None,
-    cv: Any = None,
-    metrics: Any = None,
+    groups: ColumnLike | None = None,
+    time: ColumnLike | None = None,
+    cv: FoldsLike | None = None,
+    metrics: MetricsLike | None = None,
     task: str | None = None,
-    pos_label: Any = None,
-    costs: Any = None,
+    pos_label: Label | None = None,
+    costs: CostsLike | None = None,
     final: str | None = "refit",
     level: float = 0.95,
     n_jobs: int | None = None,
@@ -53,15 +54,17 @@ def cross_validate(
         models: One model, a list, or ``{name: model}``. A model is anything with ``fit`` and ``predict``, which
             is copied and never changed, or the name of a standard learner such as ``"forest"``.
         X: The features: an array, a frame, a list, or the path of a raw table.
-        y: The target, or its name in ``X``. A column that is named as ``y``, ``groups`` or ``time`` is no feature.
-        groups: The independent unit of each row, such as a patient. No fold parts one.
+        y: The target, or its name in ``X``. A column that is named as ``y``, ``groups`` or ``time`` is no
+            feature.
+        groups: The independent unit of each row, such as a patient. Each stays on one side of every fold.
         time: When each row happened. Each fold is then fitted on all that came before it.
-        cv: By default 10 folds repeated 3 times. Or a number of folds, ``"5x2"``, ``"groups"`` to leave one
-            group out, ``"holdout"``, a share to hold out, ``Folds``, a ``split`` or any scikit-learn splitter.
-        metrics: As in ``evaluate``. The first is the main one.
+        cv: By default 10 folds repeated 3 times. Or a number of folds, ``"5x2"``, ``"groups"`` to leave one group
+            out, ``"holdout"``, a share to hold out, ``Folds``, a ``split`` or any scikit-learn splitter.
+        metrics: Names such as ``"f1"``, or functions ``f(y_true, y_pred)``. The first is the main one. By
+            default, a short panel for the task.
         task: ``"binary"``, ``"multiclass"`` or ``"regression"``, where the models and the target leave a doubt.
         pos_label: The positive class.
-        costs: As in ``evaluate``.
+        costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
         final: ``result.model`` is ``"refit"`` on all the rows, or is the fold's model whose score is
             ``"nearest"`` the mean. None leaves it out.
         level: How often the intervals hold the true score.
@@ -199,7 +202,7 @@ def with_caveats(summary: str, findings: Sequence[Finding]) -> str:
 def _with_pooled(result: CrossValidation) -> str:
     lines = [result.summary]
     misleads = any(f.code == "small-folds" and f.severity == "warning" for f in result.findings)
-    mean, pooled = result[result.chosen][None], result.pooled_score()
+    mean, pooled = result[str(result.chosen)][None], result.pooled_score()
     if (misleads or mean.undefined_because) and not pooled.undefined_because:
         lines.append(f"With the folds' predictions pooled, {result.chosen} scores {pooled}.")
     if result.failed:

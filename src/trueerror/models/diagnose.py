@@ -24,6 +24,7 @@ from trueerror.results.finding import Finding
 from trueerror.results.model_records import LearningPoint, Reference, beside
 from trueerror.results.models import Diagnosis
 from trueerror.stats.arrays import Array
+from trueerror.typing import ColumnLike, CostsLike, FeaturesLike, FoldsLike, Label, MetricsLike, ModelLike
 
 _SHARES = (0.125, 0.25, 0.5, 0.75)
 _FEWEST_ROWS = 10
@@ -36,17 +37,17 @@ _REMEDIES = {
 
 
 def diagnose(
-    model: Any,
-    X: Any,
-    y: Any = None,
+    model: ModelLike,
+    X: FeaturesLike,
+    y: ColumnLike | None = None,
     *,
-    groups: Any = None,
-    time: Any = None,
-    cv: Any = None,
-    metrics: Any = None,
+    groups: ColumnLike | None = None,
+    time: ColumnLike | None = None,
+    cv: FoldsLike | None = None,
+    metrics: MetricsLike | None = None,
     task: str | None = None,
-    pos_label: Any = None,
-    costs: Any = None,
+    pos_label: Label | None = None,
+    costs: CostsLike | None = None,
     level: float = 0.95,
     n_jobs: int | None = None,
     random_state: int = 0,
@@ -54,7 +55,25 @@ def diagnose(
     """Say whether a model is ``"overfit"``, ``"underfit"``, ``"good"`` or ``"undecided"``, and what to do.
 
     Its training and validation scores are set against the baseline, a linear model, splines and a forest on
-    the same folds, with a learning curve. The arguments are those of ``cross_validate``.
+    the same folds, with a learning curve.
+
+    Args:
+        model: Anything with ``fit`` and ``predict``, or the name of a standard learner.
+        X: The features: an array, a frame, a list, or the path of a raw table.
+        y: The target, or its name in ``X``. A column that is named as ``y``, ``groups`` or ``time`` is no
+            feature.
+        groups: The independent unit of each row, such as a patient. Each stays on one side of every fold.
+        time: When each row happened. Each fold is then fitted on all that came before it.
+        cv: By default 10 folds repeated 3 times. Or a number of folds, ``"5x2"``, ``"groups"`` to leave one group
+            out, ``"holdout"``, a share to hold out, ``Folds``, a ``split`` or any scikit-learn splitter.
+        metrics: Names such as ``"f1"``, or functions ``f(y_true, y_pred)``. The first is the main one. By
+            default, a short panel for the task.
+        task: ``"binary"``, ``"multiclass"`` or ``"regression"``, where the models and the target leave a doubt.
+        pos_label: The positive class.
+        costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
+        level: How often the intervals hold the true score.
+        n_jobs: How many fits to run at once, through joblib.
+        random_state: The seed of the folds, and of any model whose own is None.
 
     >>> from sklearn.linear_model import LinearRegression
     >>> x = np.linspace(-3, 3, 40)

@@ -34,46 +34,68 @@ from trueerror.results.finding import Finding
 from trueerror.results.models import Selection, Tuning
 from trueerror.results.splits import Split
 from trueerror.stats.arrays import Array
+from trueerror.typing import (
+    ColumnLike,
+    ColumnNames,
+    CostsLike,
+    FeaturesLike,
+    FilePath,
+    FoldsLike,
+    Label,
+    MetricsLike,
+    ModelsLike,
+)
 from trueerror.wording import option
 
 _FROM_THE_TEST = ("estimates", "baselines", "versus_baseline", "metrics", "data")
 
 
 def select(
-    models: Any,
-    X: Any,
-    y: Any = None,
+    models: ModelsLike | None,
+    X: FeaturesLike,
+    y: ColumnLike | None = None,
     *,
-    groups: Any = None,
-    time: Any = None,
-    cv: Any = None,
+    groups: ColumnLike | None = None,
+    time: ColumnLike | None = None,
+    cv: FoldsLike | None = None,
     sizes: Sequence[float] = SIZES,
-    drop: Any = None,
-    metrics: Any = None,
+    drop: ColumnNames | None = None,
+    metrics: MetricsLike | None = None,
     task: str | None = None,
-    pos_label: Any = None,
-    costs: Any = None,
+    pos_label: Label | None = None,
+    costs: CostsLike | None = None,
     missing: str = "error",
     level: float = 0.95,
     n_jobs: int | None = None,
     random_state: int = 0,
-    ledger: Any = None,
+    ledger: FilePath | None = None,
 ) -> Selection:
     """Split, compare, tune, diagnose, choose, and score the winner once on the test part.
 
-    ``result.model`` is fitted on every row but the test part's, and ``result.test`` is its evaluation. The
-    other arguments are those of ``cross_validate``.
+    ``result.model`` is fitted on every row but the test part's, and ``result.test`` is its evaluation.
 
     Args:
-        models: As in ``cross_validate``, where a model may also be ``(model, grid)``. Each of those is tuned,
-            and so is a standard learner that leads. None tries four standard learners.
+        models: One model, a list, or ``{name: model}``. A model is anything with ``fit`` and ``predict``, the
+            name of a standard learner such as ``"forest"``, or ``(model, grid)``. One with a grid is tuned, and
+            so is a standard learner that leads. None tries four standard learners.
         X: The features: an array, a frame, or the path of a raw table.
         y: The target, or its name in ``X``.
+        groups: The independent unit of each row, such as a patient. Each stays in one part, and on one side of
+            every fold.
+        time: When each row happened. The latest rows are the test part, and the folds go forward in time.
         cv: How to compare models on the rows outside the test part. By default folds or a hold-out, by the size
             of the data and the fitting time; ``result.cv`` records which.
         sizes: The shares of the split. Folds use the training and validation parts together.
         drop: Columns of ``X`` to leave out.
+        metrics: Names such as ``"f1"``, or functions ``f(y_true, y_pred)``. The first is the main one. By
+            default, a short panel for the task.
+        task: ``"binary"``, ``"multiclass"`` or ``"regression"``, where the models and the target leave a doubt.
+        pos_label: The positive class.
+        costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
         missing: ``"drop"`` leaves out rows that lack their target, group or time, and says how many.
+        level: How often the intervals hold the true score.
+        n_jobs: How many fits to run at once, through joblib.
+        random_state: The seed of the split, of the folds, and of any model whose own is None.
         ledger: The path of a ledger, in which to record the one look at the test part.
 
     >>> from sklearn.datasets import load_wine

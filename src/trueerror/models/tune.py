@@ -26,25 +26,35 @@ from trueerror.results.model_records import Trial, beside
 from trueerror.results.models import Tuning
 from trueerror.results.records import Estimate
 from trueerror.results.verdicts import sentence
+from trueerror.typing import (
+    ColumnLike,
+    CostsLike,
+    FeaturesLike,
+    FoldsLike,
+    GridLike,
+    Label,
+    MetricsLike,
+    ModelLike,
+)
 
 _INNER_FOLDS = 5
 
 
 def tune(
-    model: Any,
-    grid: Any,
-    X: Any,
-    y: Any = None,
+    model: ModelLike,
+    grid: GridLike,
+    X: FeaturesLike,
+    y: ColumnLike | None = None,
     *,
     samples: int | None = None,
     nested: bool = False,
-    groups: Any = None,
-    time: Any = None,
-    cv: Any = None,
-    metrics: Any = None,
+    groups: ColumnLike | None = None,
+    time: ColumnLike | None = None,
+    cv: FoldsLike | None = None,
+    metrics: MetricsLike | None = None,
     task: str | None = None,
-    pos_label: Any = None,
-    costs: Any = None,
+    pos_label: Label | None = None,
+    costs: CostsLike | None = None,
     level: float = 0.95,
     n_jobs: int | None = None,
     random_state: int = 0,
@@ -53,15 +63,27 @@ def tune(
 
     Of the settings that the folds cannot tell from the best, the one with the smallest gap between its
     training and validation scores is chosen. Pass no test rows, or pass a ``split`` as ``cv``, whose test part
-    is left alone. The other arguments are those of ``cross_validate``.
+    is left alone.
 
     Args:
         model: Anything with ``fit`` and ``predict``, or the name of a standard learner.
         grid: ``{parameter: values}``, or a list of those. A scipy distribution may stand for the values.
-        X: The features.
+        X: The features: an array, a frame, a list, or the path of a raw table.
         y: The target, or its name in ``X``.
         samples: Try this many settings at random. By default all, or 20 where there is a distribution.
         nested: Also repeat the search inside each fold, for a score that the choice has not flattered.
+        groups: The independent unit of each row, such as a patient. Each stays on one side of every fold.
+        time: When each row happened. Each fold is then fitted on all that came before it.
+        cv: By default 10 folds repeated 3 times. Or a number of folds, ``"5x2"``, ``"groups"`` to leave one group
+            out, ``"holdout"``, a share to hold out, ``Folds``, a ``split`` or any scikit-learn splitter.
+        metrics: Names such as ``"f1"``, or functions ``f(y_true, y_pred)``. The first is the main one. By
+            default, a short panel for the task.
+        task: ``"binary"``, ``"multiclass"`` or ``"regression"``, where the models and the target leave a doubt.
+        pos_label: The positive class.
+        costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
+        level: How often the intervals hold the true score.
+        n_jobs: How many fits to run at once, through joblib.
+        random_state: The seed of the folds, and of any model whose own is None.
 
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.tree import DecisionTreeClassifier

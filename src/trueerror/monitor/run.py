@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -20,7 +20,9 @@ from trueerror.monitor.reference import ReferenceResult
 from trueerror.monitor.shift import find_shift
 from trueerror.monitor.window_scores import WindowScores
 from trueerror.monitor.windows import window_size
+from trueerror.results.base import Result
 from trueerror.results.finding import Finding
+from trueerror.results.records import Estimate
 from trueerror.results.tracking import Monitoring
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
@@ -28,51 +30,84 @@ from trueerror.scoring.score import applies, unavailable
 from trueerror.scoring.scorecard import describe
 from trueerror.tasks import catalog
 from trueerror.tasks.classification.cost import cost_matrix
+from trueerror.typing import (
+    ColumnLike,
+    CostsLike,
+    DaskClient,
+    FilePath,
+    Label,
+    MetricsLike,
+    TableLike,
+    WindowLike,
+)
 from trueerror.wording import listed, option
 
 MOST_HORIZON = 10**9
 
 
 def monitor(
-    y_true: Any = None,
-    y_pred: Any = None,
+    y_true: ColumnLike | None = None,
+    y_pred: ColumnLike | None = None,
     *,
-    against: Any,
-    window: Any = 200,
-    time: Any = None,
+    against: Result | Estimate | FilePath,
+    window: WindowLike = 200,
+    time: ColumnLike | None = None,
     horizon: int = 100,
-    labels: Any = None,
-    y_score: Any = None,
-    grades: Any = None,
-    data: Any = None,
-    ids: Any = None,
-    metrics: Any = None,
+    labels: TableLike | None = None,
+    y_score: ColumnLike | None = None,
+    grades: ColumnLike | None = None,
+    data: TableLike | None = None,
+    ids: ColumnLike | None = None,
+    metrics: MetricsLike | None = None,
     task: str | None = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: Label | None = None,
+    classes: Iterable[Label] | None = None,
     threshold: float | None = None,
-    costs: Any = None,
-    groups: Any = None,
-    by: Any = None,
-    sample_weight: Any = None,
+    costs: CostsLike | None = None,
+    groups: ColumnLike | None = None,
+    by: ColumnLike | None = None,
+    sample_weight: ColumnLike | None = None,
     level: float = 0.95,
     method: str = "auto",
     missing: str = "error",
     random_state: int = 0,
-    ledger: Any = None,
-    client: Any = None,
+    ledger: FilePath | None = None,
+    client: DaskClient | str | None = None,
 ) -> Monitoring:
     """Score a log of predictions window by window, and set ``alarm`` if the model is worse than on its test set.
 
-    The other arguments are those of ``evaluate``. The main metric, the positive class, the threshold and the
-    costs are the test's unless given. A row without a label waits for one; it is counted, and not scored.
+    A column is a list, an array or a series, or the name of a column in ``data``. The main metric, the positive
+    class, the threshold and the costs are the test's unless given. A row without a label waits for one; it is
+    counted, and not scored.
 
     Args:
+        y_true: The true classes, numbers or text, missing where no label has come yet.
+        y_pred: The predicted classes, numbers or text.
         against: The model's evaluation on its test set, the path of a saved one, or one of its estimates.
         window: A number of rows or, with ``time``, a duration such as ``"7d"``, ``"12h"`` or ``"1mo"``.
         time: When each prediction was made. Without it, the rows are in order, oldest first.
         horizon: False alarms come in at most ``1 - level`` of runs of this many windows.
         labels: A frame or a path with the labels that have come so far, joined to ``data`` on ``ids``.
+        y_score: The positive class's score, or one column per class.
+        grades: Instead of a truth and predictions, items that are already marked.
+        data: The log: a frame, a path or a glob of paths.
+        ids: The column that joins ``labels`` to ``data``.
+        metrics: Names or functions, of which the first can sound the alarm. By default, the test's main metric.
+        task: ``"binary"``, ``"multiclass"``, ``"regression"``, ``"text"`` or ``"graded"``. Strings are classes
+            unless this or a text metric says otherwise.
+        pos_label: The positive class.
+        classes: The classes, in the order of the score columns.
+        threshold: Rows that score at least this are predicted positive.
+        costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
+        groups: The independent unit of each row, such as a patient or a document.
+        by: One or more columns whose slices get their own scores.
+        sample_weight: Sampling weights. Scaling them all changes nothing.
+        level: How often the intervals hold the true score.
+        method: ``"auto"``, or a textbook method: ``"wald"``, ``"wilson"``, ``"clopper_pearson"``, ``"delong"`` or
+            ``"bootstrap"``.
+        missing: ``"error"``, or ``"drop"`` to leave out rows that lack their output, group or time, and say how
+            many.
+        random_state: The seed of a bootstrap.
         ledger: Gets only a note, since a log is no test set.
         client: Gets only a note, since a log is scored in memory.
 

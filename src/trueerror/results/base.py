@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from trueerror.results.finding import Finding
 from trueerror.results.plain import plain
 from trueerror.results.records import DataInfo, Difference, Estimate, MetricInfo
+from trueerror.typing import MetricLike
 from trueerror.version import __version__
 from trueerror.wording import listed
 
@@ -54,9 +55,13 @@ class Result:
         return as_notebook_view(self)
 
     def plot(self, kind: str | None = None, ax: Axes | None = None) -> Axes:
-        """Draw one of the page's charts, such as ``"roc"``, on ``ax`` or a new figure. By default, the first.
+        """Draw one of the page's charts, such as ``"roc"``.
 
         A kind that this result lacks raises an InputError that lists those it has.
+
+        Args:
+            kind: The chart's name. By default, the first on the page.
+            ax: Where to draw. By default, on a new figure.
 
         >>> import trueerror as te
         >>> from matplotlib.figure import Figure
@@ -102,6 +107,9 @@ class Result:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the result, whole or not at all, as ``.html``, ``.json``, ``.md``, ``.csv``, ``.tex`` or ``.txt``.
 
+        Args:
+            path: Where to write. Its extension chooses the format.
+
         >>> import trueerror as te
         >>> te.evaluate([0, 1, 1, 0], [0, 1, 0, 0]).save("result.md")
         """
@@ -144,7 +152,7 @@ class Result:
 class ByMetric(Result):
     """A result about one model. ``result["f1"]`` is its score over all the rows, and looping gives the metrics."""
 
-    def __getitem__(self, metric: Any) -> Estimate:
+    def __getitem__(self, metric: MetricLike | None) -> Estimate:
         return self._lines(self.estimates, metric, None, None)[0]
 
     def __iter__(self) -> Iterator[str]:

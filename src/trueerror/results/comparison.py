@@ -11,6 +11,7 @@ from trueerror.errors import InputError
 from trueerror.results.evaluation import PER_MODEL, Evaluation, Scores
 from trueerror.results.records import Difference, Rank
 from trueerror.results.verdicts import evaluation_summary
+from trueerror.typing import Label, MetricLike, SliceLike
 from trueerror.wording import listed, option
 
 Outcome = Literal["passed", "failed", "undecided"]
@@ -40,7 +41,7 @@ class Comparison(Scores):
     # Set by the command's --require.
     gate: Gate | None = None
 
-    def __getitem__(self, model: Any) -> Evaluation:
+    def __getitem__(self, model: Label) -> Evaluation:
         name = self._model(model)
         own: dict[str, Any] = {
             part: tuple(line for line in getattr(self, part) if line.model == name) for part in PER_MODEL
@@ -64,9 +65,22 @@ class Comparison(Scores):
         return str(model) in self.models
 
     def difference(
-        self, model: Any, versus: Any, metric: Any = None, *, slice: Any = None, class_: Any = None
+        self,
+        model: Label,
+        versus: Label,
+        metric: MetricLike | None = None,
+        *,
+        slice: SliceLike | None = None,
+        class_: Label | None = None,
     ) -> Difference:
         """``model`` minus ``versus`` on the main or named metric, overall or in one slice or class.
+
+        Args:
+            model: The name of one model.
+            versus: The name of the model whose score is subtracted.
+            metric: A metric's name, alias or function. By default, the main one.
+            slice: One slice of ``by``, as ``{"site": "A"}`` or just ``"A"``.
+            class_: One class, for a score that is given per class.
 
         >>> import trueerror as te
         >>> race = te.compare([1, 0] * 50, {"old": [1, 1] * 10 + [1, 0] * 40, "new": [1, 0] * 50})
@@ -86,6 +100,11 @@ class Comparison(Scores):
 
         The baseline model is the one named in ``baseline=``, or else the first. A gap that is too small to
         call fails the assertion too.
+
+        Args:
+            requirement: ``"better"`` or ``"not-worse"``.
+            margin: For ``"not-worse"``, the loss in the main metric to tolerate. By default, that of the
+                comparison.
 
         >>> import trueerror as te
         >>> race = te.compare([1, 0] * 50, {"old": [1, 1] + [1, 0] * 49, "new": [1, 0] * 50})

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from trueerror.results.base import ByMetric, Result
 from trueerror.results.records import Confusion, Curve, Density, Difference, Estimate, Reliability, Verdict
+from trueerror.typing import Label, MetricLike, SliceLike
 
 # The fields of Scores whose lines each belong to one model.
 PER_MODEL = ("estimates", "versus_baseline", "confusions", "curves", "reliability", "densities")
@@ -36,8 +37,15 @@ class Evaluation(Scores, ByMetric):
 
     kind: ClassVar[str] = "evaluation"
 
-    def estimate(self, metric: Any = None, *, slice: Any = None, class_: Any = None) -> Estimate:
-        """The main or named score, in one slice (``{"site": "A"}``, or just ``"A"``) or of one class.
+    def estimate(
+        self, metric: MetricLike | None = None, *, slice: SliceLike | None = None, class_: Label | None = None
+    ) -> Estimate:
+        """The main or named score, over all the rows, in one slice or of one class.
+
+        Args:
+            metric: A metric's name, alias or function. By default, the main one.
+            slice: One slice of ``by``, as ``{"site": "A"}`` or just ``"A"``.
+            class_: One class, for a score that is given per class.
 
         >>> import trueerror as te
         >>> result = te.evaluate([1, 0, 1, 0] * 20, [1, 0, 0, 0] * 20, by=["A", "A", "B", "B"] * 20)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from trueerror.results.base import ByMetric
 from trueerror.results.comparison import Comparison
@@ -11,6 +11,7 @@ from trueerror.results.evaluation import Evaluation
 from trueerror.results.model_records import Fold, FoldScores, LearningPoint, ParameterCurve, Reference, Trial
 from trueerror.results.records import Difference, Estimate, Verdict
 from trueerror.results.splits import Split
+from trueerror.typing import Label, MetricLike
 
 if TYPE_CHECKING:
     import polars as pl
@@ -46,15 +47,19 @@ class CrossValidation(Comparison):
     model: Any = field(default=None, compare=False, metadata=_UNSAVED)
     _predictions: Any = field(default=None, compare=False, metadata=_UNSAVED)
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: Label | MetricLike) -> Any:
         if str(key) in self.failed:
             raise KeyError(f"The model {key!r} failed, so it has no scores: {self.failed[str(key)]}")
         if str(key) not in self.models and len(self.models) == 1:
-            return super().__getitem__(self.models[0])[key]
-        return super().__getitem__(key)
+            return super().__getitem__(self.models[0])[cast(MetricLike, key)]
+        return super().__getitem__(cast(Label, key))
 
-    def pooled_score(self, metric: Any = None, model: Any = None) -> Estimate:
+    def pooled_score(self, metric: MetricLike | None = None, model: Label | None = None) -> Estimate:
         """The score of the out-of-fold predictions taken together: by default, the chosen model's main one.
+
+        Args:
+            metric: A metric's name, alias or function. By default, the main one.
+            model: The name of a model. By default, the chosen one.
 
         >>> import trueerror as te
         >>> from sklearn.datasets import load_iris
@@ -64,8 +69,12 @@ class CrossValidation(Comparison):
         """
         return self._of(self.pooled_estimates, metric, model)
 
-    def training_score(self, metric: Any = None, model: Any = None) -> Estimate:
+    def training_score(self, metric: MetricLike | None = None, model: Label | None = None) -> Estimate:
         """The mean score on the rows that each fold's model was fitted on.
+
+        Args:
+            metric: A metric's name, alias or function. By default, the main one.
+            model: The name of a model. By default, the chosen one.
 
         >>> import trueerror as te
         >>> from sklearn.datasets import load_iris
@@ -75,8 +84,11 @@ class CrossValidation(Comparison):
         """
         return self._of(self.training_estimates, metric, model)
 
-    def predictions(self, model: Any = None) -> pl.DataFrame:
+    def predictions(self, model: Label | None = None) -> pl.DataFrame:
         """A model's out-of-fold predictions, a line for each repeat and row, in that order.
+
+        Args:
+            model: The name of a model. By default, the chosen one.
 
         >>> import trueerror as te
         >>> from sklearn.datasets import load_iris

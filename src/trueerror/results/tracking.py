@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from trueerror.results.base import ByMetric, Result
 from trueerror.results.records import Estimate
+from trueerror.typing import MetricLike, SliceLike
 
 # The scores of fewer labelled rows than this are too far from normal for the alarm's limits to hold.
 FEWEST_IN_STEP = 20
@@ -134,8 +135,15 @@ class Monitoring(ByMetric):
     shift_window: int | None = None
     missing_labels: int = 0
 
-    def estimate(self, metric: Any = None, *, window: int | None = None, slice: Any = None) -> Estimate:
+    def estimate(
+        self, metric: MetricLike | None = None, *, window: int | None = None, slice: SliceLike | None = None
+    ) -> Estimate:
         """The main or named score, over all the labelled rows, in one window, or in one slice of ``by``.
+
+        Args:
+            metric: A metric's name, alias or function. By default, the main one.
+            window: One window, counted from 1.
+            slice: One slice of ``by``, as ``{"site": "A"}`` or just ``"A"``.
 
         >>> import trueerror as te
         >>> truth, pred = [1, 0] * 200, [1, 0] * 100 + [1, 0, 1, 1] * 50

@@ -20,19 +20,20 @@ from trueerror.models.leakage.split_checks import data_info, describe_parts, ins
 from trueerror.results.finding import Finding
 from trueerror.results.splits import SplitCheck
 from trueerror.stats.arrays import Array
+from trueerror.typing import ColumnLike, ColumnNames, FeaturesLike
 from trueerror.wording import listed
 
 
 def check_split(
-    train: Any,
-    test: Any,
+    train: FeaturesLike,
+    test: FeaturesLike,
     *,
-    validation: Any = None,
-    data: Any = None,
-    target: Any = None,
-    groups: Any = None,
-    time: Any = None,
-    drop: Any = None,
+    validation: FeaturesLike | None = None,
+    data: FeaturesLike | None = None,
+    target: ColumnLike | None = None,
+    groups: ColumnLike | None = None,
+    time: ColumnLike | None = None,
+    drop: ColumnNames | None = None,
     task: str | None = None,
 ) -> SplitCheck:
     """Look for leaks in a split, wherever it was made. ``result.passed`` says whether none was found.

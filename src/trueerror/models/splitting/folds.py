@@ -26,6 +26,7 @@ from trueerror.results.digits import counted
 from trueerror.scoring.options import Options
 from trueerror.stats.arrays import Array
 from trueerror.tasks.detect import MOST_WHOLE_CLASSES
+from trueerror.typing import ColumnLike, FeaturesLike
 from trueerror.wording import option
 
 MOST_FOLDS = 10
@@ -64,8 +65,8 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         k: int | str = "auto",
         *,
         repeats: int = 1,
-        groups: Any = None,
-        time: Any = None,
+        groups: ColumnLike | None = None,
+        time: ColumnLike | None = None,
         random_state: int = 0,
     ) -> None:
         if not (
@@ -91,8 +92,15 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         )
         return f"Folds({self.k!r}, repeats={self.repeats}{carried})"
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Sides]:
+    def split(
+        self, X: FeaturesLike, y: ColumnLike | None = None, groups: ColumnLike | None = None
+    ) -> Iterator[Sides]:
         """The positions of the rows to fit on and to score, for each fold.
+
+        Args:
+            X: The features, or anything else with a line for each row.
+            y: The target. Its classes, if it has any, are kept in balance.
+            groups: The independent unit of each row, unless these folds carry it.
 
         >>> [held.tolist() for _, held in Folds(2, time=range(6)).split(np.zeros(6))]
         [[2, 3], [4, 5]]
@@ -102,8 +110,15 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
             warnings.warn(too_few_rows(basis.rows), UserWarning, stacklevel=2)
         return iter(make_folds(basis, count_folds(self.k, basis), self.repeats, self.random_state))
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: FeaturesLike | None = None, y: ColumnLike | None = None, groups: ColumnLike | None = None
+    ) -> int:
         """The number of folds in all the repeats.
+
+        Args:
+            X: The features. Needed only where the number of folds depends on the data.
+            y: The target, whose length serves in the place of ``X``.
+            groups: The independent unit of each row, unless these folds carry it.
 
         >>> Folds(repeats=2).get_n_splits(np.zeros(200))
         12

@@ -28,6 +28,7 @@ from trueerror.results.finding import Finding
 from trueerror.results.splits import Split
 from trueerror.scoring.options import Options
 from trueerror.stats.arrays import Array
+from trueerror.typing import ColumnLike, ColumnNames, FeaturesLike
 from trueerror.wording import aside, listed, option
 
 SIZES = (0.6, 0.2, 0.2)
@@ -36,14 +37,14 @@ _LEFT_OUT = 3
 
 
 def split(
-    data: Any,
+    data: FeaturesLike,
     *,
-    target: Any = None,
-    groups: Any = None,
-    time: Any = None,
+    target: ColumnLike | None = None,
+    groups: ColumnLike | None = None,
+    time: ColumnLike | None = None,
     sizes: Sequence[float] = SIZES,
     stratify: bool = True,
-    drop: Any = None,
+    drop: ColumnNames | None = None,
     task: str | None = None,
     missing: str = "error",
     random_state: int = 0,
