@@ -11,10 +11,65 @@ from typing import NamedTuple
 import polars as pl
 
 from trueerror.contest.solution import Rules, Solution
+from trueerror.io.integrity import TIME, DamageError, check_record, check_values, require
 from trueerror.io.sqlite import Connection, Store, now
 from trueerror.results.plain import plain, restored
 from trueerror.results.records import Estimate
 from trueerror.results.tracking import Board, Standing
+
+
+def _check_unsealed(db: Connection) -> None:
+    check_values(db, CONTEST.names, {"time": TIME, "closed": TIME, "digest": "[0-9a-f]{64}"})
+    # All of it is read, so that the checksum which replaces these checks does not vouch for damage.
+    ((rules, closed, saved, packed),) = db.execute("SELECT * FROM contest").fetchall()
+    check_record(Rules, json.loads(rules))
+    check_record(Board, json.loads(saved))
+    board, solution = ContestFile(db).board(), _unpacked(packed)
+    classes = ContestFile(db).rules().classes
+    require(board.closed == (closed is not None), "its board and its closing time do not agree")
+    require(
+        {"id", "hidden"} <= set(solution.columns) <= {"id", "hidden", "truth", "groups", "weight"}
+        and not solution["hidden"].has_nulls()
+        and solution["id"].drop_nulls().n_unique() == solution.height == board.public_rows + board.hidden_rows
+        and solution["hidden"].sum() == board.hidden_rows
+        and (not classes or set(solution["truth"].unique()) <= set(classes)),
+        "its solution is not the one that it was made with",
+    )
+    _check_teams(db)
+    _check_entries(db, board.metrics[0].name)
+
+
+def _check_entries(db: Connection, metric: str) -> None:
+    for team, number, _, digest, public, output in db.execute("SELECT * FROM entries"):
+        entry = _unpacked(output)
+        require(
+            _digest(entry) == digest
+            and entry.columns in (["pred"], ["grade"], [*map(str, range(entry.width))]),
+            f"entry {number} from {team} does not match its digest",
+        )
+        if public is not None:
+            check_record(Estimate, score := json.loads(public))
+            require(score["metric"] == metric, f"entry {number} from {team} has a score of another metric")
+
+
+def _check_teams(db: Connection) -> None:
+    (sound,) = db.execute(
+        """SELECT NOT EXISTS (SELECT team FROM entries EXCEPT SELECT key FROM teams)
+        AND NOT EXISTS (SELECT 1 FROM teams WHERE (
+            SELECT min(number) = 1 AND max(number) = count(*) AND coalesce(final, 1) BETWEEN 1 AND count(*)
+                AND shown = max(CASE WHEN public IS NOT NULL THEN number END)
+            FROM entries WHERE team = key) IS NOT 1)"""
+    ).fetchone()
+    named = all(key == _key(name) for key, name in db.execute("SELECT key, name FROM teams"))
+    require(sound and named, "its teams and their entries do not agree")
+
+
+def _unpacked(packed: bytes) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(packed)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise DamageError("a stored table cannot be read") from error
+
 
 CONTEST = Store(
     noun="contest",
@@ -30,6 +85,8 @@ CONTEST = Store(
             output BLOB NOT NULL, PRIMARY KEY (team, number), UNIQUE (team, digest))""",
     ),
     how_to_start="Make one with: trueerror contest create contest.db solution.csv --metric NAME",
+    older_changes=("INSERT ON entries", "UPDATE OF final ON teams", "UPDATE OF closed ON contest"),
+    check_unsealed=_check_unsealed,
 )
 
 
@@ -78,7 +135,7 @@ class ContestFile:
 
     def solution(self) -> Solution:
         return Solution(
-            self.rules(), pl.read_parquet(self.db.execute("SELECT solution FROM contest").fetchone()[0])
+            self.rules(), _unpacked(self.db.execute("SELECT solution FROM contest").fetchone()[0])
         )
 
     def closed_at(self) -> str | None:
@@ -106,7 +163,7 @@ class ContestFile:
 
     def entry(self, team: str, number: int) -> pl.DataFrame:
         query = "SELECT output FROM entries WHERE team = ? AND number = ?"
-        return pl.read_parquet(self.db.execute(query, (_key(team), number)).fetchone()[0])
+        return _unpacked(self.db.execute(query, (_key(team), number)).fetchone()[0])
 
     def add(self, team: str, number: int, entry: pl.DataFrame, public: Estimate | None) -> None:
         """An entry with a public score takes the team's place on the board."""

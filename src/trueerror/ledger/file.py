@@ -7,12 +7,31 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from trueerror.errors import InputError
+from trueerror.io.integrity import TIME, check_record, check_values, require
 from trueerror.io.sqlite import Connection, Store, now
 from trueerror.results.digits import counted
 from trueerror.results.plain import plain, restored
 from trueerror.results.records import DataInfo, Estimate
 from trueerror.results.tracking import Look, Usage, short_name
 from trueerror.wording import listed, option
+
+
+def _check_unsealed(db: Connection) -> None:
+    hashes = dict.fromkeys(Digest._fields, "[0-9a-f]{24}") | {"fingerprint": "[0-9a-f]{16}"}
+    check_values(db, LEDGER.names, hashes | {"time": TIME, "task": "[a-z_]+"})
+    (sound,) = db.execute(
+        """SELECT (SELECT count(*) FROM settings) = 1
+        AND NOT EXISTS (SELECT test_set FROM looks UNION SELECT test_set FROM models EXCEPT SELECT id FROM test_sets)
+        AND NOT EXISTS (SELECT 1 FROM test_sets WHERE size < 1 OR NOT (
+            SELECT count(*) > 0 AND min(number) = 1 AND max(number) = count(*)
+                AND count(*) <= (SELECT count(*) FROM models WHERE test_set = id)
+            FROM looks WHERE test_set = id))"""
+    ).fetchone()
+    require(sound, "its test sets, looks and models do not agree")
+    for (scores,) in db.execute("SELECT scores FROM looks"):
+        for line in json.loads(scores):
+            check_record(Estimate, line)
+
 
 LEDGER = Store(
     noun="ledger",
@@ -32,6 +51,8 @@ LEDGER = Store(
             PRIMARY KEY (test_set, content, sequence)) WITHOUT ROWID""",
     ),
     how_to_start=f"A new one is made by the first look ({option('ledger')}), or by setting a --budget.",
+    older_changes=("INSERT ON looks", "UPDATE ON settings", "UPDATE OF budget, split ON test_sets"),
+    check_unsealed=_check_unsealed,
 )
 
 _USAGE = """SELECT fingerprint, task, size,
