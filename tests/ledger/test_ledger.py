@@ -233,7 +233,7 @@ def test_a_result_is_never_saved_over_the_ledger_that_it_made(command, write):
     write("a.csv", y=TRUTH, p=model(0))
     code, _, err = command("evaluate a.csv --truth y --pred p --ledger looks.json --out looks.json")
     assert (code, "would be overwritten" in err) == (2, True)
-    assert len(history("looks.json").looks) == 1
+    assert not Path("looks.json").exists(), "the refusal should come before a look is spent"
 
 
 def test_select_tells_the_ledger_its_split(rng):

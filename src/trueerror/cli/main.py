@@ -6,12 +6,13 @@ import io
 import os
 import sys
 from collections import Counter
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
-from trueerror.cli.output import echo
+from trueerror.cli.output import drain, echo
 from trueerror.errors import InputError
 from trueerror.version import __version__
 from trueerror.wording import flags_only, printable, suggestion
@@ -77,27 +78,45 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label that the terminal's encoding lacks must not cost the user the result.
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    drain(sys.stdout)
+    drain(sys.stderr)
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:
     try:
         return trueerror.main(arguments, prog_name="trueerror", standalone_mode=False) or 0
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return BAD_INPUT
     except InputError as error:
         return _fail(flags_only(str(error)), BAD_INPUT)
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
+    except OSError as error:
+        return _refused(error)
     except MemoryError:
         return _fail("The data do not fit in memory. Score fewer rows or models at once.", BAD_INPUT)
     except BaseException as error:
-        # Exit code 1 would read as a failed gate, and a panic in compiled code is not an Exception.
-        if isinstance(error, SystemExit) or os.environ.get("TRUEERROR_DEBUG"):
+        # Exit code 1 would read as a failed gate. Click and rich exit with it on a closed pipe, a user's model
+        # may do so too, and a panic in compiled code is not an Exception.
+        if isinstance(error, SystemExit) and isinstance(error.__context__, OSError):
+            return _refused(error.__context__)
+        if (isinstance(error, SystemExit) and not error.code) or os.environ.get("TRUEERROR_DEBUG"):
             raise
         advice = "This is a fault in trueerror. Set TRUEERROR_DEBUG=1 for the traceback, and report it."
         return _fail(f"{type(error).__name__}: {error}\n{advice}", INTERNAL_ERROR)
+
+
+def _refused(error: OSError) -> int:
+    """Whatever the operating system refuses, wherever in a command that happens."""
+    place = (
+        "a file, the current folder or the output" if error.filename is None else f"{error.filename!s:.300}"
+    )
+    advice = "Check the path, its permissions and the space on the disk."
+    return _fail(f"Cannot use {place}: {error.strerror or error}. {advice}", BAD_INPUT)
 
 
 def _fail(message: str, code: int) -> int:

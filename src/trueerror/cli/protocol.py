@@ -9,6 +9,7 @@ from typing import Any
 from trueerror.cli.flags import SHOWING, shared
 from trueerror.cli.output import check_outputs
 from trueerror.errors import InputError
+from trueerror.io.paths import real_path, user_path
 
 protocol_flags = shared(
     *("target", "groups", "time", "drop", "sizes", "task", "missing", "seed", *SHOWING),
@@ -41,14 +42,16 @@ def protocol_arguments(flags: dict[str, Any]) -> dict[str, Any]:
 def take_folder(flags: dict[str, Any], inputs: list[Path]) -> Path | None:
     """Take the folder out of ``--out``, and check the files that are left there."""
     folders = [
-        name for name in flags["out"] if not Path(name).suffix or name.endswith("/") or Path(name).is_dir()
+        name
+        for name in flags["out"]
+        if not Path(name).suffix or name.endswith("/") or user_path(name).is_dir()
     ]
     if len(folders) > 1:
         raise InputError(f"--out names {len(folders)} folders. Give one; a result's file needs an extension.")
     flags["out"] = [name for name in flags["out"] if name not in folders]
-    folder = Path(folders[0]).expanduser() if folders else None
-    for path in (Path(name).expanduser() for name in flags["out"]):
-        if folder is not None and not folder.exists() and path.parent.resolve() == folder.resolve():
+    folder = user_path(folders[0]) if folders else None
+    for path in map(user_path, flags["out"]):
+        if folder is not None and not folder.exists() and real_path(path.parent) == real_path(folder):
             # The folder is made only once there is something to put in it.
             from trueerror.report.formats import writer
 

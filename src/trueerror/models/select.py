@@ -13,6 +13,7 @@ from sklearn.model_selection import PredefinedSplit
 from trueerror.api.evaluate import evaluate
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
+from trueerror.io.paths import user_path
 from trueerror.ledger.record import AfterSplit
 from trueerror.models.cross_validate import report, with_caveats
 from trueerror.models.diagnose import examine
@@ -155,7 +156,7 @@ def _check_early(cv: Any, ledger: Any) -> None:
             f"The selection makes its own split, so {option('cv')} cannot name rows. Give a splitter or a number "
             f"of folds; the same {option('sizes')} and seed repeat a split."
         )
-    if isinstance(ledger, str | Path) and not (folder := Path(ledger).expanduser().parent).is_dir():
+    if isinstance(ledger, str | Path) and not (folder := user_path(ledger).parent).is_dir():
         raise InputError(f"Cannot write the ledger {ledger}: there is no folder {folder}. Make it first.")
 
 

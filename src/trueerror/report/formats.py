@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trueerror.errors import InputError
-from trueerror.io.writing import write_whole
+from trueerror.io.writing import File, write_all
 from trueerror.report import text
 from trueerror.report.labels import slice_text
 from trueerror.results.base import Result
@@ -19,8 +18,6 @@ from trueerror.wording import listed
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
-
-_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def as_text(result: Result, colour: bool = False) -> str:
@@ -119,19 +116,9 @@ def writer(path: str | PathLike[str]) -> Callable[[Result], str]:
     return WRITERS[extension]
 
 
+def as_file(result: Result, path: str | PathLike[str]) -> File:
+    return Path(path), (writer(path)(result) + "\n").encode()
+
+
 def save(result: Result, path: str | PathLike[str]) -> None:
-    render = writer(path)
-    if _is_database(Path(path)):
-        raise InputError(
-            f"{path} is a ledger, a contest or another database, and would be overwritten. Choose another name."
-        )
-    write_whole(Path(path), (render(result) + "\n").encode())
-
-
-def _is_database(path: Path) -> bool:
-    # Why a path cannot be used is for the write to say.
-    with suppress(OSError, RuntimeError):
-        if (place := path.expanduser()).is_file():
-            with place.open("rb") as file:
-                return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
-    return False
+    write_all([as_file(result, path)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator
 from importlib import import_module
 from os import PathLike
@@ -35,7 +36,7 @@ def load(path: str | PathLike[str]) -> Any:
     if not isinstance(path, str | PathLike):
         raise InputError(f"Give the path of a saved result, not {type(path).__name__}. {remedy}")
     try:
-        saved = json.loads(Path(path).expanduser().read_bytes())
+        saved = json.loads(Path(os.path.expanduser(path)).read_bytes())  # noqa: PTH111 - never raises
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +10,7 @@ from trueerror.cli.inputs import input_paths, read_table, refuse, single
 from trueerror.cli.output import check_outputs, show
 from trueerror.cli.scoring import class_list, parse_costs
 from trueerror.errors import InputError
+from trueerror.io.paths import real_path, user_path
 
 if TYPE_CHECKING:
     from trueerror.io.table import Table
@@ -29,8 +29,8 @@ def contest() -> None:
 
 
 def _check_outputs(flags: dict[str, Any], *files: str) -> None:
-    place = Path(flags["contest"]).expanduser()
-    if any(Path(name).expanduser().resolve() == place.resolve() for name in flags["out"]):
+    place = user_path(flags["contest"])
+    if any(real_path(name) == real_path(place) for name in flags["out"]):
         raise InputError(
             f"--out {flags['contest']} is the contest, and would be overwritten. Choose another name."
         )

@@ -35,8 +35,6 @@ def ledger(**flags: Any) -> None:
     check_outputs(flags)
     if flags["budget"] is not None:
         set_budget(flags["ledger"], _budget(flags["budget"]), flags["test_set"])
-        # The ledger may only now exist, and must not be an output either.
-        check_outputs(flags)
     show(history(flags["ledger"], flags["test_set"]), flags)
 
 

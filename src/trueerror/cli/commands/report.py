@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,6 +10,7 @@ import click
 from trueerror.cli.flags import SHOWING, shared
 from trueerror.cli.output import check_outputs, show
 from trueerror.errors import InputError
+from trueerror.io.paths import user_path
 
 
 @click.command()
@@ -26,7 +26,7 @@ def report(result: str, **flags: Any) -> None:
     """
     from trueerror.results.storage import load
 
-    path = Path(result).expanduser()
+    path = user_path(result)
     check_outputs(flags, [path])
     saved = load(path)
     try:

@@ -19,6 +19,8 @@ from trueerror.cli.output import echo, show
 from trueerror.cli.protocol import protocol_arguments, protocol_flags, take_folder, usual_folder
 from trueerror.cli.scoring import scoring_arguments
 from trueerror.errors import InputError
+from trueerror.io.paths import real_path, user_path
+from trueerror.io.writing import File, check_replaceable
 
 MODEL, RESULT = "model.joblib", "result.json"
 
@@ -55,7 +57,7 @@ def select(**flags: Any) -> None:
     if flags["target"] is None:
         raise InputError("Name the column to predict with --target.")
     if folder is not None:
-        _check_folder(folder, inputs)
+        _check_folder(folder, inputs, flags["ledger"])
     names = [name.strip() for text in flags["model"] for name in text.split(",")]
     models = {name: _own_model(name) if ":" in name else name for name in names}
     scoring = scoring_arguments(flags)
@@ -71,21 +73,26 @@ def select(**flags: Any) -> None:
             **protocol_arguments(flags),
             **scoring,
         )
-    # Printing comes first, so that a folder that cannot be written does not cost the user the result.
-    show(result, flags | {"out": []})
     mark = hashlib.sha256(repr(result.estimates).encode()).hexdigest()
-    _save(result, folder or usual_folder(inputs, "model", mark), flags["out"])
+    folder = folder or usual_folder(inputs, "model", mark)
+    show(result, flags, lambda: _files(result, folder), folder)
+    echo(f"Wrote {MODEL} and {RESULT} to {click.format_filename(folder)}", err=True)
 
 
-def _check_folder(folder: Path, inputs: list[Path]) -> None:
-    if any((folder / RESULT).resolve() == source.resolve() for source in inputs):
-        raise InputError(f"{folder / RESULT} is the input, and would be overwritten. Choose another --out.")
+def _check_folder(folder: Path, inputs: list[Path], ledger: str | None) -> None:
+    kept = {real_path(source): "input" for source in inputs} | (
+        {real_path(ledger): "ledger"} if ledger else {}
+    )
+    for path in (folder / MODEL, folder / RESULT):
+        if role := kept.get(real_path(path)):
+            raise InputError(f"{path} is the {role}, and would be overwritten. Choose another --out.")
+        check_replaceable(path)
 
 
 def _own_model(spelled: str) -> Any:
     """A model, or a class or function that makes one, from a module that the user named."""
     module, _, attribute = spelled.rpartition(":")
-    path = Path(module).expanduser()
+    path = user_path(module)
     # As with python -m, the current folder counts; a file's path adds its own.
     home, module = (path.parent, path.stem) if path.suffix == ".py" else (Path(), module)
     if str(home.resolve()) not in sys.path:
@@ -115,21 +122,17 @@ def _stages_shown() -> Iterator[None]:
         log.setLevel(level)
 
 
-def _save(result: Any, folder: Path, copies: list[str]) -> None:
+def _files(result: Any, folder: Path) -> list[File]:
     import joblib
 
-    from trueerror.io.writing import write_whole
-    from trueerror.models.splitting.manifest import make_folder
+    from trueerror.report.formats import as_file
 
-    make_folder(folder)
-    for path in (*copies, folder / RESULT):
-        result.save(path)
     content = io.BytesIO()
     try:
         joblib.dump(result.model, content, compress=3)
     except Exception as error:
         raise InputError(
-            f"Cannot save the model {result.chosen!r}: {error}. Define what it uses at the top of a module."
+            f"Cannot save the model {result.chosen!r}: {error}. No output file was changed. Define what it uses at "
+            "the top of a module."
         ) from error
-    write_whole(folder / MODEL, content.getvalue())
-    echo(f"Wrote {MODEL} and {RESULT} to {click.format_filename(folder)}", err=True)
+    return [(folder / MODEL, content.getvalue()), as_file(result, folder / RESULT)]

@@ -9,9 +9,10 @@ import click
 import trueerror as te
 from trueerror.cli.flags import READING, shared
 from trueerror.cli.inputs import input_paths, read_table
-from trueerror.cli.output import echo, show
+from trueerror.cli.output import check_outputs, echo, show
 from trueerror.cli.protocol import protocol_arguments, protocol_flags, take_folder, usual_folder
 from trueerror.errors import InputError
+from trueerror.io.paths import user_path
 from trueerror.wording import spelled
 
 LEAK_FOUND = 1
@@ -45,7 +46,8 @@ def split(**flags: Any) -> int:
         raise InputError(
             "split takes one table. Quote a pattern for a table in several files, or add --check."
         )
-    from trueerror.models.splitting.manifest import MANIFEST, write_parts
+    from trueerror.models.splitting.manifest import MANIFEST, part_files
+    from trueerror.report.formats import as_file
 
     table = read_table(flags["files"][0], flags)
     stratify, seed = not flags["no_stratify"], flags["seed"]
@@ -53,10 +55,9 @@ def split(**flags: Any) -> int:
         table, target=flags["target"], stratify=stratify, random_state=seed, **protocol_arguments(flags)
     )
     folder = folder or usual_folder(inputs, "split", parts.fingerprint)
-    parts = write_parts(parts, table, flags["drop"], folder, inputs)
+    parts, files = part_files(parts, table, flags["drop"], folder, inputs)
     parts = replace(parts, settings=parts.settings | {"source": table.source, "drop": list(flags["drop"])})
-    parts.save(folder / MANIFEST)
-    show(parts, flags)
+    show(parts, flags, lambda: [*files, as_file(parts, folder / MANIFEST)], folder)
     echo(f"Wrote the parts and {MANIFEST} to {click.format_filename(folder)}", err=True)
     return 0
 
@@ -69,12 +70,14 @@ def _check(flags: dict[str, Any], folder: Path | None) -> Any:
     if stray := next((name for name in unused if flags[name]), "out FOLDER" if folder else None):
         raise InputError(f"{spelled(stray)} has no use in this check. Leave it out.")
     if len(files) == 1:
-        from trueerror.models.splitting.manifest import MANIFEST, verify
+        from trueerror.models.splitting.manifest import MANIFEST, files_of, verify
 
-        path = Path(files[0]).expanduser()
+        path = user_path(files[0])
         if not path.is_dir() and path.suffix.lower() != ".json":
             raise InputError(f"--check takes the training and the test file, or the {MANIFEST} of a split.")
-        return verify(path / MANIFEST if path.is_dir() else path)
+        manifest = path / MANIFEST if path.is_dir() else path
+        check_outputs(flags, files_of(manifest))
+        return verify(manifest)
     if len(files) > 3:
         raise InputError(f"--check takes TRAIN [VALIDATION] TEST, but there are {len(files)} files.")
     train, *middle, test = (read_table(file, flags) for file in files)

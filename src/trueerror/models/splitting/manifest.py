@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from trueerror.errors import InputError
 from trueerror.io.table import Table
-from trueerror.io.writing import write_whole
+from trueerror.io.writing import File
 from trueerror.models.inputs.features import feature_positions
 from trueerror.results.finding import Finding
 from trueerror.results.splits import Split, SplitCheck
@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 MANIFEST = "split.json"
 
 
-def write_parts(
+def part_files(
     result: Split, table: Table, drop: Sequence[str], folder: Path, inputs: Sequence[Path]
-) -> Split:
-    """Write the parts, and return the split with their names and hashes. The manifest is the caller's to save."""
+) -> tuple[Split, list[File]]:
+    """The split with its parts' names and hashes, and the files to write with its manifest, or to remove."""
     positions = feature_positions(table, frozenset(), drop)
     cells, extension = _cells(table, positions, inputs)
     names = [table.names[position] for position in positions]
@@ -47,26 +47,13 @@ def write_parts(
             raise InputError(
                 f"{path} exists, and is not as an earlier split left it. Move it, or choose another --out."
             )
-    make_folder(folder)
-    for name, content in contents.items():
-        write_whole(folder / name, content)
-    for name in earlier - {*contents, MANIFEST}:
-        (folder / name).unlink()
     files = zip(result.parts, contents.items(), strict=True)
     parts = tuple(
         replace(part, file=name, sha256=hashlib.sha256(content).hexdigest())
         for part, (name, content) in files
     )
-    return replace(result, parts=parts)
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot make the folder {folder}: {error.strerror}. Choose another with --out."
-        ) from None
+    changes: dict[str, bytes | None] = {**dict.fromkeys(sorted(earlier - {MANIFEST})), **contents}
+    return replace(result, parts=parts), [(folder / name, content) for name, content in changes.items()]
 
 
 def _cells(table: Table, positions: Sequence[int], inputs: Sequence[Path]) -> tuple[pl.DataFrame, str]:
@@ -103,6 +90,10 @@ def _earlier_files(folder: Path) -> set[str]:
     except InputError:
         return set()
     return {MANIFEST, *(str(part.file) for part in earlier.parts)} - set(changed_files(earlier, folder))
+
+
+def files_of(manifest: Path) -> list[Path]:
+    return [manifest, *(manifest.parent / str(part.file) for part in read_manifest(manifest).parts)]
 
 
 def read_manifest(path: Path) -> Split:
