@@ -18,12 +18,14 @@ import numpy as np
 
 from trueerror.data.request import Output, Request
 from trueerror.scoring.differences import gaps
-from trueerror.scoring.metric import Measure, Sample, Setting
+from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import score
+from trueerror.scoring.tally import Sample
 from trueerror.sources.lines import read_lines
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
+from trueerror.stats.design import INDEPENDENT, Grouped
 from trueerror.stats.layout import Layout
 from trueerror.tasks import catalog
 from trueerror.tasks.prepare import prepare
@@ -61,8 +63,8 @@ def drawn(documents: Array, size: int, draws: int, grouped: bool) -> tuple[Array
     members = Bins(documents.size, documents, documents.max() + 1).members()
     chosen = [members[i] for i in np.random.default_rng(size).integers(len(members), size=draws * size)]
     units = np.repeat(np.arange(len(chosen)), list(map(len, chosen)))
-    groups = Bins(units.size, units, len(chosen)) if grouped else None
-    return np.concatenate(chosen), Layout.of(Bins(units.size, units // size, draws), groups)
+    design = Grouped.of(units, len(chosen)) if grouped else INDEPENDENT
+    return np.concatenate(chosen), Layout.of(Bins(units.size, units // size, draws), design)
 
 
 class Study:

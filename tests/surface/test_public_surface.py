@@ -19,8 +19,10 @@ from trueerror.cli.main import trueerror
 from trueerror.results.base import Result
 from trueerror.results.plain import saved_fields
 from trueerror.results.storage import kinds
-from trueerror.tasks.catalog import METRICS, SHORTHANDS
+from trueerror.tasks.registry import TASKS
 
+METRICS = [metric for task in TASKS for metric in task.metrics]
+SHORTHANDS = [name for task in TASKS for name in task.shorthands]
 RELEASED = Path(__file__).with_name("released.txt")
 SOURCE = Path(te.__file__).parent
 

@@ -13,8 +13,9 @@ from sklearn import metrics as sk
 import trueerror as te
 from trueerror.stats import layout
 from trueerror.stats.ranking import plain_ranks
-from trueerror.tasks.catalog import METRICS
+from trueerror.tasks.registry import TASKS
 
+METRICS = [metric for task in TASKS for metric in task.metrics]
 COSTS = {2: [[0, 1], [20, 0]], 4: [[0, 1, 2, 3], [4, 0, 1, 1], [9, 2, 0, 1], [1, 1, 7, 0.5]]}
 
 

@@ -85,7 +85,7 @@ def test_numpy_input_imports_no_frame_library():
 
 
 def test_numbers_are_widened_and_never_broadcast(one):
-    small = rows(one(np.uint8([10, 200, 30]), np.uint8([[40], [180], [30]]), implied="regression"))
+    small = rows(one(np.uint8([10, 200, 30]), np.uint8([[40], [180], [30]]), implied=("regression",)))
     assert np.mean((small.truth - small.pred) ** 2) == pytest.approx(433.333, abs=1e-3)
     assert rows(one([Decimal("1.5"), Decimal(2), 3], np.float32([1, 2, 3]))).truth.tolist() == [1.5, 2, 3]
 
@@ -103,8 +103,8 @@ def test_series_in_another_order_are_ambiguous(one, refusal):
     [
         ([0, 1, 1], [0, 1, 0], {}, "binary"),
         ([1, 2, 3], [1, 2, 2], {}, "multiclass"),
-        ([1, 2, 3], [1, 2, 2], {"implied": "regression"}, "regression"),
-        ([1, 2, 3], [1, 2, 2], {"implied": "regression", "task": "multiclass"}, "multiclass"),
+        ([1, 2, 3], [1, 2, 2], {"implied": ("regression",)}, "regression"),
+        ([1, 2, 3], [1, 2, 2], {"implied": ("regression",), "task": "multiclass"}, "multiclass"),
         ([1, 2, 3], [1, 2.5, 2], {}, "regression"),
         ([2.5, 3.5], [2.4, 3.1], {}, "regression"),
         ([0.5, 1.5], [1.5, 1.5], {}, "binary"),

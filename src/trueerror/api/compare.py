@@ -9,14 +9,12 @@ from typing import Any
 from trueerror.api.execute import execute
 from trueerror.api.saved import holds_results, side_by_side
 from trueerror.data.request import Output, Request
-from trueerror.data.rows import Dataset
 from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
 from trueerror.scoring.options import Options, positive
-from trueerror.scoring.scorecard import Scorecard
-from trueerror.scoring.standings import comparison, pairs_of
 from trueerror.sources.logs.arguments import with_logs_read
 from trueerror.tasks import catalog
+from trueerror.tasks.question import Question
 from trueerror.wording import listed
 
 
@@ -75,7 +73,7 @@ def compare(
         data=data,
         ids=ids,
         task=task,
-        implied=catalog.family(wanted, costs),
+        implied=catalog.implied(wanted, costs),
         pos_label=pos_label,
         classes=classes,
         threshold=threshold,
@@ -89,24 +87,11 @@ def compare(
     if None in request.outputs:
         request = replace(request, outputs=_outputs(y_pred=y_pred, y_score=y_score, grades=grades))
     baseline = None if baseline is None else str(baseline)
-
-    def card_of(dataset: Dataset) -> Scorecard:
-        pairs = pairs_of(tuple(dataset.models), baseline)
-        return Scorecard.of(
-            dataset,
-            wanted,
-            options,
-            costs=costs,
-            scores_only=y_pred is None and threshold is None,
-            pairs=pairs,
-            margin=margin,
-        )
-
-    def finish(card: Scorecard) -> Comparison:
-        parts, twins = card.parts(), card.samples(card.setting.dataset).twins()
-        return comparison(parts, tuple(card.setting.dataset.models), baseline, margin, twins)
-
-    return execute(request, card_of, finish, client=client, ledger=ledger)
+    scores_only = y_pred is None and y_score is not None and threshold is None
+    question = Question(wanted, options, costs, scores_only, compares=True, baseline=baseline, margin=margin)
+    result = execute(request, question, client=client, ledger=ledger)
+    assert isinstance(result, Comparison)
+    return result
 
 
 def _is_default(value: Any, default: Any) -> bool:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 from trueerror.api.execute import execute
 from trueerror.data.request import Output, Request
 from trueerror.results.evaluation import Evaluation
-from trueerror.results.verdicts import evaluation_summary
 from trueerror.scoring.options import Options
-from trueerror.scoring.scorecard import Scorecard
 from trueerror.sources.logs.arguments import with_logs_read
 from trueerror.tasks import catalog
+from trueerror.tasks.question import Question
 
 
 def evaluate(
@@ -83,7 +81,7 @@ def evaluate(
         data=data,
         ids=ids,
         task=task,
-        implied=catalog.family(wanted, costs),
+        implied=catalog.implied(wanted, costs),
         pos_label=pos_label,
         classes=classes,
         threshold=threshold,
@@ -93,15 +91,7 @@ def evaluate(
         missing=missing,
     )
     scores_only = y_pred is None and y_score is not None and threshold is None
-    card_of = partial(Scorecard.of, wanted=wanted, options=options, costs=costs, scores_only=scores_only)
-    return execute(with_logs_read(request, metrics), card_of, evaluation, client=client, ledger=ledger)
-
-
-def evaluation(card: Scorecard) -> Evaluation:
-    parts = card.parts()
-    summary = evaluation_summary(
-        parts["metrics"][0], parts["estimates"], parts["baselines"], parts["versus_baseline"]
-    )
-    if any(finding.code == "no-better-than-guessing" for finding in parts["findings"]):
-        summary += " But so can a model without skill, and these rows do not show this one to have any."
-    return Evaluation(summary=summary, **parts)
+    question = Question(wanted, options, costs, scores_only)
+    result = execute(with_logs_read(request, metrics), question, client=client, ledger=ledger)
+    assert isinstance(result, Evaluation)
+    return result

@@ -3,31 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from trueerror.data.request import Request
-from trueerror.data.rows import Dataset
 from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
-from trueerror.scoring.scorecard import Scorecard
+from trueerror.scoring.outcome import result_of
 from trueerror.sources.logs.headers import header_findings
 from trueerror.tasks.prepare import prepare
-
-Made = TypeVar("Made", Evaluation, Comparison)
+from trueerror.tasks.question import Question
 
 
 def execute(
-    request: Request,
-    card_of: Callable[[Dataset], Scorecard],
-    finish: Callable[[Scorecard], Made],
-    *,
-    client: Any = None,
-    ledger: Any = None,
-) -> Made:
+    request: Request, question: Question, *, client: Any = None, ledger: Any = None
+) -> Evaluation | Comparison:
     notes: list[Finding] = []
     if _may_be_large(request.data):
         from trueerror.io.formats.parts import NeedsWholeError, in_parts
@@ -38,7 +30,7 @@ def execute(
             try:
                 if ledger is not None:
                     raise NeedsWholeError("a ledger needs all the predictions at once")
-                return in_batches(request, table, client, card_of, finish)
+                return in_batches(request, table, client, question)
             except NeedsWholeError as reason:
                 if client is not None:
                     raise InputError(
@@ -52,9 +44,9 @@ def execute(
     if client is not None:
         message = "the data were in memory, or had to be, so the cluster was not used. It takes paths or a Dask frame."
         notes.append(Finding("cluster-unused", "note", message))
-    card = card_of(prepare(request))
+    card = question.scorecard(prepare(request))
     notes += header_findings(request.data)
-    result: Made = finish(card)
+    result = result_of(card)
     result = replace(result, findings=(*result.findings, *notes)) if notes else result
     if ledger is None:
         return result

@@ -14,13 +14,14 @@ from trueerror.data.rows import Dataset, Rows, Schema
 from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.table import Table, plain_name
+from trueerror.results.base import recast
 from trueerror.results.decisions import Friedman, Ranking
 from trueerror.results.digits import counted
+from trueerror.results.evaluation import Scores
 from trueerror.results.finding import Finding
 from trueerror.results.records import MetricInfo
 from trueerror.scoring.differences import differences
 from trueerror.scoring.options import Options
-from trueerror.scoring.scorecard import Scorecard
 from trueerror.scoring.standings import comparison, pairs_of
 from trueerror.stats import friedman
 from trueerror.stats.arrays import Array
@@ -28,6 +29,8 @@ from trueerror.stats.intervals import paired
 from trueerror.stats.intervals.mcnemar import mcnemar
 from trueerror.stats.power import critical
 from trueerror.tasks import catalog
+from trueerror.tasks.question import Question
+from trueerror.tasks.registry import GRADED
 from trueerror.wording import listed, option
 
 _MEAN_RANK = MetricInfo(
@@ -66,23 +69,22 @@ def rank(
         line if test.p_value <= line.p_adjusted else replace(line, p_adjusted=test.p_value)
         for line in differences(gaps, pairs, _MEAN_RANK.name, False, level)
     )
-    parts = {
-        "estimates": _mean_ranks(ranks, names, options),
-        "differences": tuple(
-            replace(x, verdict="undecided") if x.p_adjusted >= 1 - level else x for x in lines
-        ),
-        "findings": (
+    ranked = Scores(
+        summary="",
+        estimates=_mean_ranks(ranks, names, options),
+        differences=tuple(replace(x, verdict="undecided") if x.p_adjusted >= 1 - level else x for x in lines),
+        findings=(
             *table.findings,
             *(_left_out(table, names) if models is None else ()),
             *_few_tasks(len(ranks)),
         ),
-        "metrics": (_MEAN_RANK,),
-        "settings": {"level": level, "higher_is_better": higher_is_better, "tasks": len(ranks)},
-    }
-    race = comparison(parts, tuple(names))
+        metrics=(_MEAN_RANK,),
+        settings={"level": level, "higher_is_better": higher_is_better, "tasks": len(ranks)},
+    )
+    race = comparison(ranked, tuple(names))
     finds = "finds that the models differ" if test.p_value < 1 - level else "cannot tell the models apart"
     summary = f"{race.summary}\nOver {counted(len(ranks), 'task')}, Friedman's test {finds} (p = {test.p_value:.2g})."
-    return Ranking(**{**vars(race), "summary": summary}, friedman=test)
+    return recast(race, Ranking, summary=summary, friedman=test)
 
 
 def _tests(ranks: Array, options: Options) -> tuple[paired.Gap, Friedman]:
@@ -145,12 +147,12 @@ def _values(table: Table, names: Sequence[str]) -> Array:
 
 def _mean_ranks(ranks: Array, names: Sequence[str], options: Options) -> Any:
     """A rank is a grade on a known scale, with the tasks as the units."""
-    schema = Schema("graded")
+    schema = Schema(GRADED.name)
     dataset = Dataset(
         schema, {name: Rows(schema, pred=column) for name, column in zip(names, ranks.T, strict=True)}
     )
-    parts = Scorecard.of(dataset, catalog.parse(f"mean:low=1,high={len(names)}"), options).parts()
-    return tuple(replace(estimate, metric=_MEAN_RANK.name) for estimate in parts["estimates"])
+    scores = Question(catalog.parse(f"mean:low=1,high={len(names)}"), options).scorecard(dataset).scores()
+    return tuple(replace(estimate, metric=_MEAN_RANK.name) for estimate in scores.estimates)
 
 
 def _few_tasks(tasks: int) -> list[Finding]:

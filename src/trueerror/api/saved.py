@@ -12,7 +12,7 @@ import numpy as np
 from trueerror.errors import InputError
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
-from trueerror.results.evaluation import PER_MODEL, Evaluation
+from trueerror.results.evaluation import PER_MODEL, Evaluation, Scores
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference, Estimate, MetricInfo
 from trueerror.scoring.differences import differences
@@ -64,21 +64,23 @@ def side_by_side(
     def renamed(part: str) -> tuple[Any, ...]:
         return tuple(replace(line, model=name) for name, r in results.items() for line in getattr(r, part))
 
-    parts = {part: renamed(part) for part in PER_MODEL} | {
-        "estimates": tuple(replace(e, model=name) for own in scores.values() for name, e in own.items()),
-        "baselines": tuple(line for info in shared for line in first.baselines if line.metric == info.name),
-        "differences": tuple(
+    own_lines: dict[str, Any] = {part: renamed(part) for part in PER_MODEL}
+    together = replace(
+        Scores(summary="", **own_lines),
+        estimates=tuple(replace(e, model=name) for own in scores.values() for name, e in own.items()),
+        baselines=tuple(line for info in shared for line in first.baselines if line.metric == info.name),
+        differences=tuple(
             gap
             for info in shared
             for gap in _unpaired(info, scores[info.name], pairs, margin if info is shared[0] else None)
         ),
-        "findings": (_UNPAIRED, *_own_findings(results)),
-        "metrics": tuple(shared),
-        "data": first.data,
-        "settings": first.settings,
-        "versus_baseline": renamed("versus_baseline") if same_main else (),
-    }
-    return comparison(parts, tuple(results), baseline, margin)
+        findings=(_UNPAIRED, *_own_findings(results)),
+        metrics=tuple(shared),
+        data=first.data,
+        settings=first.settings,
+        versus_baseline=renamed("versus_baseline") if same_main else (),
+    )
+    return comparison(together, tuple(results), baseline, margin)
 
 
 def _named(given: Any) -> dict[str, Evaluation]:

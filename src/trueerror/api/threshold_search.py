@@ -10,12 +10,13 @@ import numpy as np
 
 from trueerror.data.rows import Rows
 from trueerror.errors import InputError
-from trueerror.scoring.metric import Measure, Sample
+from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import Score, score
+from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins
-from trueerror.stats.layout import BLOCK_ROWS, Layout
+from trueerror.stats.bins import BLOCK_ROWS, Bins
+from trueerror.stats.layout import Layout
 from trueerror.tasks.classification.ranking import ranking
 from trueerror.wording import option
 

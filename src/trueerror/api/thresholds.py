@@ -12,21 +12,23 @@ from trueerror.api.threshold_search import Choice, Constraint, ThresholdSearch, 
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import Dataset, Rows
 from trueerror.errors import InputError
+from trueerror.results.base import recast
 from trueerror.results.decisions import Threshold
 from trueerror.results.digits import level_name
+from trueerror.results.evaluation import Scores
 from trueerror.results.finding import Finding
 from trueerror.results.records import Estimate
 from trueerror.results.verdicts import against_baseline
-from trueerror.scoring.metric import Measure, Sample, Setting
+from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
-from trueerror.scoring.scorecard import Scorecard
+from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins, compact
-from trueerror.stats.layout import Layout
 from trueerror.tasks import catalog
 from trueerror.tasks.classification.cost import cost_matrix
 from trueerror.tasks.prepare import prepare
+from trueerror.tasks.question import Question
+from trueerror.tasks.registry import CLASSIFICATION
 from trueerror.wording import joined, listed, option
 
 FOLDS = 10
@@ -71,7 +73,7 @@ def choose_threshold(
         {None: Output(y_score=y_score)},
         y_true=y_true,
         data=data,
-        implied="classes",
+        implied=(CLASSIFICATION.name,),
         pos_label=pos_label,
         groups=groups,
         sample_weight=sample_weight,
@@ -85,21 +87,29 @@ def choose_threshold(
         threshold = _accepted(search.choose(sample), search)
     names = list(dict.fromkeys(m.name for m in (search.objective, search.constrained) if m is not None))
 
-    def scored(on: Dataset, thresholds: float | Array) -> dict[str, Any]:
+    def scored(on: Dataset, thresholds: float | Array) -> Scores:
         rows = cut(next(iter(on.models.values())), thresholds)
         flagged = replace(on, models={model: rows}, threshold=threshold)
-        return Scorecard.of(flagged, catalog.parse([*names, *_PANEL]), options, costs=costs).parts()
+        return Question(catalog.parse([*names, *_PANEL]), options, costs).scorecard(flagged).scores()
 
     if test is not None:
-        parts = scored(_test_set(request, test, dataset), threshold)
+        scores = scored(_test_set(request, test, dataset), threshold)
     else:
         dataset = replace(dataset, findings=(*dataset.findings, _CROSS_FITTED))
-        parts = scored(dataset, _cross_fitted(sample, search))
+        scores = scored(dataset, _cross_fitted(sample, search))
         if constraint is not None:
-            parts["estimates"] = _widened(parts["estimates"], scored(dataset, threshold)["estimates"])
+            scores = replace(
+                scores, estimates=_widened(scores.estimates, scored(dataset, threshold).estimates)
+            )
     scored_on = "cross-fitted rows" if test is None else "test rows"
-    parts["settings"] |= {"constraint": constraint, "scored_on": scored_on}
-    result = Threshold(summary=_advice(threshold, search, sample.rows), threshold=threshold, **parts)
+    settings = scores.settings | {"constraint": constraint, "scored_on": scored_on}
+    result = recast(
+        scores,
+        Threshold,
+        summary=_advice(threshold, search, sample.rows),
+        threshold=threshold,
+        settings=settings,
+    )
     return replace(
         result,
         summary=f"{result.summary}\n{_outcome(result, len(names))}",
@@ -150,7 +160,7 @@ def _two_classes(dataset: Dataset) -> Dataset:
     schema, rows = dataset.schema, next(iter(dataset.models.values()))
     if not len(rows.score):
         raise InputError(f"A threshold cuts scores, but there are none. Give them with {option('y_score')}.")
-    if schema.task != "binary" or rows.truth.min() == rows.truth.max():
+    if len(schema.classes) != 2 or rows.truth.min() == rows.truth.max():
         present = listed(schema.classes[code] for code in np.unique(rows.truth))
         raise InputError(
             f"Choosing a threshold needs rows of exactly two classes, but {dataset.truth_name!r} holds {present}."
@@ -216,16 +226,9 @@ def _advice(threshold: float, search: ThresholdSearch, rows: Rows) -> str:
 @np.errstate(all="ignore")
 def _cross_fitted(sample: Sample, search: ThresholdSearch) -> Array:
     """For each row, the threshold that the other folds choose."""
-    rows, layout = sample.rows, sample.layout
-    folds, thresholds = _folds(sample, search.options.random_state), np.empty(len(rows))
+    folds, thresholds = _folds(sample, search.options.random_state), np.empty(len(sample.rows))
     for fold in np.unique(folds):
-        rest = np.flatnonzero(folds != fold)
-        groups = None
-        if layout.groups is not None and layout.groups.codes is not None:
-            used, codes = compact(layout.groups.codes[rest], layout.groups.count)
-            groups = Bins(rest.size, codes, used.size)
-        part = Layout.of(Bins(rest.size), groups, None if layout.weights is None else layout.weights[rest])
-        thresholds[folds == fold] = search.choose(Sample(rows[rest], part)).threshold
+        thresholds[folds == fold] = search.choose(sample.take(np.flatnonzero(folds != fold))).threshold
     return thresholds
 
 

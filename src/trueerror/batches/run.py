@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from trueerror.batches.cluster import Cluster, connected, default_client
 from trueerror.batches.engine import Engine, Threads
@@ -18,25 +18,23 @@ from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.formats.parts import DaskPartition, LargeTable, NeedsWholeError, TablePart, WholeFile
 from trueerror.io.numerals import DoubtfulMarkError
+from trueerror.results.comparison import Comparison
+from trueerror.results.evaluation import Evaluation
+from trueerror.scoring.estimators import Ranks
 from trueerror.scoring.metric import Measure
+from trueerror.scoring.outcome import result_of
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.scorecard import Scorecard
-from trueerror.stats.intervals import mcnemar
-from trueerror.stats.intervals.rules import Proportion
-from trueerror.stats.ranking.ranks import RankFormula
-from trueerror.stats.totals import RowTotals
+from trueerror.scoring.textbook import estimator_for
 from trueerror.tasks.classification.ranking import AUC
-
-Made = TypeVar("Made")
+from trueerror.tasks.detect import declared_task
+from trueerror.tasks.question import Question
+from trueerror.wording import option
 
 
 def in_batches(
-    request: Request,
-    table: LargeTable,
-    client: Any,
-    card_of: Callable[[Dataset], Scorecard],
-    finish: Callable[[Scorecard], Made],
-) -> Made:
+    request: Request, table: LargeTable, client: Any, question: Question
+) -> Evaluation | Comparison:
     """Raises NeedsWholeError for what only the whole table, in memory, can give."""
     if client is None and isinstance(table.parts[0], DaskPartition):
         client = default_client()
@@ -45,20 +43,20 @@ def in_batches(
         engine = Threads() if client is None else Cluster(stack.enter_context(connected(client)))
         stack.enter_context(engine)
         try:
-            kept = _kept(engine, request, table, card_of)
+            kept = _kept(engine, request, table, question)
         except InputError as error:
             raise InputError(uncounted(table.located(str(error)))) from None
         findings = tuple(replace(own, message=table.located(own.message)) for own in kept.dataset.findings)
-        card = card_of(replace(kept.dataset, findings=findings))
-        return finish(replace(card, samples=_samples_of(kept, card)))
+        card = question.scorecard(replace(kept.dataset, findings=findings))
+        return result_of(replace(card, samples=_samples_of(kept, card)))
 
 
-def _kept(
-    engine: Engine, request: Request, table: LargeTable, card_of: Callable[[Dataset], Scorecard]
-) -> StoredParts:
+def _kept(engine: Engine, request: Request, table: LargeTable, question: Question) -> StoredParts:
     def keep(parts: Sequence[TablePart]) -> StoredParts:
         kept = StoredParts(engine, request, table.names, parts)
-        trial = card_of(kept.dataset)
+        trial = question.scorecard(kept.dataset)
+        if reason := trial.task.not_in_batches(request):
+            raise NeedsWholeError(reason)
         for measure in trial.measures:
             _check(measure, trial)
         kept.convert()
@@ -78,7 +76,7 @@ def _kept(
 
 def _samples_of(kept: StoredParts, card: Scorecard) -> Callable[..., Samples]:
     # One shuffle serves every ranking metric, and a check on a poor model may ask for the AUC.
-    ranked = [m.rule.formula for m in card.measures if isinstance(m.rule.formula, RankFormula)]
+    ranked = [m.rule.estimator.formula for m in card.measures if isinstance(m.rule.estimator, Ranks)]
     formulas, made = list(dict.fromkeys([*ranked, AUC])), dict[bool, Samples]()
 
     def samples(_: Dataset, *, sliced: bool = False, aligned: bool = False) -> Samples:
@@ -92,11 +90,10 @@ def _samples_of(kept: StoredParts, card: Scorecard) -> Callable[..., Samples]:
 def _check_request(request: Request, table: LargeTable, client: Any) -> None:
     if not all(map(_is_name, _columns(request))):
         raise NeedsWholeError("some columns were given as values, not by name")
-    if request.is_text:
-        raise NeedsWholeError("text is scored as a whole corpus")
-    graded = any(output.grades is not None for output in request.outputs.values())
-    if graded and request.ids is not None and request.groups is None:
-        raise NeedsWholeError("grades that share an id are one item, wherever they stand")
+    if given := [name for name, column in request.others.items() if column is not None]:
+        raise NeedsWholeError(f"{option(given[0])} needs all the rows at once")
+    if (task := declared_task(request, None)) is not None and (reason := task.not_in_batches(request)):
+        raise NeedsWholeError(reason)
     if client is None and len(table.parts) == 1 and isinstance(table.parts[0], WholeFile):
         raise NeedsWholeError("only Parquet and plain text can be cut into parts")
 
@@ -120,13 +117,14 @@ def _is_name(column: Any) -> bool:
 
 
 def _check(measure: Measure, card: Scorecard) -> None:
-    method, needs, rule = card.options.method, measure.metric.needs, measure.rule
-    # McNemar's test counts the rows of two models side by side, which the summary keeps only for classes.
-    by_row = method in mcnemar.METHODS and needs != "labels" and isinstance(rule.interval, Proportion)
-    if by_row or method in ("bootstrap", "delong"):
-        raise NeedsWholeError(f"the method {method!r} needs all the rows at once")
-    if needs == "labels" or isinstance(rule.formula, RankFormula):
-        return
-    witnesses = next(iter(Samples.of(replace(card.setting.dataset, groups=None)).whole.values()))
-    if needs in ("anything", "text") or not isinstance(witnesses.totals(rule.tally), RowTotals):
-        raise NeedsWholeError(f"the metric {measure.name!r} needs all the rows at once")
+    dataset, method = card.setting.dataset, card.options.method
+    estimator = estimator_for(method, measure.rule, Samples.of(replace(dataset, groups=None)).first)
+    # The summary counts each combination of true and predicted classes, which is all that their metrics read.
+    is_counted = dataset.schema.coded and measure.metric.needs == "labels" and not estimator.resamples
+    if not (is_counted or estimator.in_batches):
+        what = (
+            f"the metric {measure.name!r}"
+            if estimator is measure.rule.estimator
+            else f"the method {method!r}"
+        )
+        raise NeedsWholeError(f"{what} needs all the rows at once")

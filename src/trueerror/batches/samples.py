@@ -18,12 +18,15 @@ from trueerror.batches.shuffle import Pair
 from trueerror.batches.summary import PartLayout, Summary
 from trueerror.batches.totals import PartTotals, Recipe
 from trueerror.data.request import Request
-from trueerror.data.rows import Dataset, Rows
+from trueerror.data.rows import Dataset, Rows, design_for
 from trueerror.io.formats.parts import TablePart
-from trueerror.scoring.metric import Measure, Sample, Tally
+from trueerror.scoring.estimators import Ranks
+from trueerror.scoring.metric import Measure
 from trueerror.scoring.samples import Samples, twins
+from trueerror.scoring.tally import Sample, Tally
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, compact
+from trueerror.stats.design import Grouped
 from trueerror.stats.layout import Layout
 from trueerror.stats.ranking.ranks import RankFormula
 from trueerror.tasks.classification.ranking import Contests, ranking
@@ -43,7 +46,7 @@ class StoredParts:
         tasks = [engine.on_part(partial(survey.survey, self._request, names), part) for part in parts]
         self._survey = reduce(add, map(self._sized, engine.map("Reading", tasks)))
         self.dataset = survey.settled(self._request, self._survey)
-        self.designs: Sequence[Handle] = ()
+        self.layouts: Sequence[Handle] = ()
         self.models: dict[str, Sequence[Handle]] = {}
 
     def convert(self) -> None:
@@ -55,7 +58,7 @@ class StoredParts:
             if size
         ]
         contents, handles = zip(*self.engine.keep("Checking", tasks, 1 + len(dataset.models)), strict=True)
-        self.designs, *models = zip(*handles, strict=True)
+        self.layouts, *models = zip(*handles, strict=True)
         self.models = dict(zip(dataset.models, models, strict=True))
         self.dataset = survey.fingerprinted(dataset, self._request, sum(contents), self._survey.rows)
 
@@ -84,22 +87,22 @@ class PartSample(Sample):
     rankings: dict[Pair, PartRanks] = field(default_factory=dict)
 
     def totals(self, tally: Tally) -> Any:
-        if tally not in self._totals:
+        if tally not in self._kept:
             engine, samples = self.source.engine, self.source.samples
             if not isinstance(tally, Contests):
-                self._totals[tally] = PartTotals(engine, samples.then(tally), self.layout)
+                self._kept[tally] = PartTotals(engine, samples.then(tally), self.layout)
             else:
                 parts, truth = list(map(self._ranking, tally.of(self.rows))), self.rows.truth
                 single = tally.is_single(self.rows)
-                self._totals[tally] = (
+                self._kept[tally] = (
                     parts[0] if single else AveragedPartRanks(engine, parts, truth, self.layout)
                 )
-        return self._totals[tally]
+        return self._kept[tally]
 
     def _ranking(self, pair: Pair) -> PartRanks:
         if pair not in self.rankings:
             # With many classes, their rankings are averaged row by row.
-            aligned = self.aligned or self.rows.schema.task != "binary"
+            aligned = self.aligned or len(self.rows.schema.classes) > 2
             self.rankings[pair] = PartRanks(self.source, pair, self.rows.truth, self.layout, aligned)
         return self.rankings[pair]
 
@@ -108,16 +111,16 @@ class PartSamples(Samples):
     def __init__(
         self, kept: StoredParts, formulas: Sequence[RankFormula], sliced: bool, aligned: bool
     ) -> None:
-        self._kept, summary, names = kept, Summary.of(kept.dataset, sliced), list(kept.models)
+        self._stored, summary, names = kept, Summary.of(kept.dataset, sliced), list(kept.models)
         self.collapsed = {}
         # Without groups the models are counted together, so that their rows still pair up.
         for batch in [[name] for name in names] if summary.groups else [names]:
             like = [kept.dataset.models[name] for name in batch]
-            inputs = zip(kept.designs, *(kept.models[name] for name in batch), strict=True)
+            inputs = zip(kept.layouts, *(kept.models[name] for name in batch), strict=True)
             counts = kept.engine.map("Counting", [Job(summary.count, own) for own in inputs])
             rows, self.layout, frame = summary.rows(summary.merged(counts, summary.columns(like)), like)
             self.collapsed |= {name: Sample(own, self.layout) for name, own in zip(batch, rows, strict=True)}
-        tasks = [Job(lambda design: (None, frame.layout(design)), [design]) for design in kept.designs]
+        tasks = [Job(lambda part: (None, frame.layout(part)), [part]) for part in kept.layouts]
         layouts = [handles[0] for _, handles in kept.engine.keep("Counting", tasks, 1)]
         self.whole = {}
         for name, sample in self.collapsed.items():
@@ -137,11 +140,11 @@ class PartSamples(Samples):
         )
 
     def twins(self) -> list[list[str]]:
-        names, sets = list(self._kept.models), twins(self._kept.dataset.models)
+        names, sets = list(self._stored.models), twins(self._stored.dataset.models)
         if sets:
-            inputs = zip(*self._kept.models.values(), strict=True)
+            inputs = zip(*self._stored.models.values(), strict=True)
             tasks = [Job(lambda *rows: twins(dict(zip(names, rows, strict=True))), own) for own in inputs]
-            for found in self._kept.engine.map("Comparing", tasks):
+            for found in self._stored.engine.map("Comparing", tasks):
                 sets = [
                     both for a in sets for b in found if len(both := [name for name in a if name in b]) > 1
                 ]
@@ -151,16 +154,17 @@ class PartSamples(Samples):
         """Curves come from the exact ranking. The other charts take a sample of rows, but never from a cluster."""
         charts, first = Samples({}, self.layout), next(iter(self.whole.values()))
         charts.collapsed, charts.whole = self.collapsed, dict(self.whole)
-        ranked = [m for m in measures if m.rule.tally == ranking and ranking.is_single(first.rows)]
-        if not self._kept.engine.is_local or all(m.metric.needs == "grades" for m in measures):
+        ranked = [m for m in measures if isinstance(own := m.rule.estimator, Ranks) and own.tally == ranking]
+        ranked = ranked if ranking.is_single(first.rows) else []
+        if not self._stored.engine.is_local:
             return charts, ranked
         stride = 1 + int(self.layout.rows[0]) // _CHART_ROWS
         for name, sample in self.whole.items():
             assert isinstance(sample, PartSample)
             tasks = sample.source.samples.then(partial(_drawn, stride)).tasks()
-            charts.whole[name] = _joined(list(self._kept.engine.map("Drawing", tasks)))
+            charts.whole[name] = _joined(list(self._stored.engine.map("Drawing", tasks)))
             if ranked:
-                charts.whole[name]._totals[ranking] = sample.totals(ranking)
+                charts.whole[name]._kept[ranking] = sample.totals(ranking)
         return charts, measures
 
 
@@ -175,10 +179,10 @@ def _joined(samples: Sequence[Sample]) -> Sample:
         return None if columns[0] is None else np.concatenate([own for own in columns if own is not None])
 
     columns = {name: joined([getattr(s.rows, name) for s in samples]) for name in ("truth", "pred", "score")}
-    rows, groups = replace(samples[0].rows, **columns), None
+    rows, design = replace(samples[0].rows, **columns), design_for(None)
     if (
         codes := joined([None if s.layout.groups is None else s.layout.groups.codes for s in samples])
     ) is not None:
         used, codes = compact(codes, int(codes.max()) + 1)
-        groups = Bins(codes.size, codes, used.size)
-    return Sample(rows, Layout.of(Bins(len(rows)), groups, joined([s.layout.weights for s in samples])))
+        design = Grouped.of(codes, used.size)
+    return Sample(rows, Layout.of(Bins(len(rows)), design, joined([s.layout.weights for s in samples])))

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trueerror.data.rows import ABSENT
-from trueerror.scoring.metric import Sample
+from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
 from trueerror.stats.ranking.ranks import RankFormula, RankSums, masses_by_round

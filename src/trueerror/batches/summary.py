@@ -17,6 +17,7 @@ from trueerror.io.formats.parts import NeedsWholeError
 from trueerror.scoring.samples import digits
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins, compact
+from trueerror.stats.design import INDEPENDENT, Design, Grouped
 from trueerror.stats.layout import Layout
 
 MOST_KINDS = 4_000_000
@@ -58,19 +59,19 @@ class Summary:
         groups = dataset.groups.count if dataset.groups else 0
         return cls(slices, groups, max(len(dataset.schema.classes), 1), dataset.weights is not None)
 
-    def count(self, design: PartLayout, *models: Rows) -> Counted:
-        rows, weights = models[0], design.weights
-        columns = [rows.truth, *(m.pred for m in models if len(m.pred))] if rows.schema.classes else []
-        keys = self.units_of(design)
+    def count(self, layout: PartLayout, *models: Rows) -> Counted:
+        rows, weights = models[0], layout.weights
+        columns = [rows.truth, *(m.pred for m in models if len(m.pred))] if rows.schema.coded else []
+        keys = self.units_of(layout)
         for column in columns:
             keys = keys * self.classes + column
         if (bins := self._weight_bins(len(columns))) > 1 and weights is not None:
             keys = keys * bins + np.minimum(np.log2(weights) * (-bins / _OCTAVES), bins - 1).astype(np.int64)
         kinds, places = compact(keys, self._space(len(columns)))
-        numeric = rows.schema.task == "regression"
+        numeric = rows.holds_amounts
         lines = [None, *([] if weights is None else [weights, weights * weights])]
         lines += [rows.truth if weights is None else rows.truth * weights] if numeric else []
-        origins = self.slices_of(design).any_of(rows.truth) if numeric else ABSENT
+        origins = self.slices_of(layout).any_of(rows.truth) if numeric else ABSENT
         return Counted(
             kinds, np.array([np.bincount(places, line, kinds.size) for line in lines], float), origins
         )
@@ -92,7 +93,7 @@ class Summary:
         units, *columns = digits(
             counted.keys // self._weight_bins(self.columns(like)), self.classes, self.columns(like)
         )
-        if schema.task == "regression":
+        if like[0].holds_amounts:
             columns = [counted.sums[-1] / counted.sums[int(self.weighted)]]
         names, places = np.unique(units, return_inverse=True)
         unit_slices = self._key(names // max(self.groups, 1))
@@ -107,16 +108,18 @@ class Summary:
             twice = np.append(np.arange(counts.size), np.flatnonzero(worth < counts))
             counts = np.append(worth, (counts - worth)[worth < counts])
             places, columns = places[twice], [column[twice] for column in columns]
-        groups = Bins(places.size, places, names.size).in_runs() if self.groups else None
-        layout = Layout(
-            unit_slices[places].in_runs(), groups, unit_slices if self.groups else Bins(0), weights, counts
+        design = (
+            Grouped(Bins(places.size, places, names.size).in_runs(), unit_slices)
+            if self.groups
+            else INDEPENDENT
         )
+        layout = Layout(unit_slices[places].in_runs(), design, weights, counts)
         preds, truth = iter(columns[1:]), columns[0] if columns else np.zeros(counts.size)
         rows = [
             Rows(
                 schema,
                 truth,
-                next(preds) if schema.classes and len(m.pred) else ABSENT,
+                next(preds) if schema.coded and len(m.pred) else ABSENT,
                 probabilities=m.probabilities,
             )
             for m in like
@@ -125,7 +128,7 @@ class Summary:
 
     @staticmethod
     def columns(like: Sequence[Rows]) -> int:
-        return 1 + sum(len(rows.pred) > 0 for rows in like) if like[0].schema.classes else 0
+        return 1 + sum(len(rows.pred) > 0 for rows in like) if like[0].schema.coded else 0
 
     def _kinds(self, columns: int) -> int:
         return max(self.slices, 1) * max(self.groups, 1) * self.classes**columns
@@ -143,14 +146,14 @@ class Summary:
     def _key(self, slices: Array) -> Bins:
         return SortedBins(slices.size, slices, self.slices) if self.slices else Bins(slices.size)
 
-    def slices_of(self, design: PartLayout) -> Bins:
-        return Bins(design.size, design.slices, self.slices) if self.slices else Bins(design.size)
+    def slices_of(self, layout: PartLayout) -> Bins:
+        return Bins(layout.size, layout.slices, self.slices) if self.slices else Bins(layout.size)
 
-    def units_of(self, design: PartLayout) -> Array:
-        units = np.zeros(design.size, np.int64)
-        if self.slices and design.slices is not None:
-            units += design.slices
-        return units if design.groups is None else units * self.groups + design.groups
+    def units_of(self, layout: PartLayout) -> Array:
+        units = np.zeros(layout.size, np.int64)
+        if self.slices and layout.slices is not None:
+            units += layout.slices
+        return units if layout.groups is None else units * self.groups + layout.groups
 
 
 class Frame(NamedTuple):
@@ -161,10 +164,11 @@ class Frame(NamedTuple):
     scale: Array
     origins: Array
 
-    def layout(self, design: PartLayout) -> Layout:
-        summary, slices, groups = self.summary, self.summary.slices_of(design), None
+    def layout(self, part: PartLayout) -> Layout:
+        summary, slices = self.summary, self.summary.slices_of(part)
+        design: Design = INDEPENDENT
         if summary.groups:
-            codes = np.searchsorted(self.units, summary.units_of(design)) if summary.slices else design.groups
-            groups = Bins(design.size, np.asarray(codes, np.int32), self.units.size)
-        weights = None if design.weights is None else design.weights * slices.at(self.scale)
-        return Layout(slices, groups, weights=weights, origins=self.origins if self.origins.size else None)
+            codes = np.searchsorted(self.units, summary.units_of(part)) if summary.slices else part.groups
+            design = Grouped(Bins(part.size, np.asarray(codes, np.int32), self.units.size))
+        weights = None if part.weights is None else part.weights * slices.at(self.scale)
+        return Layout(slices, design, weights, origins=self.origins if self.origins.size else None)

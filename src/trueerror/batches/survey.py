@@ -18,7 +18,7 @@ from trueerror.data.fingerprint import IdForm, content, from_content, id_form
 from trueerror.data.missing import LeftOut, gaps_in, usable
 from trueerror.data.repeats import id_columns, ids_repeat, repeated_ids
 from trueerror.data.request import Request
-from trueerror.data.roles import Roles, find_roles
+from trueerror.data.roles import Roles
 from trueerror.data.rows import ABSENT, Dataset, Groups, Slices
 from trueerror.data.units import make_groups, make_slices
 from trueerror.io.column import Column
@@ -27,7 +27,8 @@ from trueerror.io.numerals import decimal_marks
 from trueerror.io.table import plain_name
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
-from trueerror.tasks.prepare import from_roles
+from trueerror.tasks.prepare import from_roles, roles_of
+from trueerror.tasks.registry import REGRESSION, task_named
 from trueerror.wording import listed
 
 # Of each id column, the values with the lowest hashes are kept. Ids that recur in two parts then meet.
@@ -79,7 +80,7 @@ def survey(request: Request, names: Sequence[str], part: TablePart) -> Survey:
     if {plain_name(name) for name in table.names} - {""} != {plain_name(name) for name in names} - {""}:
         raise NeedsWholeError("its parts do not have the same columns")
     findings = list(table.findings)
-    roles, left_out = _usable(find_roles(request, table, findings), request)
+    roles, left_out = _usable(roles_of(request, table, findings), request)
     if not left_out.kept:
         return Survey(left_out=left_out, findings=tuple(findings))
     findings += (replace(own, message=f"in one part, {own.message}") for own in repeated_ids(roles, table))
@@ -123,14 +124,14 @@ def settled(request: Request, found: Survey) -> Dataset:
     if found.witnesses is None:
         raise found.left_out.nothing_left()
     truth, findings = found.witnesses.truth, list(found.findings)
-    undecided = request.task is None and request.implied is None and request.classes is None
+    undecided = request.task is None and not request.implied and request.classes is None
     if undecided and truth is not None and found.fractions and (truth.low, truth.high) == (0, 1):
         # Whether such a truth is an amount depends on how many fractions it has, which witnesses cannot show.
         if 3 * found.fractions <= found.rows or any(
             model.scores for model in found.witnesses.models.values()
         ):
             raise NeedsWholeError(f"{truth.mention} could hold two classes or amounts")
-        request = replace(request, task="regression")
+        request = replace(request, task=REGRESSION.name)
     # Twice over, so that no class seems to have a single row.
     more: list[Finding] = []
     dataset = from_roles(request, stacked([found.witnesses] * 2), None, more)
@@ -143,7 +144,7 @@ def checked(
     request: Request, found: Survey, whole: Dataset, start: int, part: TablePart
 ) -> tuple[Dataset, int]:
     """A part that has usable rows, in the codes of the whole table, and what it adds to the fingerprint."""
-    roles = _usable(find_roles(request, part.table(), []), request)[0]
+    roles = _usable(roles_of(request, part.table(), []), request)[0]
     dataset = from_roles(
         replace(request, task=whole.schema.task), stacked([found.witnesses, scored(roles)]), None, []
     )
@@ -161,12 +162,12 @@ def checked(
     )
     if roles.truth is None and roles.ids is None:
         return dataset, 0
-    as_classes = bool(whole.schema.classes)
-    return dataset, content(roles.truth, roles.ids, as_classes=as_classes, start=start, form=found.id_form)
+    truth = None if roles.truth is None else task_named(whole.schema.task).truth_hashes(roles.truth)
+    return dataset, content(truth, roles.ids, start=start, form=found.id_form)
 
 
 def fingerprinted(whole: Dataset, request: Request, contents: int, rows: int) -> Dataset:
-    known = whole.schema.task != "graded" or request.ids is not None
+    known = whole.truth_name is not None or request.ids is not None
     return replace(whole, fingerprint=from_content(contents, rows) if known else "")
 
 

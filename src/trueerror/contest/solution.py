@@ -23,8 +23,8 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
 from trueerror.tasks import catalog
-from trueerror.tasks.classification.cost import cost_matrix
 from trueerror.tasks.prepare import prepare
+from trueerror.tasks.registry import task_named
 from trueerror.wording import listed, option
 
 
@@ -121,7 +121,7 @@ def make_solution(name: str, table: Table, setup: ContestSetup, findings: list[F
     dataset = _checked(table, truth, setup)
     findings += dataset.findings
     schema = dataset.schema
-    costs = None if setup.costs is None else cost_matrix(setup.costs, schema).tolist()
+    costs = None if setup.costs is None else task_named(schema.task).cost_matrix(setup.costs, schema).tolist()
     if costs is not None and _named(setup.metric).metric.unit != "cost":
         raise InputError(
             f"{option('costs')} would go unused, since the metric is {setup.metric}. Leave it out."
@@ -155,7 +155,7 @@ def perfect_entry(solution: Solution) -> pl.DataFrame:
     """An entry to try the rules on."""
     rules, rows = solution.rules, solution.rows
     if "truth" not in rows.columns:
-        metric, options = _named(rules.metric)
+        metric, options = _named(rules.metric).metric, _named(rules.metric).options
         # Within any stated scale. The other metrics of grades take log-likelihoods, which are below 0.
         low = options.get("low", options.get("high", 1.0) - 1) if metric.name == "mean" else -2.0
         return pl.DataFrame({"grade": np.linspace(low, options.get("high", low + 1), rows.height)})
@@ -199,7 +199,7 @@ def _checked(table: Table, truth: Column | None, setup: ContestSetup) -> Dataset
         {"solution": Output(grades=np.ones(len(table))) if truth is None else Output(itself)},
         y_true=truth,
         task=setup.task,
-        implied=catalog.family(catalog.parse(setup.metric)),
+        implied=catalog.implied(catalog.parse(setup.metric)),
         pos_label=setup.pos_label,
         classes=setup.classes,
         groups=[table.column(name) for name in setup.groups] or None,

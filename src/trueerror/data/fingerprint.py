@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 from enum import IntEnum
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from trueerror.io.labels import AS_DIGIT, likeness
 from trueerror.stats.arrays import Array
 
 _STRETCH = 1 << 14
+# Numbers this many times further from zero than from each other lose their differences in single precision.
+_FAR_FROM_ZERO = 1000
 
 
 class IdForm(IntEnum):
@@ -35,25 +38,48 @@ def id_form(ids: Column) -> IdForm:
     return IdForm.WHOLE if whole else IdForm.FRACTIONS
 
 
-def fingerprint(truth: Column | None, ids: Column | None, *, as_classes: bool) -> str:
+class Hashes(NamedTuple):
+    """A truth as 64 bits for each row or, with each row's code, for each class. No model's output has a say."""
+
+    words: Array
+    codes: Array | None = None
+
+    @classmethod
+    def of_numbers(cls, truth: Column) -> Hashes:
+        return cls(truth.numbers().view(np.uint64))
+
+    @classmethod
+    def of_classes(cls, truth: Column) -> Hashes:
+        codes, names, _ = truth.labels()
+        keys = [
+            likeness(name) if truth.is_text or "." in name else AS_DIGIT.get(name, name) for name in names
+        ]
+        return cls(np.array([text_word(key) for key in keys], np.uint64), codes)
+
+    @property
+    def rows(self) -> int:
+        return len(self.words if self.codes is None else self.codes)
+
+
+def fingerprint(truth: Hashes | None, ids: Column | None) -> str:
     """A hash of the pairs of id and truth in any order, or of the truth in order. Empty with neither."""
-    some = ids if truth is None else truth
-    return "" if some is None else from_content(content(truth, ids, as_classes=as_classes), len(some))
+    if truth is not None:
+        return from_content(content(truth, ids), truth.rows)
+    return "" if ids is None else from_content(content(None, ids), len(ids))
 
 
 def from_content(total: int, rows: int) -> str:
     return hashlib.sha256(f"{rows}:{total % 2**64}".encode()).hexdigest()[:16]
 
 
-def content(
-    truth: Column | None, ids: Column | None, *, as_classes: bool, start: int = 0, form: IdForm | None = None
-) -> int:
+def content(truth: Hashes | None, ids: Column | None, *, start: int = 0, form: IdForm | None = None) -> int:
     """What these rows add to the content of a table in which they come after ``start`` others."""
-    codes, words = (None, np.zeros(1, np.uint64)) if truth is None else _truth(truth, as_classes)
+    truth = truth or Hashes(np.zeros(1, np.uint64))
+    words, codes = truth
     if ids is not None:
         own = _folded(words) if codes is None else words.take(codes)
         return int(scrambled(_id_words(ids, id_form(ids) if form is None else form) + scrambled(own)).sum())
-    total, rows, row = 0, len(words if codes is None else codes), 0
+    total, rows, row = 0, truth.rows, 0
     while row < rows:
         stretch, place = divmod(start + row, _STRETCH)
         part = slice(row, row + _STRETCH - place)
@@ -61,15 +87,6 @@ def content(
         total += int(own @ _factors()[place : place + own.size]) * text_word(str(stretch))
         row = part.stop
     return total
-
-
-def _truth(truth: Column, as_classes: bool) -> tuple[Array | None, Array]:
-    """A word for each row, or for each class. It depends on the truth alone, not on any model's classes."""
-    if not as_classes:
-        return None, truth.numbers().view(np.uint64)
-    codes, names, _ = truth.labels()
-    keys = [likeness(name) if truth.is_text or "." in name else AS_DIGIT.get(name, name) for name in names]
-    return codes, np.array([text_word(key) for key in keys], np.uint64)
 
 
 def _id_words(ids: Column, form: IdForm) -> Array:
@@ -109,3 +126,15 @@ def _factors() -> Array:
     return scrambled(np.arange(1, _STRETCH + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)) | np.uint64(
         1
     )
+
+
+def number_bits(numbers: Array) -> Array:
+    """Rounded to the 24 leading bits that single precision keeps."""
+    fraction, exponent = np.frexp(numbers + 0.0)
+    return np.ldexp(fraction.astype(np.float32), exponent, dtype=np.float64).view(np.uint64)
+
+
+def amount_bits(truth: Array, pred: Array) -> tuple[Array, Array]:
+    # Errors keep their digits where predictions near 1e9 would not, but differ in a 32-bit copy.
+    is_far = np.abs(truth).max() > _FAR_FROM_ZERO * np.ptp(truth)
+    return number_bits(truth), number_bits(pred - truth if is_far else pred)

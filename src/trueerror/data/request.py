@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Request:
     data: Any = None
     ids: Any = None
     task: str | None = None
-    # What the metrics named imply, which counts where `task` is not given.
-    implied: Literal["classes", "regression", "text", "graded"] | None = None
+    # The tasks that have all the metrics named, which counts where `task` is not given.
+    implied: tuple[str, ...] = ()
     pos_label: Any = None
     classes: Any = None
     threshold: float | None = None
@@ -34,7 +34,5 @@ class Request:
     by: Any = None
     sample_weight: Any = None
     missing: str = "error"
-
-    @property
-    def is_text(self) -> bool:
-        return (self.task or self.implied) == "text"
+    # Any other columns with one value for each row, by the name of their argument.
+    others: Mapping[str, Any] = field(default_factory=dict)

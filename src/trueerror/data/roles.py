@@ -18,7 +18,6 @@ from trueerror.io.column import Column, ScoreMatrix
 from trueerror.io.table import Table, frame_table
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
-from trueerror.tasks.text.columns import with_text_columns
 from trueerror.wording import listed, option
 
 _OUTPUTS = [item.name for item in fields(Output)]
@@ -42,12 +41,15 @@ class Roles:
     groups: list[Column] = field(default_factory=list)
     by: list[Column] = field(default_factory=list)
     weights: Column | None = None
+    others: dict[str, Column] = field(default_factory=dict)
+    # The task that the arguments or the shape of the columns have settled, before any value is read.
+    task: str | None = None
 
     def columns(self) -> list[Column]:
         found = [self.truth]
         for model in self.models.values():
             found += [model.pred, *model.scores, model.grades]
-        found += [self.ids, *self.groups, *self.by, self.weights]
+        found += [self.ids, *self.groups, *self.by, self.weights, *self.others.values()]
         return [column for column in found if column is not None]
 
     def take(self, rows: Array) -> Roles:
@@ -61,9 +63,9 @@ class Roles:
             name: Model(one(m.pred), each(m.scores), one(m.grades), m.score_name)
             for name, m in self.models.items()
         }
-        return Roles(
-            one(self.truth), models, one(self.ids), each(self.groups), each(self.by), one(self.weights)
-        )
+        shared = one(self.ids), each(self.groups), each(self.by), one(self.weights)
+        others = {name: column.take(rows) for name, column in self.others.items()}
+        return Roles(one(self.truth), models, *shared, others, self.task)
 
 
 def as_table(data: Any) -> Table:
@@ -83,15 +85,20 @@ def as_table(data: Any) -> Table:
     )
 
 
-def find_roles(request: Request, table: Table | None, findings: list[Finding]) -> Roles:
+def completed(
+    request: Request, table: Table | None, truth_role: str | None, findings: list[Finding]
+) -> Request:
+    """The request with the columns that it leaves to their usual names, and its arguments checked together."""
     if not 0 < len(request.outputs) <= limits.MODELS:
         raise InputError(f"Give from 1 to {limits.MODELS:,} models; there are {len(request.outputs):,}.")
     if table is not None:
-        request = with_usual_columns(request, table, findings)
+        request = with_usual_columns(request, table, truth_role, findings)
     _check_outputs(request)
     _check_indexes(request)
-    if request.is_text and request.y_true is not None:
-        request = with_text_columns(request, table)
+    return request
+
+
+def find_roles(request: Request, table: Table | None) -> Roles:
     models = {}
     for key, output in request.outputs.items():
         name, model = _model(key, output, table)
@@ -99,22 +106,27 @@ def find_roles(request: Request, table: Table | None, findings: list[Finding]) -
             raise InputError(f"Two models are both named {name!r}. Give each its own name.")
         models[name] = model
     roles = Roles(
-        _one(request.y_true, "y_true", table),
+        one_column(request.y_true, "y_true", table),
         models,
-        _one(request.ids, "ids", table),
-        _several(request.groups, "groups", table),
-        _several(request.by, "by", table),
-        _one(request.sample_weight, "sample_weight", table),
+        one_column(request.ids, "ids", table),
+        several_columns(request.groups, "groups", table),
+        several_columns(request.by, "by", table),
+        one_column(request.sample_weight, "sample_weight", table),
+        {
+            name: own
+            for name, value in request.others.items()
+            if (own := one_column(value, name, table)) is not None
+        },
     )
-    _check_lengths(roles.columns())
+    check_lengths(roles.columns())
     return roles
 
 
 def _model(key: str | None, output: Output, table: Table | None) -> tuple[str, Model]:
     label: Callable[[str], str] = str if key is None else lambda argument: f"{argument}[{key!r}]"
-    pred = _one(output.y_pred, label("y_pred"), table)
-    grades = _one(output.grades, label("grades"), table)
-    scores = _several(output.y_score, label("y_score"), table)
+    pred = one_column(output.y_pred, label("y_pred"), table)
+    grades = one_column(output.grades, label("grades"), table)
+    scores = several_columns(output.y_score, label("y_score"), table)
     if len(scores) > 1:
         score_name = output.y_score if isinstance(output.y_score, str) else label("y_score")
     else:
@@ -128,7 +140,7 @@ def _model(key: str | None, output: Output, table: Table | None) -> tuple[str, M
     return str(key), Model(pred, scores, grades, score_name)
 
 
-def _one(value: Any, argument: str, table: Table | None) -> Column | None:
+def one_column(value: Any, argument: str, table: Table | None) -> Column | None:
     if value is None or isinstance(value, Column):
         return value
     if type(value) is np.ndarray and not value.dtype.names:
@@ -143,7 +155,7 @@ def _one(value: Any, argument: str, table: Table | None) -> Column | None:
     return columns[0]
 
 
-def _several(value: Any, argument: str, table: Table | None) -> list[Column]:
+def several_columns(value: Any, argument: str, table: Table | None) -> list[Column]:
     if value is None:
         return []
     if isinstance(value, Column):
@@ -260,6 +272,7 @@ def _check_outputs(request: Request) -> None:
 def _arguments(request: Request) -> Iterator[tuple[str, Any]]:
     for name in ("y_true", "data", "ids", "groups", "by", "sample_weight"):
         yield name, getattr(request, name)
+    yield from request.others.items()
     for output in request.outputs.values():
         for name in _OUTPUTS:
             yield name, getattr(output, name)
@@ -284,7 +297,7 @@ def _check_indexes(request: Request) -> None:
         indexes.append((name, index))
 
 
-def _check_lengths(columns: list[Column]) -> None:
+def check_lengths(columns: list[Column]) -> None:
     first = columns[0]
     rows = len(first)
     for column in columns:

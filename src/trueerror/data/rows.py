@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
-
-Task = Literal["binary", "multiclass", "regression", "text", "graded"]
-Kept = TypeVar("Kept")
+from trueerror.stats.bins import compact
+from trueerror.stats.design import INDEPENDENT, Design, Grouped
 
 ABSENT: Array = np.empty(0)
 
@@ -21,40 +21,30 @@ ABSENT: Array = np.empty(0)
 class Schema:
     """What depends on the whole data, fixed before any row is tallied."""
 
-    task: Task
+    # One of the names that `task=` takes.
+    task: str
     # Names of the classes, in code order: as `classes=` gives them, or else sorted.
     classes: tuple[str, ...] = ()
     # The same classes as the user holds them (1, True, "cat"), for a user's own function.
     labels: tuple[Any, ...] = ()
     # Code of the positive class. Always set for two classes; for more, only when named.
     positive: int | None = None
+    # Whether each row's truth and prediction is the code of one class, so that equal rows can be counted as one.
+    coded: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Corpus:
-    """All the text of a test set. Metrics work on it whole and once; rows point into it."""
+class Items(ABC):
+    """What a task keeps of each row that does not fit in an array."""
 
-    # Every item's references, one item after another, and how many each item has. None is blank.
-    references: list[str]
-    counts: Array
-    # Each model's text for every item.
-    predictions: Mapping[str, list[str]]
-    _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    @abstractmethod
+    def __len__(self) -> int: ...
 
-    def once(self, key: Hashable, work: Callable[[], Kept]) -> Kept:
-        """The result of ``work``, shared by all the metrics that ask with this key."""
-        if key not in self._kept:
-            self._kept[key] = work()
-        return self._kept[key]
+    @abstractmethod
+    def __getitem__(self, index: slice | Array) -> Items: ...
 
-
-@dataclass(frozen=True)
-class Place:
-    """Whose text some rows hold, and which items of the corpus they are."""
-
-    corpus: Corpus
-    model: str
-    items: Array
+    def same_output(self, other: Any) -> bool:
+        """Whether another model's items hold the same output, for a task that keeps its output here."""
+        return True
 
 
 @dataclass(frozen=True)
@@ -71,25 +61,30 @@ class Rows:
     score: Array = field(default_factory=lambda: ABSENT)
     # Whether the scores are probabilities, to within rounding.
     probabilities: bool = False
-    # Set for text alone.
-    place: Place | None = None
+    items: Items | None = None
 
     def __len__(self) -> int:
-        return max(len(self.truth), len(self.pred), len(self.score))
+        return max(len(self.truth), len(self.pred), len(self.score), len(self.items or ()))
 
     def __getitem__(self, index: slice | Array) -> Rows:
         truth, pred, score = (a[index] if len(a) else a for a in (self.truth, self.pred, self.score))
-        place = self.place and Place(self.place.corpus, self.place.model, self.place.items[index])
-        return Rows(self.schema, truth, pred, score, self.probabilities, place)
+        items = None if self.items is None else self.items[index]
+        return Rows(self.schema, truth, pred, score, self.probabilities, items)
+
+    @property
+    def holds_amounts(self) -> bool:
+        """Whether the truth is one measured number for each row."""
+        return self.truth.dtype.kind == "f" and self.truth.ndim == 1 and len(self.truth) > 0
 
     def same_output(self, other: Rows) -> bool:
-        return np.array_equal(self.pred, other.pred) and np.array_equal(self.score, other.score)
+        same = np.array_equal(self.pred, other.pred) and np.array_equal(self.score, other.score)
+        return same and (self.items is None or self.items.same_output(other.items))
 
     def glimpse(self) -> bytes:
         """Equal for models with the same output, and for few others, without a pass over every row."""
         some = self[:: 1 + len(self) // 1000]
-        if self.place is not None:
-            return "\0".join(some.pred).encode(errors="replace")
+        if some.pred.dtype == object:
+            return repr(some.pred.tolist()).encode()
         return (some.pred + 0.0).tobytes() + (some.score + 0.0).tobytes()
 
 
@@ -101,6 +96,14 @@ class Groups:
     codes: Array
     count: int
 
+    def take(self, rows: Array) -> Groups:
+        used, codes = compact(self.codes[rows], self.count)
+        return Groups(self.name, codes, used.size)
+
+
+def design_for(groups: Groups | None) -> Design:
+    return INDEPENDENT if groups is None else Grouped.of(groups.codes, groups.count)
+
 
 @dataclass(frozen=True)
 class Slices:
@@ -108,6 +111,10 @@ class Slices:
 
     codes: Array
     labels: tuple[dict[str, str], ...]
+
+    def take(self, rows: Array) -> Slices:
+        used, codes = compact(self.codes[rows], len(self.labels))
+        return Slices(codes, tuple(self.labels[code] for code in used))
 
 
 @dataclass(frozen=True)
@@ -122,8 +129,8 @@ class Dataset:
     weights: Array | None = None
     # Where each model's predicted classes were cut from its scores: the threshold used.
     threshold: float | None = None
-    # Names to show: of the truth, of the weights, and of each model's score column.
-    truth_name: str = "y_true"
+    # Names to show: of the truth if there is one, of the weights, and of each model's score column.
+    truth_name: str | None = None
     weights_name: str | None = None
     score_names: Mapping[str, str] = field(default_factory=dict)
     # Identifies the test set by content: its pairs of id and truth in any order, or else its truth in order.
@@ -134,3 +141,21 @@ class Dataset:
     findings: tuple[Finding, ...] = ()
     # The metrics that the data themselves call for, as a log of perplexities does, where none are named.
     metrics: tuple[str, ...] = ()
+    # How the rows depend on each other, where the groups alone do not say.
+    dependence: Design | None = None
+
+    @property
+    def design(self) -> Design:
+        return design_for(self.groups) if self.dependence is None else self.dependence
+
+    def take(self, rows: Array) -> Dataset:
+        """Some of the rows, with no group or slice left unused."""
+        return replace(
+            self,
+            models={name: own[rows] for name, own in self.models.items()},
+            groups=self.groups and self.groups.take(rows),
+            slices=self.slices and self.slices.take(rows),
+            weights=None if self.weights is None else self.weights[rows],
+            id_ranks=None if self.id_ranks is None else self.id_ranks[rows],
+            dependence=None if self.dependence is None else self.dependence.take(rows),
+        )

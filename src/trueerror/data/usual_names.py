@@ -64,17 +64,19 @@ def columns_assumed(found: dict[str, str]) -> Finding:
     )
 
 
-def with_usual_columns(request: Request, table: Table, findings: list[Finding]) -> Request:
-    """Fill in the truth and the output where the request leaves them out."""
+def with_usual_columns(
+    request: Request, table: Table, truth_role: str | None, findings: list[Finding]
+) -> Request:
+    """Fill in the truth and the output where the request leaves them out. ``truth_role`` is None for no truth."""
     outputs = list(request.outputs.values())
     given = [value for o in outputs for value in (o.y_pred, o.y_score, o.grades) if value is not None]
     others = (request.y_true, request.ids, request.groups, request.by, request.sample_weight)
-    taken = [value for value in (*given, *others) if isinstance(value, str)]
-    graded = request.task == "graded" or any(output.grades is not None for output in outputs)
+    taken = [value for value in (*given, *others, *request.others.values()) if isinstance(value, str)]
+    graded = any(output.grades is not None for output in outputs)
     found = {}
-    if request.y_true is None and not graded:
-        references = usual_columns(table, "references") if request.is_text else []
-        truth = references[0] if len(references) == 1 else usual_column(table, "y_true", taken)
+    if request.y_true is None and truth_role is not None and not graded:
+        own = usual_columns(table, truth_role) if truth_role != "y_true" else []
+        truth = own[0] if len(own) == 1 else usual_column(table, "y_true", taken)
         if truth is not None:
             found["y_true"] = truth
             request = replace(request, y_true=truth)

@@ -6,15 +6,12 @@ import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from trueerror.api.evaluate import evaluation
-from trueerror.data.fingerprint import scrambled, text_word
-from trueerror.data.rows import Rows
+from trueerror.data.fingerprint import scrambled
 from trueerror.errors import InputError
-from trueerror.io.labels import likeness
 from trueerror.ledger.file import Digest, record
 from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, level_name
@@ -23,15 +20,12 @@ from trueerror.results.finding import Finding
 from trueerror.results.records import Estimate
 from trueerror.results.tracking import Usage
 from trueerror.results.verdicts import overall
+from trueerror.scoring.outcome import result_of
 from trueerror.scoring.scorecard import Scorecard
-from trueerror.scoring.standings import comparison
 from trueerror.stats.arrays import Array
 from trueerror.wording import option
 
-Scored = TypeVar("Scored", Evaluation, Comparison)
-
-# Numbers this many times further from zero than from each other lose their differences in single precision.
-_FAR_FROM_ZERO = 1000
+Scored = Evaluation | Comparison
 
 
 class AfterSplit(NamedTuple):
@@ -50,7 +44,7 @@ def record_look(ledger: Any, card: Scorecard, result: Scored) -> Scored:
             f"that identifies each item with {option('ids')}."
         )
     order = slice(None) if dataset.id_ranks is None else np.argsort(dataset.id_ranks, kind="stable")
-    digests = [_digest(rows[order]) for rows in dataset.models.values()]
+    digests = [_digest(card.task.output_hashes(rows[order])) for rows in dataset.models.values()]
     path, split = ledger if isinstance(ledger, AfterSplit) else (ledger, None)
     data = replace(result.data, split_fingerprint=split)
     usage, is_new = record(path, data, digests, _main_scores(result), dataset.threshold)
@@ -60,7 +54,8 @@ def record_look(ledger: Any, card: Scorecard, result: Scored) -> Scored:
         wider = replace(
             card, options=replace(card.options, level=level_for_best(card.options.level, usage.models))
         )
-        plain, result = result, _again(wider, result)
+        # The whole result at that level, so that its verdicts allow for the choice as its intervals do.
+        plain, result = result, result_of(wider)
         # What the caller added to the scorecard's findings still holds. Holm's note went with the old level.
         known = {"multiple-comparisons", *(finding.code for finding in result.findings)}
         added: list[Finding] = [finding for finding in plain.findings if finding.code not in known]
@@ -77,14 +72,6 @@ def level_for_best(level: float, tries: int) -> float:
 
 def _main_scores(result: Evaluation | Comparison) -> list[Estimate]:
     return [line for line in overall(result.estimates) if line.metric == result.metrics[0].name]
-
-
-def _again(card: Scorecard, result: Scored) -> Scored:
-    """The whole result at another level, so that its verdicts allow for the choice as its intervals do."""
-    if isinstance(result, Evaluation):
-        return evaluation(card)
-    twins = card.samples(card.setting.dataset).twins()
-    return comparison(card.parts(), result.models, result.settings["baseline"], card.margin, twins)
 
 
 def _reused(usage: Usage, is_new: bool, plain: Scored, wider: Scored) -> Finding:
@@ -109,38 +96,13 @@ def _budget_spent(usage: Usage) -> Iterator[Finding]:
         yield Finding("budget-spent", "note", message)
 
 
-def _digest(rows: Rows) -> Digest:
+def _digest(columns: Iterator[Array]) -> Digest:
     """Equal for the same output, whatever the order of the classes, and to the precision of a 32-bit file."""
-    columns = _as_bits(rows)
     truth = next(columns)
     mixed = scrambled(truth)
     for column in columns:
         mixed = scrambled(mixed ^ column)
     return Digest(_hash(np.sort(mixed)), _hash(mixed), _hash(truth))
-
-
-def _as_bits(rows: Rows) -> Iterator[Array]:
-    """The truth, and then each column of output, as 64 bits a row."""
-    schema = rows.schema
-    if schema.classes:
-        names = np.array([text_word(likeness(name)) for name in schema.classes], np.uint64)
-        yield from (names[codes] for codes in (rows.truth, rows.pred) if len(codes))
-        scores = [rows.score[:, code] for code in np.argsort(names)] if rows.score.ndim == 2 else [rows.score]
-        yield from (_bits_of_numbers(column) for column in scores if len(column))
-    elif schema.task == "text":
-        truth_texts = (item if isinstance(item, str) else "\0".join(sorted(item)) for item in rows.truth)
-        yield from (np.fromiter(map(text_word, texts), np.uint64) for texts in (truth_texts, rows.pred))
-    else:
-        truth = rows.truth if len(rows.truth) else np.zeros(len(rows))
-        # Errors keep their digits where predictions near 1e9 would not, but differ in a 32-bit copy.
-        is_far = np.abs(truth).max() > _FAR_FROM_ZERO * np.ptp(truth)
-        yield from map(_bits_of_numbers, (truth, rows.pred - truth if is_far else rows.pred))
-
-
-def _bits_of_numbers(numbers: Array) -> Array:
-    """Rounded to the 24 leading bits that single precision keeps."""
-    fraction, exponent = np.frexp(numbers + 0.0)
-    return np.ldexp(fraction.astype(np.float32), exponent, dtype=np.float64).view(np.uint64)
 
 
 def _hash(bits: Array) -> str:

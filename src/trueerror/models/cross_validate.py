@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,12 @@ from trueerror.models.leakage.split_checks import leaks_in_words
 from trueerror.models.splitting.plans import FoldPlan, make_plan
 from trueerror.models.validation import checks
 from trueerror.models.validation.fold_scores import TRIVIAL, ScoredFolds
+from trueerror.results.base import Result, recast
+from trueerror.results.evaluation import Scores
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import FoldScores
 from trueerror.results.models import CrossValidation
+from trueerror.results.records import Estimate
 from trueerror.results.verdicts import evaluation_summary
 from trueerror.scoring.samples import twins
 from trueerror.scoring.standings import comparison, pairs_of
@@ -115,16 +118,19 @@ def _nearest_the_mean(scored: ScoredFolds, name: str) -> tuple[Any, str]:
 def report(scored: ScoredFolds, fitted: FitResults, findings: Sequence[Finding]) -> CrossValidation:
     """All of a cross-validation but its final model."""
     plan, names, measures = scored.plan, tuple(scored.fits), scored.measures
-    parts, pooled = scored_parts(scored)
-    parts["findings"] = tuple(dict.fromkeys((*fitted.findings(), *findings, *parts["findings"])))
+    scores, pooled = over_folds(scored)
+    scores = replace(scores, findings=tuple(dict.fromkeys((*fitted.findings(), *findings, *scores.findings))))
     if len(names) > 1:
-        compared = comparison(parts, names, twins=twins(scored.card.setting.dataset.models))
-        parts = {field.name: getattr(compared, field.name) for field in fields(compared)}
+        scores = comparison(scores, names, twins=twins(scored.card.setting.dataset.models))
     else:
-        lines = (parts[key] for key in ("estimates", "baselines", "versus_baseline"))
-        parts |= {"summary": evaluation_summary(parts["metrics"][0], *lines), "models": names}
-    result = CrossValidation(
-        **parts,
+        summary = evaluation_summary(
+            scores.metrics[0], scores.estimates, scores.baselines, scores.versus_baseline
+        )
+        scores = replace(scores, summary=summary)
+    result = recast(
+        scores,
+        CrossValidation,
+        models=names,
         folds=tuple(plan.describe(scored.problem.design)),
         fold_scores=tuple(
             FoldScores(
@@ -147,50 +153,43 @@ def report(scored: ScoredFolds, fitted: FitResults, findings: Sequence[Finding])
     return replace(result, summary=with_caveats(_with_pooled(result), result.findings))
 
 
-def scored_parts(scored: ScoredFolds) -> tuple[dict[str, Any], tuple[Any, ...]]:
-    """The fields that a comparison has, as means over the folds; and the pooled estimates."""
-    plan, names, card = scored.plan, tuple(scored.fits), scored.card
-    pairs = pairs_of(names, None)
-    card.pairs = pairs if plan.is_hold_out else ()
-    parts, measures = card.parts(), {measure.name: measure for measure in scored.measures}
-    pooled = tuple(scored.widened(line, measures[line.metric]) for line in parts["estimates"])
-    parts["settings"] = {**parts["settings"], "folds": plan.words}
-    findings = list(checks.of_pooled_rows(parts["findings"], plan))
+def over_folds(scored: ScoredFolds) -> tuple[Scores, tuple[Estimate, ...]]:
+    """Scores and differences as means over the folds, and the pooled estimates."""
+    plan, names, main = scored.plan, tuple(scored.fits), scored.main
+    pairs, measures = pairs_of(names, None), {measure.name: measure for measure in scored.measures}
+    scores = replace(scored.card, pairs=pairs if plan.is_hold_out else ()).scores()
+    pooled = tuple(scored.widened(line, measures[line.metric]) for line in scores.estimates)
+    findings = list(checks.of_pooled_rows(scores.findings, plan))
     if not plan.is_hold_out:
         # A trivial model can be perfect on one class's score, which says nothing against any other model.
-        is_perfect = (
-            scored.estimate(TRIVIAL, scored.main).value
-            == scored.main.rule.bounds[scored.main.metric.higher_is_better]
-        )
-        rivals = () if is_perfect and scored.main.metric.of_one_class else names
-        parts |= {
-            "estimates": tuple(
-                scored.estimate(name, measure) for measure in scored.measures for name in names
-            ),
-            "baselines": tuple(scored.estimate(TRIVIAL, measure) for measure in scored.measures),
-            "differences": tuple(
+        is_perfect = scored.estimate(TRIVIAL, main).value == main.rule.bounds[main.metric.higher_is_better]
+        rivals = () if is_perfect and main.metric.of_one_class else names
+        scores = replace(
+            scores,
+            estimates=tuple(scored.estimate(name, measure) for measure in scored.measures for name in names),
+            baselines=tuple(scored.estimate(TRIVIAL, measure) for measure in scored.measures),
+            differences=tuple(
                 gap for measure in scored.measures for gap in scored.differences(pairs, measure)
             ),
-            "versus_baseline": tuple(
-                scored.differences([(name, TRIVIAL)], scored.main)[0] for name in rivals
-            ),
-        }
-        findings += checks.no_better(parts["versus_baseline"], scored.main.title)
+            versus_baseline=tuple(scored.differences([(name, TRIVIAL)], main)[0] for name in rivals),
+        )
+        findings += checks.no_better(scores.versus_baseline, main.title)
         findings += checks.undefined_folds(scored)
-        findings += checks.one_row_folds(scored, parts["estimates"], pooled)
-        findings += checks.pooled_differs(scored, parts["estimates"], pooled)
-    return parts | {"findings": tuple(findings)}, pooled
+        findings += checks.one_row_folds(scored, scores.estimates, pooled)
+        findings += checks.pooled_differs(scored, scores.estimates, pooled)
+    return replace(scores, findings=tuple(findings), settings=scores.settings | {"folds": plan.words}), pooled
 
 
-def main_parts(scored: ScoredFolds) -> dict[str, Any]:
+def main_scores(scored: ScoredFolds) -> Result:
     """For a report that shows only the main metric: no findings about the others, unless they were asked for."""
-    parts, _ = scored_parts(scored)
-    if scored.problem.wanted:
-        return parts
-    only_main = ScoredFolds(
-        replace(scored.problem, wanted=catalog.parse(scored.main.name)), scored.plan, scored.fits
-    )
-    return parts | {"findings": scored_parts(only_main)[0]["findings"]}
+    scores = shown = over_folds(scored)[0]
+    if not scored.problem.wanted:
+        only_main = replace(scored.problem, wanted=catalog.parse(scored.main.name))
+        shown = over_folds(ScoredFolds(only_main, scored.plan, scored.fits))[0]
+    return Result(
+        summary="", estimates=scores.estimates, baselines=scores.baselines, findings=shown.findings,
+        metrics=scores.metrics, data=scores.data, settings=scores.settings,
+    )  # fmt: skip
 
 
 def with_caveats(summary: str, findings: Sequence[Finding]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.models.cross_validate import main_parts, with_caveats
+from trueerror.models.cross_validate import main_scores, with_caveats
 from trueerror.models.fitting import learners
 from trueerror.models.fitting.candidates import by_name, candidate, the_only
 from trueerror.models.fitting.checks import about_the_models
@@ -20,6 +20,7 @@ from trueerror.models.splitting.plans import FoldPlan, make_plan
 from trueerror.models.validation import checks
 from trueerror.models.validation.fit_verdict import LINEAR, FitAssessment, ReferenceLoss
 from trueerror.models.validation.fold_scores import TRIVIAL, ScoredFolds
+from trueerror.results.base import recast
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import LearningPoint, Reference, beside
 from trueerror.results.models import Diagnosis
@@ -103,7 +104,7 @@ def examine(
     findings: Sequence[Finding] = (),
 ) -> Diagnosis:
     alone = ScoredFolds(problem, plan, {name: fits})
-    parts = main_parts(alone)
+    main = main_scores(alone)
     others, unfit = _reference_fits(problem, plan, name)
     assessment = FitAssessment(ScoredFolds(problem, plan, {name: fits, **others}), name)
     verdict, evidence = assessment.verdict()
@@ -117,12 +118,12 @@ def examine(
     summary = (
         f"{opening}: {scores}. {_because(verdict, evidence, assessment)}{_judged_on(assessment)}\n{remedy}"
     )
-    findings = (*findings, *unfit, *(f for f in parts["findings"] if f.code != "no-better-than-baseline"))
-    return Diagnosis(
+    findings = (*findings, *unfit, *(f for f in main.findings if f.code != "no-better-than-baseline"))
+    return recast(
+        main,
+        Diagnosis,
         summary=with_caveats(summary, findings),
         findings=findings,
-        **{key: parts[key] for key in ("estimates", "baselines", "metrics", "data")},
-        settings=parts["settings"],
         name=name,
         verdict=verdict,
         remedy=remedy,

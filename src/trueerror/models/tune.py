@@ -10,7 +10,7 @@ import numpy as np
 
 from trueerror.errors import InputError
 from trueerror.models.copies import fresh
-from trueerror.models.cross_validate import main_parts, with_caveats
+from trueerror.models.cross_validate import main_scores, with_caveats
 from trueerror.models.fitting import grids
 from trueerror.models.fitting.candidates import by_name, candidate, the_only
 from trueerror.models.fitting.checks import about_the_models
@@ -20,6 +20,7 @@ from trueerror.models.inputs.problem import FitArguments, Problem
 from trueerror.models.splitting.plans import FoldPlan, make_plan, own_folds, usual_folds
 from trueerror.models.validation import checks
 from trueerror.models.validation.fold_scores import ScoredFolds
+from trueerror.results.base import recast
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import Trial, beside
@@ -158,7 +159,7 @@ class Search:
 
     def report(self, findings: Sequence[Finding] = (), nested: Estimate | None = None) -> Tuning:
         trials = tuple(self._trial(place, params) for place, params in enumerate(grids.shown(self.settings)))
-        parts = main_parts(ScoredFolds(self.scored.problem, self.scored.plan, {self.name: self.fits}))
+        scores = main_scores(ScoredFolds(self.scored.problem, self.scored.plan, {self.name: self.fits}))
         labelled = {
             str(place): f"{self.name} with {grids.in_words(trial.params)}"
             for place, trial in enumerate(trials)
@@ -172,12 +173,13 @@ class Search:
             *fitted.findings(),
             *findings,
             *grids.edges(trials, self.best, self.name),
-            *parts["findings"],
+            *scores.findings,
         )
-        return Tuning(
+        return recast(
+            scores,
+            Tuning,
             summary=with_caveats(self._summary(trials, nested), findings),
             findings=findings,
-            **{key: parts[key] for key in ("estimates", "baselines", "metrics", "data", "settings")},
             name=self.name,
             trials=trials,
             chosen_index=self.chosen,

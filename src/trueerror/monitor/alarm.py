@@ -17,8 +17,6 @@ from trueerror.scoring.metric import Measure
 from trueerror.scoring.score import Score
 from trueerror.stats import cusum
 from trueerror.stats.arrays import Array
-from trueerror.stats.intervals.rules import Proportion
-from trueerror.stats.means import mean_of
 
 
 class Alarm(NamedTuple):
@@ -106,19 +104,8 @@ def _bias(found: Score) -> Array | float:
 
     It is small in any one window, but a CUSUM would add it up.
     """
-    rule = found.measure.rule
-    if (
-        found.replicates is not None
-        or rule.formula in (None, mean_of)
-        or isinstance(rule.interval, Proportion)
-    ):
-        return 0.0
-    shifts = sum(
-        block.slices.sum(block.shifts if block.counts is None else block.shifts * block.counts)
-        for block in found.jackknife.blocks()
-    )
     units = found.sample.layout.units
     # One window's estimate is noisy. The bias falls as 1 / units, so those so far can be pooled.
-    scaled = np.asarray(shifts * (units - 1))
+    scaled = units * found.measure.rule.estimator.bias(found.sample)
     known = np.isfinite(scaled)
     return np.cumsum(np.where(known, scaled, 0.0)) / np.cumsum(known) / units

@@ -13,7 +13,7 @@ import numpy as np
 from trueerror.data.class_names import given_classes
 from trueerror.data.missing import gaps_in, usable
 from trueerror.data.request import Output, Request
-from trueerror.data.roles import Model, Roles, as_table, find_roles
+from trueerror.data.roles import Roles, as_table
 from trueerror.data.rows import Dataset
 from trueerror.data.usual_names import columns_assumed, usual_output
 from trueerror.errors import InputError
@@ -24,8 +24,8 @@ from trueerror.monitor.labels import labels_so_far, late_labels, usual_truth
 from trueerror.monitor.windows import Windows, WindowSize, moments
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
-from trueerror.tasks.prepare import from_roles
-from trueerror.tasks.text.columns import References, objects
+from trueerror.tasks.prepare import from_roles, roles_of
+from trueerror.tasks.registry import CLASSIFICATION, task_named
 from trueerror.wording import listed, option
 
 _TIME_NAME = re.compile("(?i)date|time|day|_at$")
@@ -57,7 +57,8 @@ def read_log(request: Request, time: Any, size: WindowSize, labels: Any, known_c
     if model.grades is not None:
         model.grades = _filled(model.grades, pending) or as_column(np.zeros(rows), "grades")
     else:
-        roles.truth = _filled(roles.truth, pending) or _stand_in(request, model, rows, known_classes)
+        task = CLASSIFICATION if roles.task is None else task_named(roles.task)
+        roles.truth = _filled(roles.truth, pending) or task.stand_in(request, model, rows, known_classes)
     dataset = from_roles(request, roles, request.data, findings)
     if set(dataset.schema.classes) <= set(known_classes):
         # A class of the test's whose first label has yet to come is no misspelling.
@@ -83,7 +84,7 @@ def _columns(request: Request, labels: Any, findings: list[Finding]) -> tuple[Ro
     if output.grades is not None:
         if labels is not None:
             raise InputError("Grades need no truth, so the labels would go unused. Leave them out.")
-        roles = find_roles(request, table, findings)
+        roles = roles_of(request, table, findings)
         (model,) = roles.models.values()
         return roles, None if model.grades is None else model.grades.missing(words)
     truth, unmatched = request.y_true, None
@@ -95,10 +96,10 @@ def _columns(request: Request, labels: Any, findings: list[Finding]) -> tuple[Ro
         )
     if truth is None:
         # The other columns are found and checked all the same, with the output in the truth's place.
-        roles = find_roles(replace(request, y_true=_any_column(output, table)), table, findings)
+        roles = roles_of(replace(request, y_true=_any_column(output, table)), table, findings)
         roles.truth = None
         return roles, np.ones(len(roles.columns()[0]), dtype=bool)
-    roles = find_roles(replace(request, y_true=truth, missing="drop"), table, findings)
+    roles = roles_of(replace(request, y_true=truth, missing="drop"), table, findings)
     assert roles.truth is not None
     gaps = [gap for gap in (roles.truth.missing(words), unmatched) if gap is not None]
     return roles, np.logical_or.reduce(gaps) if gaps else None
@@ -174,15 +175,3 @@ def _filled(column: Column | None, pending: Array | None) -> Column | None:
     return (
         None if pending.all() else column.take(np.where(pending, pending.argmin(), np.arange(len(pending))))
     )
-
-
-def _stand_in(request: Request, model: Model, rows: int, known_classes: Sequence[str]) -> Column:
-    """A truth that lets the output be checked before any label has come."""
-    if request.is_text:
-        return References("y_true", objects(["unknown"] * rows), named=False)
-    if model.pred is not None and not model.scores:
-        return replace(model.pred, name="y_true", named=False)
-    names = list(given_classes(request.classes) or known_classes) or list(
-        map(str, range(max(len(model.scores), 2)))
-    )
-    return as_column(names, "y_true").take(np.arange(rows) % len(names))

@@ -26,10 +26,12 @@ from trueerror.results.records import Estimate
 from trueerror.results.tracking import Monitoring
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
-from trueerror.scoring.score import applies, unavailable
+from trueerror.scoring.score import unavailable
 from trueerror.scoring.scorecard import describe
+from trueerror.scoring.textbook import applies
 from trueerror.tasks import catalog
-from trueerror.tasks.classification.cost import cost_matrix
+from trueerror.tasks.question import Question
+from trueerror.tasks.registry import GRADED
 from trueerror.typing import (
     ColumnLike,
     CostsLike,
@@ -131,7 +133,7 @@ def monitor(
         else as_table(data.compute() if is_a(data, "dask.dataframe", "DataFrame") else data),
         ids=ids,
         task=task,
-        implied=catalog.family(wanted, costs),
+        implied=catalog.implied(wanted, costs),
         pos_label=pos_label,
         classes=classes,
         threshold=threshold,
@@ -141,20 +143,20 @@ def monitor(
         missing=missing,
     )
     notes = list(_unused(ledger, client))
-    request = reference.completed(with_usual_output(request, notes, request.implied == "graded"))
+    request = reference.completed(with_usual_output(request, notes, GRADED.name in request.implied))
     log = read_log(request, time, size, labels, () if reference.data is None else reference.data.classes)
     if log.dataset.slices is not None and list(log.dataset.slices.labels[0]) == ["window"]:
         raise InputError(
             f"{option('by')} names a column 'window', as the monitor's own slices are named. Rename it."
         )
     windowed, output = WindowScores(log, options), request.outputs[None]
-    matrix = None if costs is None else cost_matrix(costs, log.dataset.schema)
-    setting = Setting(windowed.dataset, matrix, output.y_pred is None and output.y_score is not None)
+    scores_only = output.y_pred is None and output.y_score is not None
+    setting = Question(wanted, options, costs, scores_only).setting(windowed.dataset)
     settings = {
         "window": size.name,
         "horizon": int(horizon),
         "threshold": log.dataset.threshold,
-        "costs": None if matrix is None else matrix.tolist(),
+        "costs": None if setting.costs is None else setting.costs.tolist(),
         **vars(options),
     }
     # An undefined score is a NaN that is reported with its reason, so NumPy need not warn of one.
@@ -188,7 +190,7 @@ def _result(
         summary="",
         estimates=estimates,
         differences=(windowed.difference(main, estimates[0], test),),
-        metrics=tuple(map(catalog.described, measures)),
+        metrics=tuple(measure.described() for measure in measures),
         data=replace(describe(log.dataset), fingerprint=None, design_fingerprint=None),
         settings=settings,
         alarm=alarm.window is not None,
@@ -217,7 +219,7 @@ def _checked(windowed: WindowScores, measures: Sequence[Measure]) -> list[Findin
     sample, method = windowed.windows.whole[windowed.model], windowed.options.method
     if reason := unavailable(measures[0], sample):
         raise InputError(f"Cannot watch {measures[0].title}, as {reason}. Give the output as it was tested.")
-    if method != "auto" and (others := [m.name for m in measures if not applies(method, m, sample)]):
+    if method != "auto" and (others := [m.name for m in measures if not applies(method, m.rule, sample)]):
         message = f"{method} does not apply to {listed(others, 12)}, so the default method is used there."
         found.append(Finding("method-not-applied", "note", message))
     return found

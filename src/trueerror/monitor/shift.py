@@ -103,16 +103,17 @@ def _tally(log: Log, bins: Histogram) -> tuple[Array, Array]:
         mass += np.bincount(keys, weights, mass.size).reshape(mass.shape)
     if dataset.groups is None and dataset.weights is None:
         return mass, windows.sizes
-    groups = None if dataset.groups is None else Bins(rows, dataset.groups.codes, dataset.groups.count)
-    return mass, Layout.of(Bins(rows, windows.codes, len(mass)), groups, dataset.weights).effective_groups()
+    return mass, Layout.of(
+        Bins(rows, windows.codes, len(mass)), dataset.design, dataset.weights
+    ).effective_groups()
 
 
 def _bins(log: Log, test: Evaluation | None, opening: int) -> Histogram | None:
     dataset = log.dataset
     (rows,) = dataset.models.values()
-    if rows.schema.task == "regression":
+    if rows.holds_amounts:
         return _of_numbers(rows.pred, "a prediction", log, opening)
-    if not rows.schema.classes:
+    if not rows.schema.coded:
         return None
     scored = rows.score.ndim == 1 and len(rows.score) > 0
     known = (_of_scores(rows, test) if scored else None) or _of_classes(rows, test)

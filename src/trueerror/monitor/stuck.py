@@ -7,7 +7,8 @@ from scipy.special import ndtri
 
 from trueerror.io.labels import likeness
 from trueerror.results.evaluation import Evaluation
-from trueerror.scoring.metric import Measure, Sample
+from trueerror.scoring.metric import Measure
+from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.proportions import agresti_coull
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from trueerror.data.rows import Dataset, Groups, Slices
 from trueerror.monitor.log import Log
 from trueerror.monitor.reference import at_level
 from trueerror.results.records import Difference, Estimate
@@ -19,29 +17,15 @@ from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, score
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins, compact
+from trueerror.stats.bins import Bins
 from trueerror.stats.intervals import paired
 from trueerror.stats.layout import Layout
 
 NO_LABELS = "no labels have come yet"
 
 
-def _part(dataset: Dataset, rows: Array) -> Dataset:
-    """Some of the rows, with no group or slice left unused."""
-    groups, slices = dataset.groups, dataset.slices
-    if groups is not None:
-        used, codes = compact(groups.codes[rows], groups.count)
-        groups = Groups(groups.name, codes, len(used))
-    if slices is not None:
-        used, codes = compact(slices.codes[rows], len(slices.labels))
-        slices = Slices(codes, tuple(slices.labels[code] for code in used))
-    models = {name: own[rows] for name, own in dataset.models.items()}
-    weights = None if dataset.weights is None else dataset.weights[rows]
-    return replace(dataset, models=models, groups=groups, slices=slices, weights=weights)
-
-
 def scored(measure: Measure, samples: Samples, options: Options) -> Score:
-    (sample,) = (samples.whole if options.method == "bootstrap" else samples.for_measure(measure)).values()
+    (sample,) = samples.for_measure(measure, options).values()
     return score(measure, sample, options)
 
 
@@ -56,7 +40,7 @@ class WindowScores:
             rows = np.flatnonzero(log.labelled)
             self.codes = self.codes[rows]
             self.labelled = np.bincount(self.codes, minlength=len(self.labelled))
-            self.dataset = _part(log.dataset, rows) if len(rows) else log.dataset
+            self.dataset = log.dataset.take(rows) if len(rows) else log.dataset
         self.has_labels = len(self.codes) > 0
         self._scores: dict[tuple[str, Options], Score] = {}
 
@@ -69,10 +53,9 @@ class WindowScores:
         )
 
     def sliced(self, codes: Array, count: int) -> Samples:
-        size, groups = len(codes), self.dataset.groups
-        units = None if groups is None else Bins(size, groups.codes, groups.count)
+        dataset = self.dataset
         return Samples(
-            self.dataset.models, Layout.of(Bins(size, codes, count).in_runs(), units, self.dataset.weights)
+            dataset.models, Layout.of(Bins(len(codes), codes, count), dataset.design, dataset.weights)
         )
 
     def overall(self, measures: Sequence[Measure]) -> Iterator[Estimate]:
@@ -102,7 +85,7 @@ class WindowScores:
 
     def since(self, measure: Measure, place: int) -> Estimate:
         """From a window to the end of the log."""
-        samples = Samples.of(_part(self.dataset, np.flatnonzero(self.codes >= place)))
+        samples = Samples.of(self.dataset.take(np.flatnonzero(self.codes >= place)))
         return next(scored(measure, samples, self.options).estimates(self.model, self.options.level))
 
     def timeline(self, measure: Measure, test: Estimate, evidence: Array) -> Timeline:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # Raised only when a saved result can no longer be read as it is; adding a field does not raise it.
 FORMAT = 1
 
+Kind = TypeVar("Kind", bound="Result")
 Line = TypeVar("Line", Estimate, Difference)
 
 
@@ -164,6 +165,11 @@ class ByMetric(Result):
         except KeyError:
             return False
         return True
+
+
+def recast(result: Result, kind: type[Kind], **more: Any) -> Kind:
+    """A result of a fuller kind, with the fields of this one."""
+    return kind(**{own.name: getattr(result, own.name) for own in fields(result)} | more)
 
 
 def _spelling(name: object) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -10,19 +11,16 @@ from trueerror.errors import InputError
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.scoring.evidence import Check, Evidence
-from trueerror.scoring.score import applies
+from trueerror.scoring.textbook import applies
 from trueerror.stats.intervals.paired import FEW_DF
 from trueerror.stats.intervals.rules import FEW_UNITS
-from trueerror.tasks.classification.checks import CLASS_CHECKS
-from trueerror.tasks.regression.metrics import R2
 from trueerror.wording import aside, listed, option
 
 
-def findings(evidence: Evidence) -> Iterator[Finding]:
-    for measure in evidence.measures:
-        yield from measure.rule.findings
-    for check in _CHECKS + (CLASS_CHECKS if evidence.dataset.schema.classes else ()):
-        yield from check(evidence)
+def usual_checks(*on_baseline: Check, robust_metric: str | None = None) -> tuple[Check, ...]:
+    """Those of every task, with its own about the baseline, and its metric that large errors do not move."""
+    dominated = partial(_dominated_losses, robust_metric)
+    return _named_method, _no_better, *on_baseline, _few_units, _small_slices, dominated, _no_width
 
 
 def _few_units(evidence: Evidence) -> Iterator[Finding]:
@@ -80,21 +78,7 @@ def _no_better(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("no-better-than-baseline", "warning", message)
 
 
-def _no_better_than_a_constant(evidence: Evidence) -> Iterator[Finding]:
-    """The mean is the best constant only for squared errors."""
-    main = evidence.measures[0]
-    if main.metric.name in ("mae", "mape", "median_ae"):
-        winners = [gap.model for gap in evidence.versus_baseline if gap.verdict == "better"]
-        if flat := [name for name in winners if evidence.extra(R2, name).value[0] <= 0]:
-            message = (
-                f"on a skewed target other constants also beat the mean on {main.title}, and "
-                f"{evidence.subject(flat)} explains none of the variation (R² is not above 0). Judge by R² too, or "
-                "compare with a model that always predicts the median."
-            )
-            yield Finding("no-better-than-guessing", "warning", message)
-
-
-def _dominated_losses(evidence: Evidence) -> Iterator[Finding]:
+def _dominated_losses(robust_metric: str | None, evidence: Evidence) -> Iterator[Finding]:
     few = min(FEW_DF, (evidence.samples.layout.units[0] - 1) / 2)
     dominated = [
         (found.limits.df[0], measure.title, model)
@@ -109,15 +93,15 @@ def _dominated_losses(evidence: Evidence) -> Iterator[Finding]:
             f"interval rests on about {min(dfs) + 1:.0f} of them), so the true error may be larger than it shows. "
             "Look at the largest errors"
         )
-        advice = ", and report median_ae too." if evidence.dataset.schema.task == "regression" else "."
+        advice = "." if robust_metric is None else f", and report {robust_metric} too."
         yield Finding("few-rows-dominate", "warning", message + advice)
 
 
 def _named_method(evidence: Evidence) -> Iterator[Finding]:
-    method, sample = evidence.options.method, next(iter(evidence.samples.whole.values()))
+    method, sample = evidence.options.method, evidence.samples.first
     if method == "auto":
         return
-    others = [measure.name for measure in evidence.measures if not applies(method, measure, sample)]
+    others = [measure.name for measure in evidence.measures if not applies(method, measure.rule, sample)]
     if len(others) == len(evidence.measures):
         raise InputError(
             f"The method {method!r} does not apply to {listed(others)}. Wilson, Clopper-Pearson and McNemar are for "
@@ -137,20 +121,9 @@ def _no_width(evidence: Evidence) -> Iterator[Finding]:
         message = f"the interval of {listed(flat)} has no width because the rows all agree, which is no proof. {advice}"
         yield Finding("no-variation", "warning", message)
     elif blank := {
-        s.measure.name: 0 for s in found if s.replicates is not None and np.isinf(s.limits.low[0])
+        s.measure.name: 0 for s in found if s.limits.replicates is not None and np.isinf(s.limits.low[0])
     }:
         message = (
             f"every resample gives the same {listed(blank)}, so it has no interval. Use a built-in metric."
         )
         yield Finding("no-variation", "warning", message)
-
-
-_CHECKS: tuple[Check, ...] = (
-    _named_method,
-    _no_better,
-    _no_better_than_a_constant,
-    _few_units,
-    _small_slices,
-    _dominated_losses,
-    _no_width,
-)

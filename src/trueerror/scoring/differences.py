@@ -6,16 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from trueerror.errors import InputError
 from trueerror.results.records import Difference
+from trueerror.scoring.estimators import Compared
 from trueerror.scoring.options import Options
-from trueerror.scoring.score import Score, SliceLabels, applies, bootstrap_tail
+from trueerror.scoring.score import Score, SliceLabels
 from trueerror.stats.arrays import Array
-from trueerror.stats.intervals import bootstrap, mcnemar, paired
+from trueerror.stats.intervals import paired
 from trueerror.stats.intervals.multiplicity import holm
-from trueerror.stats.intervals.paired import Gap, Pairs, Side
-from trueerror.stats.intervals.rules import Proportion
-from trueerror.wording import option
+from trueerror.stats.intervals.paired import Gap, Side
 
 
 def side(scores: Sequence[Score], chosen: Array) -> Side:
@@ -25,83 +23,22 @@ def side(scores: Sequence[Score], chosen: Array) -> Side:
 
 def gaps(scores: Sequence[Score], first: Array, second: Array, options: Options) -> Gap:
     """``first - second`` for each pair of positions in ``scores``, shaped (pairs, slices)."""
-    # A model without this score, such as log loss of logits, borrows another's rows; its gaps stay undefined.
-    known = next((s for s in scores if s.limits.method != "none"), None)
+    known = next((s for s in scores if s.estimator is not None), None)
     a, b = side(scores, first), side(scores, second)
-    if known is None:
+    if known is None or known.estimator is None:
         return paired.combined(a, b, 0.0, options.tail)._replace(method="none")
-    gap = _gaps([known if s.limits.method == "none" else s for s in scores], first, second, a, b, options)
-    value, bounds = gap.value + 0 * (a.value + b.value), known.measure.rule.bounds
-    span = bounds[1] - bounds[0]
-    low, high = np.minimum(np.fmax(gap.low, -span), value), np.maximum(np.fmin(gap.high, span), value)
-    if gap.method == "paired_jackknife" and np.isfinite(span):
-        # Units that all agree leave room for a share of others that would not, each by the whole scale.
-        trials = (
-            known.sample.layout.units
-            if known.measure.metric.unit == "cost"
-            else np.minimum(a.support, b.support)
-        )
-        room = np.where(
-            (gap.error == 0) & (value == 0), span * (1 - (1 - options.tail) ** (1 / trials)), np.nan
-        )
-        low, high = np.fmin(low, -room), np.fmax(high, room)
+    # A model without this score, such as log loss of logits, borrows another's rows; its gaps stay undefined.
+    scores, (least, most) = [known if s.estimator is None else s for s in scores], known.measure.rule.bounds
+    compared = Compared(
+        [s.sample for s in scores], [s.limits for s in scores], first, second, a, b, most - least
+    )
+    gap = known.estimator.difference(compared, options)
+    value = gap.value + 0 * (a.value + b.value)
+    low, high = (
+        np.minimum(np.fmax(gap.low, least - most), value),
+        np.maximum(np.fmin(gap.high, most - least), value),
+    )
     return Gap(value, low, high, np.fmin(gap.p_value, 1.0) + 0 * value, gap.error + 0 * value, *gap[5:])
-
-
-def _gaps(scores: Sequence[Score], first: Array, second: Array, a: Side, b: Side, options: Options) -> Gap:
-    one, tail = scores[0], options.tail
-    if one.replicates is not None:
-        return _bootstrap_gaps(scores, first, second, a, b, options)
-    if options.method in mcnemar.METHODS and applies(options.method, one.measure, one.sample):
-        return _mcnemar_gaps(scores, first, second, options)
-    pairs = Pairs([s.jackknife for s in scores], first, second)
-    if one.limits.method == "order_statistics":
-        return paired.median_gap(a, b, pairs, tail)
-    if one.limits.method.startswith(("wald", "delong")):
-        return paired.normal_gap(a, b, pairs, tail, one.limits.method)
-    return paired.jackknife_gap(a, b, pairs, tail)
-
-
-def _bootstrap_gaps(
-    scores: Sequence[Score], first: Array, second: Array, a: Side, b: Side, options: Options
-) -> Gap:
-    replicates = np.stack([s.replicates for s in scores if s.replicates is not None], axis=1)
-    tail = bootstrap_tail(scores[0].sample.layout, options)
-    low, high = bootstrap.percentiles(replicates[:, first] - replicates[:, second], tail)
-    gap = a.value - b.value
-    # Resamples that all agree on a gap give no measure of it.
-    low, high = np.where(
-        (high - low > 1e-12 * np.abs(a.value)) | (gap == 0),
-        [low, high],
-        np.reshape([-np.inf, np.inf], (2, 1, 1)),
-    )
-    return paired.from_limits(
-        gap, np.minimum(low, gap), np.maximum(high, gap), options.tail, scores[0].limits.method
-    )
-
-
-def _mcnemar_gaps(scores: Sequence[Score], first: Array, second: Array, options: Options) -> Gap:
-    layout, rule = scores[0].sample.layout, scores[0].measure.rule
-    if layout.groups is not None or layout.weights is not None:
-        raise InputError(
-            "McNemar's test needs independent rows of equal weight, and with groups it finds wins that are not "
-            f"there. Leave {option('method')} out: the default allows for groups and weights."
-        )
-    assert isinstance(rule.interval, Proportion)
-    totals = [s.sample.totals(rule.tally) for s in scores]
-    hits = [1.0 * rule.interval.successes(own.statistics(slice(None))) for own in totals]
-    ahead = np.array(
-        [
-            [
-                layout.slices.sum(layout.weigh(np.maximum(hits[i] - hits[j], 0.0)))
-                for i, j in (pair, pair[::-1])
-            ]
-            for pair in zip(first, second, strict=True)
-        ]
-    )
-    return mcnemar.mcnemar(
-        ahead[:, 0], ahead[:, 1], rule.interval.trials(totals[0].total), options.tail, options.method
-    )
 
 
 def differences(

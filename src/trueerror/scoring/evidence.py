@@ -8,19 +8,16 @@ from typing import NamedTuple
 from trueerror.data.rows import Dataset
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference
-from trueerror.scoring.baselines import Baselines
 from trueerror.scoring.metric import Measure, Metric, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, score
-from trueerror.tasks import catalog
 from trueerror.wording import listed
 
 
 class Evidence(NamedTuple):
     setting: Setting
     samples: Samples
-    baselines: Baselines
     measures: Sequence[Measure]
     # For each measure, each model's score over all the rows.
     scores: Sequence[dict[str, Score]]
@@ -47,8 +44,9 @@ class Evidence(NamedTuple):
         for measure, scores in zip(self.measures, self.scores, strict=True):
             if measure.metric is metric:
                 return scores[model]
-        measure = catalog.measure(catalog.Named(metric, {}), Setting(self.dataset))
-        return score(measure, self.samples.for_measure(measure)[model], Options(self.options.level))
+        measure = metric.measure(Setting(self.dataset))
+        options = Options(self.options.level)
+        return score(measure, self.samples.for_measure(measure, options)[model], options)
 
 
 Check = Callable[[Evidence], Iterator[Finding]]

@@ -3,56 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Dataset, Rows
+from trueerror.data.rows import Dataset
 from trueerror.results.finding import Finding
+from trueerror.results.records import MetricInfo
+from trueerror.scoring.estimators import Estimator, Sums
+from trueerror.scoring.tally import Sample, Tally
 from trueerror.stats.arrays import Array
-from trueerror.stats.intervals.rules import IntervalRule, Proportion
-from trueerror.stats.layout import Layout
-from trueerror.stats.totals import Formula, RowTotals, Statistics, Totals
-
-Needs = Literal["labels", "scores", "probabilities", "numbers", "text", "grades", "anything"]
-
-
-@dataclass(frozen=True)
-class Sample:
-    """One model's rows. Metrics that share a tally share its totals, so the rows are tallied once."""
-
-    rows: Rows
-    layout: Layout
-    # Whether leave-one-out values must keep the order of the rows, to be paired with another model's.
-    aligned: bool = False
-    _totals: dict[Tally, Totals] = field(default_factory=dict, init=False)
-
-    def totals(self, tally: Tally) -> Any:
-        if tally not in self._totals:
-            self._totals[tally] = tally(self)
-        return self._totals[tally]
-
-
-Tally = Callable[[Sample], Totals]
-
-
-def summed(statistics: Callable[[Rows], Statistics]) -> Tally:
-    """The tally that adds up these statistics of each row."""
-
-    def tally(sample: Sample) -> RowTotals:
-        rows = sample.rows
-        return RowTotals(lambda block: statistics(rows[block]), sample.layout)
-
-    return tally
+from trueerror.stats.intervals.rules import Proportion
+from trueerror.stats.totals import Formula
 
 
 class Rule(NamedTuple):
-    """How a score is computed: statistics of the rows, a formula over their sums, and an interval."""
+    """How a metric is computed on some data, with its options settled."""
 
-    tally: Tally
-    formula: Any
-    interval: IntervalRule
+    estimator: Estimator
     bounds: tuple[float, float] = (0.0, 1.0)
     # The settings that it takes to reproduce the score, where its name does not give them all.
     signature: str = ""
@@ -62,15 +31,13 @@ class Rule(NamedTuple):
     higher_is_better: bool | None = None
 
     def value(self, sample: Sample) -> Array:
-        value = sample.totals(self.tally).value(self.formula)
-        return np.where(
-            np.isfinite(value), np.minimum(np.maximum(value, self.bounds[0]), self.bounds[1]), np.nan
-        )
+        value, (low, high) = self.estimator.value(sample), self.bounds
+        return np.where(np.isfinite(value), np.minimum(np.maximum(value, low), high), np.nan)
 
 
 def proportion(tally: Tally, successes: Formula, trials: Formula, **options: Any) -> Rule:
     interval = Proportion(successes, trials, **options)
-    return Rule(tally, interval.score if options else interval.share, interval)
+    return Rule(Sums(tally, interval.share if interval.is_plain else interval.score, interval))
 
 
 class Setting(NamedTuple):
@@ -118,7 +85,8 @@ class Metric:
     title: str
     # One line for someone who is not a statistician.
     meaning: str
-    needs: Needs
+    # The output that it reads: "labels", "scores" or "probabilities" for classes, and else the task's own word.
+    needs: str
     # The rule, or a function of the Setting and the options that makes it.
     rule: Rule | Callable[..., Rule]
     aliases: tuple[str, ...] = ()
@@ -134,6 +102,17 @@ class Metric:
     # Whether guessing at random can outscore the majority class.
     rewards_guessing: bool = False
 
+    def measure(self, setting: Setting, options: Mapping[str, Any] | None = None) -> Measure:
+        metric, options = self, dict(options or {})
+        rule = self.rule if isinstance(self.rule, Rule) else self.rule(setting, **options)
+        if rule.higher_is_better not in (None, self.higher_is_better):
+            metric = replace(self, higher_is_better=not self.higher_is_better)
+        name, title = self.name, self.title
+        if not options:
+            return Measure(name, title, metric, rule)
+        spelled = ",".join(f"{key}={value}".removesuffix(".0") for key, value in options.items())
+        return Measure(f"{name}:{spelled}", f"{title} ({spelled})", metric, rule)
+
 
 class Measure(NamedTuple):
     """A metric with its options settled."""
@@ -142,3 +121,13 @@ class Measure(NamedTuple):
     title: str
     metric: Metric
     rule: Rule
+    # Short names in common use for the metric with these very options.
+    shorthands: tuple[str, ...] = ()
+
+    def described(self) -> MetricInfo:
+        """What a result keeps of it."""
+        metric, options = self.metric, self.name.removeprefix(self.metric.name)
+        aliases = (*(alias + options for alias in metric.aliases), *self.shorthands)
+        return MetricInfo(
+            self.name, self.title, metric.meaning, metric.higher_is_better, aliases, self.rule.signature
+        )

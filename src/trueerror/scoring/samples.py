@@ -10,7 +10,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from trueerror.data.rows import Dataset, Rows
-from trueerror.scoring.metric import Measure, Sample
+from trueerror.scoring.metric import Measure
+from trueerror.scoring.options import Options
+from trueerror.scoring.score import resamples
+from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.layout import Layout
@@ -23,27 +26,44 @@ class Samples:
     """Every model's rows in one layout: the whole test set, or its slices."""
 
     def __init__(self, models: Mapping[str, Rows], layout: Layout, aligned: bool = False) -> None:
-        self.layout = layout
+        self.layout, aligned = layout, aligned or layout.design.reads_rows
         self.whole = {name: Sample(rows, layout, aligned) for name, rows in models.items()}
 
     @classmethod
     def of(cls, dataset: Dataset, *, sliced: bool = False, aligned: bool = False) -> Samples:
-        models, weights, groups = dataset.models, dataset.weights, dataset.groups
-        size = len(next(iter(models.values())))
-        slices, units = Bins(size), None if groups is None else Bins(size, groups.codes, groups.count)
+        models, weights, design = dataset.models, dataset.weights, dataset.design
+        slices = Bins(len(next(iter(models.values()))))
         if sliced and dataset.slices is not None:
             # With each slice's rows side by side, a sum by slice is as quick as a plain one.
-            slices = Bins(size, dataset.slices.codes, len(dataset.slices.labels)).in_runs()
+            slices = Bins(slices.size, dataset.slices.codes, len(dataset.slices.labels)).in_runs()
             order = slices.order()
             models, slices = (
                 {name: rows[order] for name, rows in models.items()},
                 SortedBins.of_sizes(slices.sizes),
             )
-            units, weights = units and units[order], None if weights is None else weights[order]
-        return cls(models, Layout.of(slices, units, weights), aligned)
+            design, weights = design[order], None if weights is None else weights[order]
+        return cls(models, Layout.of(slices, design, weights), aligned)
 
-    def for_measure(self, measure: Measure) -> dict[str, Sample]:
-        return self.collapsed if measure.metric.needs == "labels" else self.whole
+    def for_measure(self, measure: Measure, options: Options) -> dict[str, Sample]:
+        return (
+            self.collapsed
+            if measure.metric.needs == "labels" and not resamples(measure, options)
+            else self.whole
+        )
+
+    @property
+    def first(self) -> Sample:
+        return next(iter(self.whole.values()))
+
+    @cached_property
+    def truths(self) -> Sample:
+        """The fewest rows that have the same truth, where that saves work."""
+        if not self.first.rows.schema.coded:
+            return self.first
+        sample = next(iter(self.collapsed.values()))
+        if len(sample.rows) <= _MANY_KINDS or self.layout.design.reads_rows:
+            return sample
+        return _collapse([Sample(Rows(sample.rows.schema, sample.rows.truth), sample.layout)])[0]
 
     def derived(self, sample: Sample, change: Callable[[Rows], Rows], *, same_scores: bool = False) -> Sample:
         """The same units with other rows, such as a baseline's."""
@@ -69,6 +89,8 @@ class Samples:
     @cached_property
     def collapsed(self) -> dict[str, Sample]:
         """Rows with the same classes as one row with a count. Models still line up, unit by unit."""
+        if not self.first.rows.schema.coded or self.layout.design.reads_rows:
+            return self.whole
         samples = list(self.whole.values())
         batches = [samples] if self.layout.groups is None else [[sample] for sample in samples]
         return dict(zip(self.whole, (s for batch in batches for s in _collapse(batch)), strict=True))
@@ -90,16 +112,6 @@ def twins(models: Mapping[str, Rows]) -> list[list[str]]:
     return [names for alike in sets.values() for names in alike if len(names) > 1]
 
 
-def by_truth(sample: Sample) -> Sample:
-    """The fewest rows that have the same truth, where that saves work."""
-    rows = sample.rows
-    return (
-        sample
-        if len(rows) <= _MANY_KINDS
-        else _collapse([Sample(Rows(rows.schema, rows.truth), sample.layout)])[0]
-    )
-
-
 def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
     layout, schema = samples[0].layout, samples[0].rows.schema
     columns = [samples[0].rows.truth, *(sample.rows.pred for sample in samples if len(sample.rows.pred))]
@@ -110,9 +122,11 @@ def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
     kinds = np.flatnonzero(counts)
     codes, *kept = digits(kinds, classes, len(columns))
     bins = Bins(kinds.size) if bins.codes is None else SortedBins(kinds.size, codes, bins.count)
-    slices, groups = (bins, None) if layout.groups is None else (layout.group_slices[codes], bins)
-    layout = replace(layout, slices=slices, groups=groups, counts=counts[kinds].astype(float), alike=None)
-    if groups is not None and kinds.size > _MANY_KINDS:
+    slices, design = bins, layout.design
+    if design.groups is not None:
+        slices, design = design.group_slices[codes], replace(design, groups=bins)
+    layout = replace(layout, slices=slices, design=design, counts=counts[kinds].astype(float), alike=None)
+    if design.groups is not None and kinds.size > _MANY_KINDS:
         layout = replace(layout, alike=_alike(layout, kept, classes))
     preds = iter(kept[1:])
     return [

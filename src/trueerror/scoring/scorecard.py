@@ -3,139 +3,127 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trueerror.data.rows import Dataset
+from trueerror.results.evaluation import Scores
 from trueerror.results.records import DataInfo, Difference, Estimate
 from trueerror.scoring.baselines import Baselines
-from trueerror.scoring.checks import findings
 from trueerror.scoring.differences import differences, gaps
 from trueerror.scoring.evidence import Evidence
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, SliceLabels, score
+from trueerror.scoring.task import Task
 from trueerror.stats.layout import Layout
-from trueerror.tasks import catalog
-from trueerror.tasks.classification.cost import COST, cost_matrix
-from trueerror.tasks.classification.diagrams import diagrams
-
-# The table per class is left out past this many lines, counting each model's.
-MOST_CLASS_LINES = 1000
 
 
-@dataclass
+class Lines(NamedTuple):
+    """What one metric adds to a result."""
+
+    estimates: list[Estimate]
+    differences: list[Difference]
+
+
+@dataclass(frozen=True)
 class Scorecard:
     """Scores every model, and the differences of ``pairs`` (model, versus)."""
 
+    task: Task
     setting: Setting
     measures: Sequence[Measure]
     options: Options
     pairs: Sequence[tuple[str, str]] = ()
+    # The model to beat, and a gap too small to matter.
+    baseline: str | None = None
     margin: float | None = None
     # The metrics for the table per class.
     class_measures: Sequence[Measure] = ()
     # Gives the rows to tally. Those of a table in parts are not the dataset's own.
     samples: Callable[..., Samples] = field(default_factory=lambda: Samples.of)
-    estimates: list[Estimate] = field(default_factory=list, init=False)
-    differences: list[Difference] = field(default_factory=list, init=False)
 
-    @classmethod
-    def of(
-        cls,
-        dataset: Dataset,
-        wanted: Sequence[catalog.Wanted],
-        options: Options,
-        *,
-        costs: Any = None,
-        scores_only: bool = False,
-        pairs: Sequence[tuple[str, str]] = (),
-        margin: float | None = None,
-    ) -> Scorecard:
-        """With nothing ``wanted``, the task's default panel and a table per class."""
-        matrix = None if costs is None else cost_matrix(costs, dataset.schema)
-        setting = Setting(dataset, matrix, scores_only)
-        # Costs that were given are always reported, whatever else is asked for.
-        named = [*wanted, catalog.Named(COST, {})] if wanted and costs is not None else wanted
-        measures = catalog.settle(named or catalog.panel(setting, options.method), setting)
-        per_class = catalog.class_panel(setting) if not wanted else []
-        fits = len(dataset.schema.classes) * len(dataset.models) <= MOST_CLASS_LINES
-        return cls(setting, measures, options, pairs, margin, per_class if fits and len(pairs) <= 10 else ())
-
-    def parts(self) -> dict[str, Any]:
-        """The fields of a ``Scores`` result, all but its summary."""
-        # An undefined score is a NaN that is reported with its reason, so NumPy need not warn of one.
-        with np.errstate(all="ignore"):
-            return self._parts()
-
-    def _parts(self) -> dict[str, Any]:
+    # An undefined score is a NaN that is reported with its reason, so NumPy need not warn of one.
+    @np.errstate(all="ignore")
+    def scores(self) -> Scores:
+        """A result that lacks only its summary."""
         dataset, level, main = self.setting.dataset, self.options.level, self.measures[0]
         paired_with_baseline = main.metric.needs == "scores" and main.metric.chance is None
         whole = self.samples(dataset, aligned=bool(self.pairs) or paired_with_baseline)
-        scores = [self._add(measure, whole) for measure in self.measures]
-        trivial = Baselines(whole, self.setting, self.options)
+        scores = [self._scored(measure, whole) for measure in self.measures]
+        lines = [self._lines(own) for own in scores]
+
+        trivial = Baselines(self.task, whole, self.setting, self.options)
         baselines = [trivial.scores(measure) for measure in self.measures]
         strongest = list(baselines[0].items())[:1]
         versus = tuple(line for name, found in strongest for line in trivial.versus(scores[0], name, found))
-        self._add_classes(whole)
-        slice_units = self._add_slices()
-        evidence = Evidence(
-            self.setting, whole, trivial, self.measures, scores, versus, slice_units, self.options
+
+        lines += self._of_classes(whole)
+        slice_units, of_slices = self._of_slices()
+        lines += of_slices
+
+        evidence = Evidence(self.setting, whole, self.measures, scores, versus, slice_units, self.options)
+        findings = (
+            *dataset.findings,
+            *(finding for measure in self.measures for finding in measure.rule.findings),
+            *(finding for check in self.task.checks for finding in check(evidence)),
         )
-        return {
-            "estimates": tuple(self.estimates),
-            "baselines": tuple(
+        return Scores(
+            summary="",
+            estimates=tuple(line for own in lines for line in own.estimates),
+            baselines=tuple(
                 e for found in baselines for n, s in found.items() for e in s.estimates(n, level)
             ),
-            "differences": tuple(self.differences),
-            "findings": tuple(dict.fromkeys((*dataset.findings, *findings(evidence)))),
-            "metrics": tuple(
-                {m.name: catalog.described(m) for m in (*self.measures, *self.class_measures)}.values()
-            ),
-            "data": describe(dataset, whole.layout),
-            "settings": self._settings(),
-            "versus_baseline": versus,
-            **diagrams(*whole.for_charts(self.measures), self.setting),
-        }
+            differences=tuple(line for own in lines for line in own.differences),
+            findings=tuple(dict.fromkeys(findings)),
+            metrics=tuple({m.name: m.described() for m in (*self.measures, *self.class_measures)}.values()),
+            data=describe(dataset, whole.layout),
+            settings=self._settings(),
+            versus_baseline=versus,
+            **self.task.details(whole, self.measures, self.setting),
+        )
 
-    def _add(
-        self, measure: Measure, samples: Samples, slices: SliceLabels = (None,), class_: str | None = None
-    ) -> dict[str, Score]:
-        options, metric = self.options, measure.metric
-        rows = samples.whole if options.method == "bootstrap" else samples.for_measure(measure)
-        scores = {name: score(measure, sample, options) for name, sample in rows.items()}
-        for name, found in scores.items():
-            self.estimates += found.estimates(name, options.level, slices, class_)
-        if self.pairs:
-            places = {name: place for place, name in enumerate(scores)}
-            first, second = np.array([[places[name] for name in pair] for pair in self.pairs]).T
-            gap = gaps(list(scores.values()), first, second, options)
-            # A margin is in the main metric's unit, and means nothing in another.
-            margin = self.margin if metric.unit == self.measures[0].metric.unit else None
-            self.differences += differences(
-                gap, self.pairs, measure.name, metric.higher_is_better, options.level,
-                margin=margin, slices=slices, class_=class_,
-            )  # fmt: skip
-        return scores
+    def _scored(self, measure: Measure, samples: Samples) -> dict[str, Score]:
+        own = samples.for_measure(measure, self.options)
+        return {name: score(measure, sample, self.options) for name, sample in own.items()}
 
-    def _add_classes(self, whole: Samples) -> None:
+    def _lines(
+        self, scores: dict[str, Score], slices: SliceLabels = (None,), class_: str | None = None
+    ) -> Lines:
+        level, measure = self.options.level, next(iter(scores.values())).measure
+        estimates = [
+            e for name, found in scores.items() for e in found.estimates(name, level, slices, class_)
+        ]
+        if not self.pairs:
+            return Lines(estimates, [])
+        places = {name: place for place, name in enumerate(scores)}
+        first, second = np.array([[places[name] for name in pair] for pair in self.pairs]).T
+        gap = gaps(list(scores.values()), first, second, self.options)
+        # A margin is in the main metric's unit, and means nothing in another.
+        margin = self.margin if measure.metric.unit == self.measures[0].metric.unit else None
+        found = differences(
+            gap, self.pairs, measure.name, measure.metric.higher_is_better, level,
+            margin=margin, slices=slices, class_=class_,
+        )  # fmt: skip
+        return Lines(estimates, list(found))
+
+    def _of_classes(self, whole: Samples) -> Iterator[Lines]:
         for code, name in enumerate(self.setting.dataset.schema.classes if self.class_measures else ()):
             samples = whole.of_class(code)
-            for measure in self.class_measures:
-                self._add(measure, samples, class_=name)
+            yield from (self._lines(self._scored(m, samples), class_=name) for m in self.class_measures)
 
-    def _add_slices(self) -> list[float]:
+    def _of_slices(self) -> tuple[list[float], list[Lines]]:
+        """How many units each slice has, and its scores."""
         dataset = self.setting.dataset
         if dataset.slices is None:
-            return []
+            return [], []
         sliced = self.samples(dataset, sliced=True, aligned=bool(self.pairs))
-        for measure in self.measures:
-            self._add(measure, sliced, dataset.slices.labels)
-        return sliced.layout.units.tolist()
+        lines = [self._lines(self._scored(m, sliced), dataset.slices.labels) for m in self.measures]
+        return sliced.layout.units.tolist(), lines
 
     def _settings(self) -> dict[str, Any]:
         costs = self.setting.costs
@@ -157,7 +145,7 @@ def describe(dataset: Dataset, layout: Layout | None = None) -> DataInfo:
         groups=None if groups is None else groups.count,
         classes=schema.classes,
         positive=None if schema.positive is None else schema.classes[schema.positive],
-        truth_name=None if schema.task == "graded" else dataset.truth_name,
+        truth_name=dataset.truth_name,
         groups_name=None if groups is None else groups.name,
         weights_name=dataset.weights_name,
         fingerprint=dataset.fingerprint,

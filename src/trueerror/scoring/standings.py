@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 from trueerror.errors import InputError
+from trueerror.results.base import recast
 from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, rounded_up
+from trueerror.results.evaluation import Scores
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference, Rank
 from trueerror.results.verdicts import CHANCE, overall
@@ -32,15 +33,15 @@ def pairs_of(models: Sequence[str], baseline: str | None) -> list[tuple[str, str
 
 
 def comparison(
-    parts: dict[str, Any],
+    scores: Scores,
     models: tuple[str, ...],
     baseline: str | None = None,
     margin: float | None = None,
     twins: Sequence[Sequence[str]] = (),
 ) -> Comparison:
     """Complete the fields of a result that has its estimates and differences."""
-    settings = {**parts["settings"], "baseline": baseline, "margin": margin}
-    race = Comparison(summary="", models=models, **{**parts, "settings": settings})
+    settings = {**scores.settings, "baseline": baseline, "margin": margin}
+    race = recast(scores, Comparison, models=models, settings=settings)
     findings = (*map(_identical, twins), *race.findings, *corrected_away(race))
     return replace(race, summary=_summary(race, twins), ranks=tuple(ranks(race)), findings=findings)
 

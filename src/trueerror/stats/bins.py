@@ -10,6 +10,8 @@ import numpy as np
 
 from trueerror.stats.arrays import Array
 
+# Rows handled at once, so that a chain of array operations stays in the processor's cache.
+BLOCK_ROWS = 32_768
 # BLAS starts threads for a dot product past 10,000 numbers, which costs more than it saves.
 _ONE_THREAD = 8192
 _ONES = np.ones(_ONE_THREAD)
@@ -40,6 +42,13 @@ class Bins:
             codes = self.codes[index]
             return (type(self) if isinstance(index, slice) else Bins)(codes.size, codes, self.count)
         return Bins(len(range(self.size)[index]) if isinstance(index, slice) else index.size)
+
+    def take(self, items: Array) -> Bins:
+        """Some of the items, with the bins numbered afresh so that none is empty."""
+        if self.codes is None:
+            return Bins(items.size)
+        used, codes = compact(self.codes[items], self.count)
+        return Bins(items.size, codes, used.size)
 
     @cached_property
     def sizes(self) -> Array:

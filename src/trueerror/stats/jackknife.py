@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins
-from trueerror.stats.layout import BLOCK_ROWS
+from trueerror.stats.bins import BLOCK_ROWS, Bins
 
 # Shifts this small, relative to the score, are rounding.
 _ROUNDING = 1e-13
@@ -35,6 +35,13 @@ class Spread(NamedTuple):
     blind: Array
     # How far the score is expected to lie above the truth, for its curvature.
     bias: Array
+
+    def critical(self, tail: float) -> Array:
+        """How many standard errors an interval reaches to each side."""
+        return stdtrit(self.df, tail)
+
+    def p_value(self, gap: Array) -> Array:
+        return 2 * stdtr(self.df, -np.abs(gap) / np.sqrt(self.variance))
 
 
 @dataclass(frozen=True)

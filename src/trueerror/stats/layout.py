@@ -1,4 +1,4 @@
-"""How rows relate to each other: their slices, groups, weights and repeats.
+"""How rows relate to each other: their slices, design, weights and repeats.
 
 Every result in this package has one value per slice, along its last axis. The whole test set is one slice.
 """
@@ -10,24 +10,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins, SortedBins, compact
-
-# Rows handled at once, so that a chain of array operations stays in the processor's cache.
-BLOCK_ROWS = 32_768
-
-_NO_GROUPS = Bins(0)
+from trueerror.stats.bins import BLOCK_ROWS, Bins
+from trueerror.stats.design import INDEPENDENT, Design
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The independent unit is a group or, without groups, a row. No unit spans two slices."""
+    """No unit of the design spans two slices."""
 
     slices: Bins
-    groups: Bins | None = None
-    group_slices: Bins = _NO_GROUPS
+    design: Design = INDEPENDENT
     weights: Array | None = None
     # How many equal rows each row stands for.
     counts: Array | None = None
@@ -37,26 +30,32 @@ class Layout:
     alike: tuple[Array, Layout] | None = None
 
     @classmethod
-    def of(cls, slices: Bins, groups: Bins | None = None, weights: Array | None = None) -> Layout:
-        """Cut groups at the borders of slices, and scale the weights to average 1 in each slice."""
+    def of(cls, slices: Bins, design: Design = INDEPENDENT, weights: Array | None = None) -> Layout:
+        """Cut units at the borders of slices, and scale the weights to average 1 in each slice."""
         slices = slices.in_runs()
         if weights is not None:
             weights = weights / weights.max()
             weights *= slices.at(slices.sizes / slices.sum(weights))
-        if groups is None or groups.codes is None:
-            return cls(slices, weights=weights)
-        if slices.codes is None:
-            return cls(slices, groups, Bins(groups.count), weights)
-        both = slices.codes.astype(np.int64) * groups.count + groups.codes
-        pairs, codes = compact(both, slices.count * groups.count)
-        group_slices = SortedBins(pairs.size, pairs // groups.count, slices.count)
-        return cls(slices, Bins(codes.size, codes, pairs.size), group_slices, weights)
+        return cls(slices, design.within(slices), weights)
+
+    @property
+    def groups(self) -> Bins | None:
+        return self.design.groups
+
+    @property
+    def group_slices(self) -> Bins:
+        return self.design.group_slices
+
+    def take(self, rows: Array) -> Layout:
+        """Some of the rows, as a test set of their own with one slice."""
+        weights = None if self.weights is None else self.weights[rows]
+        return Layout.of(Bins(rows.size), self.design.take(rows), weights)
 
     def __getitem__(self, index: slice | Array) -> Layout:
         return replace(
             self,
             slices=self.slices[index],
-            groups=None if self.groups is None else self.groups[index],
+            design=self.design[index],
             weights=None if self.weights is None else self.weights[index],
             counts=None if self.counts is None else self.counts[index],
             alike=None,
@@ -88,7 +87,7 @@ class Layout:
 
     @property
     def units(self) -> Array:
-        return self.rows if self.groups is None else self.group_slices.sizes
+        return self.design.units(self.rows)
 
     def weigh(self, values: Array | float) -> Array | float:
         return values if self.mass is None else values * self.mass

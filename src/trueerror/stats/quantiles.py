@@ -43,7 +43,7 @@ class MedianTotals(Totals):
     def without_groups(self, formula: None) -> Iterator[Block]:
         return self._shares.without_groups(_share)
 
-    def limits(self, formula: None, tail: float) -> Limits:
+    def limits(self, tail: float) -> Limits:
         """Woodruff's interval: limits for the share below the median, mapped to the nearest values outside."""
         size, q = effective_size(self._shares, _share, lambda sums: sums.rows, tail)
         bounds = []

@@ -24,7 +24,7 @@ class Totals(ABC):
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._spreads: dict[tuple[Any, bool], list[Spread]] = {}
+        self._spreads: dict[tuple[Any, bool | None], list[Spread]] = {}
 
     @abstractmethod
     def value(self, formula: Any) -> Array: ...
@@ -38,6 +38,13 @@ class Totals(ABC):
     def scale(self, value: Array) -> Array:
         """The size of the numbers behind a score, against which a shift can be mere rounding."""
         return np.ones_like(value)
+
+    def spread(self, formula: Any) -> Spread:
+        """The score's uncertainty, given how the rows depend on each other."""
+        known = self._spreads.setdefault((formula, None), [])
+        if not known:
+            known.append(self.layout.design.spread(self, formula))
+        return known[0]
 
     def by_row(self, formula: Any) -> Jackknife:
         return self._jackknife(formula, grouped=False)

@@ -1,104 +1,50 @@
-"""Every metric by name, and the default panel for each task."""
+"""Every task's metrics by name, and what ``metrics=`` asks for."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
-from trueerror.data.rows import Dataset
 from trueerror.errors import InputError
-from trueerror.results.records import MetricInfo
-from trueerror.scoring.metric import Measure, Metric, Rule, Setting
-from trueerror.tasks.classification import cost, counts, probability, ranking, tables
+from trueerror.scoring.metric import Measure, Metric, Setting
+from trueerror.scoring.task import Task
 from trueerror.tasks.custom import from_function
-from trueerror.tasks.graded import metrics as grades
-from trueerror.tasks.regression import metrics as regression
-from trueerror.tasks.text.metrics import bleu, chrf, edits, meteor, rouge
+from trueerror.tasks.registry import TASKS, task_named
 from trueerror.wording import listed, option, suggestion
-
-METRICS: tuple[Metric, ...] = (
-    counts.ACCURACY,
-    counts.ERROR_RATE,
-    tables.BALANCED_ACCURACY,
-    counts.PRECISION,
-    counts.RECALL,
-    counts.SPECIFICITY,
-    counts.FPR,
-    counts.FNR,
-    counts.NPV,
-    counts.F1,
-    counts.FBETA,
-    counts.JACCARD,
-    tables.MCC,
-    tables.KAPPA,
-    cost.COST,
-    *tables.AVERAGES,
-    ranking.ROC_AUC,
-    ranking.AVERAGE_PRECISION,
-    ranking.TOP_K_ACCURACY,
-    probability.LOG_LOSS,
-    probability.BRIER,
-    regression.MAE,
-    regression.MSE,
-    regression.RMSE,
-    regression.R2,
-    regression.ADJUSTED_R2,
-    regression.MAPE,
-    regression.MEDIAN_AE,
-    bleu.BLEU,
-    *bleu.BY_ORDER,
-    chrf.CHRF,
-    chrf.CHRF_PLUS,
-    *rouge.ROUGES,
-    meteor.METEOR,
-    edits.EXACT_MATCH,
-    edits.WER,
-    edits.CER,
-    grades.MEAN,
-    grades.PERPLEXITY,
-    grades.BITS_PER_BYTE,
-)
-
-# Names in common use for a metric with an option set.
-SHORTHANDS = {"roc_auc_ovo": "roc_auc:multi_class=ovo", "f2": "fbeta:beta=2"} | {
-    f"{metric.name.lower()}_{measure}": f"{metric.name}:measure={measure}"
-    for metric in rouge.ROUGES
-    for measure in rouge.MEASURES
-}
-
-_BY_NAME = {name.lower(): metric for metric in METRICS for name in (metric.name, *metric.aliases)}
-
-# The panel for each task: from predictions, and ahead of those from scores.
-_PANELS = {
-    "binary": (
-        ("balanced_accuracy", "accuracy", "precision", "recall", "specificity", "f1", "mcc"),
-        ("roc_auc", "average_precision", "log_loss", "brier"),
-    ),
-    "multiclass": (("balanced_accuracy", "accuracy", "macro_f1", "mcc"), ("roc_auc", "log_loss")),
-    "regression": (("rmse", "mae", "r2"), ()),
-    "text": (("bleu", "chrf", "rouge1", "rouge2", "rougeL"), ()),
-    "graded": (("mean",), ()),
-}
-
-Family = Literal["classes", "regression", "text", "graded"]
-_FAMILIES: dict[str, Family] = {
-    "labels": "classes",
-    "scores": "classes",
-    "probabilities": "classes",
-    "numbers": "regression",
-    "text": "text",
-    "grades": "graded",
-}
 
 
 class Named(NamedTuple):
-    metric: Metric
-    options: Mapping[str, Any]
+    """A metric and its options, for each task that has one of this name."""
+
+    by_task: Mapping[str, tuple[Metric, Mapping[str, Any]]]
+
+    @property
+    def metric(self) -> Metric:
+        return next(iter(self.by_task.values()))[0]
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        return next(iter(self.by_task.values()))[1]
 
 
 Wanted = Named | Callable[..., Any]
+
+
+class _Index(NamedTuple):
+    metrics: dict[str, dict[str, Metric]]
+    shorthands: dict[str, str]
+
+
+@cache
+def _index(*tasks: Task) -> _Index:
+    index = _Index({}, {short: full for task in tasks for short, full in task.shorthands.items()})
+    for task in tasks:
+        for metric in task.metrics:
+            for name in (metric.name, *metric.aliases):
+                index.metrics.setdefault(name.lower(), {})[task.name] = metric
+    return index
 
 
 def parse(metrics: Any) -> list[Wanted]:
@@ -115,20 +61,29 @@ def parse(metrics: Any) -> list[Wanted]:
 def _named(text: Any) -> Named:
     if not isinstance(text, str):
         raise InputError(f"A metric is a name or a function, but {option('metrics')} holds {text!r}.")
-    written, _, options = text.partition(":")
+    (metrics, shorthands), (written, _, options) = _index(*TASKS), text.partition(":")
     name = re.sub(r"[\s-]+", "_", written.strip().lower())
-    if name in SHORTHANDS:
-        return _named(f"{SHORTHANDS[name]},{options}")
-    metric = _BY_NAME.get(name) or _BY_NAME.get(name.removesuffix("_score"))
-    if metric is None:
+    if name in shorthands:
+        return _named(f"{shorthands[name]},{options}")
+    found = metrics.get(name) or metrics.get(name.removesuffix("_score"))
+    if found is None:
         # A far guess would offer another metric in its place, as wer for ter.
-        hint = suggestion(name, [*SHORTHANDS, *_BY_NAME], cutoff=0.82)
-        hint = hint or f" The metrics are {', '.join(metric.name for metric in METRICS)}."
+        hint = suggestion(name, [*shorthands, *metrics], cutoff=0.82)
+        names = dict.fromkeys(metric.name for task in TASKS for metric in task.metrics)
+        hint = hint or f" The metrics are {', '.join(names)}."
         raise InputError(
-            f"There is no metric named {listed([written])}.{hint} In Python, any function f(y_true, y_pred) is a "
-            "metric too, such as those of sklearn.metrics."
+            f"There is no metric named {listed([written])}.{hint} In Python, "
+            "any function f(y_true, y_pred) is a metric too, such as those of sklearn.metrics."
         )
-    return Named(metric, dict(_option(metric, item) for item in re.split("[,:]", options) if item.strip()))
+    items, by_task, errors = [item for item in re.split("[,:]", options) if item.strip()], {}, []
+    for task, metric in found.items():
+        try:
+            by_task[task] = metric, dict(_option(metric, item) for item in items)
+        except InputError as error:
+            errors.append(error)
+    if not by_task:
+        raise errors[0]
+    return Named(by_task)
 
 
 def _option(metric: Metric, item: str) -> tuple[str, Any]:
@@ -145,49 +100,15 @@ def _option(metric: Metric, item: str) -> tuple[str, Any]:
         ) from None
 
 
-def family(wanted: Sequence[Wanted], costs: Any = None) -> Family | None:
-    """The kind of task that the named metrics, or else the costs, are for."""
-    kinds = {_FAMILIES[item.metric.needs]: item.metric.name for item in wanted if isinstance(item, Named)}
-    if len(kinds) > 1:
+def implied(wanted: Sequence[Wanted], costs: Any = None) -> tuple[str, ...]:
+    """The tasks that have all the named metrics, or else that take costs."""
+    kinds = {tuple(item.by_task): item.metric.name for item in wanted if isinstance(item, Named)}
+    if not kinds:
+        return () if costs is None else tuple(task.name for task in TASKS if "costs" in task.arguments)
+    tasks = tuple(task for task in next(iter(kinds)) if all(task in own for own in kinds))
+    if not tasks:
         raise InputError(f"The metrics {listed(kinds.values())} are for different tasks. Ask for one kind.")
-    return next(iter(kinds), None if costs is None else "classes")
-
-
-def panel(setting: Setting, method: str) -> list[Wanted]:
-    """The default metrics, with the main one first."""
-    dataset = setting.dataset
-    if dataset.metrics:
-        return parse(dataset.metrics)
-    rows = next(iter(dataset.models.values()))
-    from_predictions, from_scores = _PANELS[dataset.schema.task]
-    names = ["cost"] if setting.costs is not None else []
-    if method.startswith("mcnemar") and dataset.schema.classes:
-        names.append("accuracy")
-    names += from_scores if len(rows.score) else ()
-    if any(len(model.pred) for model in dataset.models.values()):
-        names += from_predictions
-        if dataset.schema.task == "multiclass" and dataset.schema.positive is not None:
-            names += ("precision", "recall", "specificity", "f1")
-    return parse(names)
-
-
-def class_panel(setting: Setting) -> list[Measure]:
-    """The metrics for the table per class."""
-    schema, rows = setting.dataset.schema, next(iter(setting.dataset.models.values()))
-    metrics = [counts.PRECISION, counts.RECALL, counts.F1] if len(rows.pred) else []
-    if rows.score.ndim == 2:
-        metrics.append(ranking.ROC_AUC)
-    return [measure(Named(metric, {}), setting) for metric in metrics if schema.classes]
-
-
-def described(measure: Measure) -> MetricInfo:
-    """What a result keeps of a metric. Its aliases are the names that stand for it with these options."""
-    metric, options = measure.metric, measure.name.removeprefix(measure.metric.name)
-    short = (name for name, full in SHORTHANDS.items() if full == measure.name)
-    aliases = (*(alias + options for alias in metric.aliases), *short)
-    return MetricInfo(
-        measure.name, measure.title, metric.meaning, metric.higher_is_better, aliases, measure.rule.signature
-    )
+    return tasks
 
 
 def settle(wanted: Sequence[Wanted], setting: Setting) -> list[Measure]:
@@ -195,47 +116,25 @@ def settle(wanted: Sequence[Wanted], setting: Setting) -> list[Measure]:
     measures: dict[str, Measure] = {}
     for item in wanted:
         if isinstance(item, Named):
-            _check_applies(item.metric, setting.dataset)
-            found = measure(item, setting)
+            found = _measure(item, setting)
         else:
-            found = measure(Named(from_function(item, setting), {}), setting)
+            found = from_function(item, setting).measure(setting)
             while found.name in measures:
                 found = found._replace(name=f"{found.name}_", title=f"{found.title}_")
         measures[found.name] = found
     return list(measures.values())
 
 
-def measure(named: Named, setting: Setting) -> Measure:
-    metric, options = named
-    rule = metric.rule if isinstance(metric.rule, Rule) else metric.rule(setting, **options)
-    if rule.higher_is_better not in (None, metric.higher_is_better):
-        metric = replace(metric, higher_is_better=not metric.higher_is_better)
-    if not options:
-        return Measure(metric.name, metric.title, metric, rule)
-    spelled = ",".join(f"{key}={value}".removesuffix(".0") for key, value in options.items())
-    return Measure(f"{metric.name}:{spelled}", f"{metric.title} ({spelled})", metric, rule)
-
-
-def _check_applies(metric: Metric, dataset: Dataset) -> None:
-    schema, rows = dataset.schema, next(iter(dataset.models.values()))
-    if _FAMILIES[metric.needs] != ("classes" if schema.classes else schema.task):
-        usual = (
-            "'mean' (the share that is right, for such marks)"
-            if schema.task == "graded"
-            else "another metric"
-        )
+def _measure(named: Named, setting: Setting) -> Measure:
+    task = task_named(setting.dataset.schema.task)
+    if task.name not in named.by_task:
         raise InputError(
-            f"The metric {metric.name!r} scores {metric.needs}, but the task is {schema.task}. "
-            f"Choose {usual}, or change {option('task')}."
+            f"The metric {named.metric.name!r} scores {named.metric.needs}, but the task is "
+            f"{setting.dataset.schema.task}. Choose {task.usual_metric}, or change {option('task')}."
         )
-    if metric.needs in ("scores", "probabilities") and not len(rows.score):
-        raise InputError(
-            f"The metric {metric.name!r} needs the model's {metric.needs}, not its predicted classes. "
-            f"Give them with {option('y_score')}."
-        )
-    if metric.of_one_class and schema.positive is None:
-        average = f"ask for 'macro_{metric.name}', or " if f"macro_{metric.name}" in _BY_NAME else ""
-        raise InputError(
-            f"The metric {metric.name!r} is about one class, but there are {len(schema.classes):,} "
-            f"({listed(schema.classes)}). To go on, {average}name the class with {option('pos_label')}."
-        )
+    metric, options = named.by_task[task.name]
+    task.check_metric(metric, setting.dataset)
+    measure = metric.measure(setting, options)
+    return measure._replace(
+        shorthands=tuple(name for name, full in task.shorthands.items() if full == measure.name)
+    )

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from trueerror.data.rows import Rows
 from trueerror.errors import InputError
+from trueerror.scoring.estimators import Bootstrap
 from trueerror.scoring.metric import Metric, Rule, Setting
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins
-from trueerror.stats.intervals.rules import Limits
-from trueerror.stats.jackknife import Block
-from trueerror.stats.layout import Layout
-from trueerror.stats.totals import Totals
 from trueerror.wording import option
 
 Function = Callable[..., Any]
@@ -28,33 +25,12 @@ Call = Callable[[Rows, Array | None], float]
 _SCORE_PARAMETERS = ("y_score", "y_prob", "y_proba", "y_scores", "score", "scores", "proba", "probas_pred")
 
 
-class OpaqueTotals(Totals):
-    """A score that is known only by calling a function. It has no sums, so it takes a bootstrap."""
-
-    def __init__(self, call: Call, rows: Rows, layout: Layout) -> None:
-        super().__init__(layout)
-        self._call, self._rows = call, rows
-
-    def value(self, formula: None) -> Array:
-        return np.array([self._of(members) for members in self.layout.slices.members()])
-
-    def without_rows(self, formula: None) -> Iterator[Block]:
-        return iter(())
-
-    without_groups = without_rows
-
-    def _of(self, members: slice | Array) -> float:
-        weights = self.layout.weights
-        try:
-            return self._call(self._rows[members], None if weights is None else weights[members])
-        except Exception:
-            # It worked on all the rows, so this slice, resample or baseline has no such score.
-            return np.nan
-
-
-def _no_limits(totals: Totals, formula: None, tail: float) -> Limits:
-    units = totals.layout.units
-    return Limits(np.full_like(units, -np.inf), np.full_like(units, np.inf), "none", units)
+def _or_undefined(call: Call, rows: Rows, weights: Array | None) -> float:
+    try:
+        return call(rows, weights)
+    except Exception:
+        # It worked on all the rows, so this slice, resample or baseline has no such score.
+        return np.nan
 
 
 def from_function(function: Function, setting: Setting) -> Metric:
@@ -85,8 +61,8 @@ def from_function(function: Function, setting: Setting) -> Metric:
         name=name,
         title=name,
         meaning="A function of your own.",
-        needs="anything",
-        rule=Rule(lambda s: OpaqueTotals(call, s.rows, s.layout), None, _no_limits, (-np.inf, np.inf), given),
+        needs="scores" if setting.scores_only else "output",
+        rule=Rule(Bootstrap.of(partial(_or_undefined, call)), (-np.inf, np.inf), given),
         higher_is_better=_rises_with_quality(function, name, call, rows, value),
         undefined_when="the function gives no number for these rows",
         unit=name,
@@ -145,15 +121,14 @@ def _rises_with_quality(function: Function, name: str, call: Call, rows: Rows, v
     if hasattr(function, "higher_is_better"):
         return bool(function.higher_is_better)
     perfect = replace(rows, pred=rows.truth)
-    if rows.place is not None and isinstance(rows.truth[0], list):
+    if isinstance(rows.truth[0], list):
         perfect = replace(rows, pred=np.array([references[0] for references in rows.truth], dtype=object))
     if rows.score.ndim == 2:
         perfect = replace(perfect, score=np.eye(rows.score.shape[1])[rows.truth])
     elif len(rows.score):
         perfect = replace(perfect, score=(rows.truth == rows.schema.positive).astype(float))
     shuffled = replace(perfect[np.random.default_rng(0).permutation(len(rows))], truth=rows.truth)
-    whole = Layout(Bins(len(rows)))
-    best, poor = (OpaqueTotals(call, outputs, whole).value(None)[0] for outputs in (perfect, shuffled))
+    best, poor = (_or_undefined(call, outputs, None) for outputs in (perfect, shuffled))
     for other in (poor, value):
         if best > other or best < other:
             return bool(best > other)

@@ -1,9 +1,8 @@
-"""Decide whether the truth holds classes, numbers or text."""
+"""Decide which task a call is about."""
 
 from __future__ import annotations
 
 import shlex
-from typing import Literal
 
 import numpy as np
 
@@ -11,54 +10,49 @@ from trueerror.data.request import Request
 from trueerror.data.roles import Roles
 from trueerror.errors import InputError
 from trueerror.io.column import Column
-from trueerror.wording import listed, option, suggestion
+from trueerror.io.table import Table
+from trueerror.scoring.task import Task
+from trueerror.tasks.registry import CLASSIFICATION, GRADED, REGRESSION, TASKS, task_named
+from trueerror.wording import listed, option
 
-Family = Literal["classes", "regression", "text", "graded"]
-
-_FAMILIES: dict[str, Family] = {
-    "binary": "classes",
-    "multiclass": "classes",
-    "regression": "regression",
-    "text": "text",
-    "graded": "graded",
-}
 MOST_WHOLE_CLASSES = 20
 
 
-def decide_family(request: Request, roles: Roles) -> Family:
-    """``task=`` wins, then the metrics named, then the values."""
-    if request.task is not None and request.task not in list(_FAMILIES):
-        raise InputError(
-            f"There is no task {request.task!r}.{suggestion(str(request.task), list(_FAMILIES))} "
-            f"The tasks are {listed(_FAMILIES)}."
-        )
-    asked = _FAMILIES[request.task] if request.task else request.implied
+def declared_task(request: Request, table: Table | None) -> Task | None:
+    """``task=`` wins, then the metrics named and the shape of the input. With none of them, the values decide."""
+    if request.task is not None:
+        return task_named(request.task)
+    implied = [task for task in TASKS if task.name in request.implied]
+    recognised = (task for task in implied or TASKS if task.recognises(request, table))
+    return next(recognised, next(iter(implied), None))
+
+
+def decide_task(request: Request, roles: Roles) -> Task:
+    """Once the columns are found, and the rows that cannot be scored are gone."""
+    task = declared_task(request, None) if roles.task is None or request.task else task_named(roles.task)
     if roles.truth is None:
-        if request.task not in (None, "graded"):
+        if request.task is not None and task is not GRADED:
             raise InputError(f"Grades have the task 'graded', not {request.task!r}. Drop {option('task')}.")
-        family: Family = "graded"
-    elif request.task == "graded":
+        task = GRADED
+    elif request.task is not None and task is GRADED:
         raise InputError(f"The task 'graded' scores items already marked. Give them as {option('grades')}.")
-    else:
-        family = _with_truth(request, roles, roles.truth, None if asked == "graded" else asked)
-    if family != "classes":
-        _refuse_class_arguments(request, roles, family)
-    return family
+    elif task is None or task in (GRADED, CLASSIFICATION):
+        task = _by_values(request, roles, roles.truth, may_be_amounts=task is not CLASSIFICATION)
+    _refuse_arguments(request, roles, task)
+    return task
 
 
-def _with_truth(request: Request, roles: Roles, truth: Column, asked: Family | None) -> Family:
-    if asked in ("regression", "text"):
-        return asked
+def _by_values(request: Request, roles: Roles, truth: Column, may_be_amounts: bool) -> Task:
     preds = [model.pred for model in roles.models.values() if model.pred is not None]
     scored = any(model.scores for model in roles.models.values())
-    if asked is None and not scored and request.classes is None and _holds_amounts(truth, preds):
-        return "regression"
+    if may_be_amounts and not scored and request.classes is None and _holds_amounts(truth, preds):
+        return REGRESSION
     if truth.kind != "fractional":
         for pred in preds:
             _refuse_scores_as_labels(truth, pred)
     elif request.task != "multiclass" and request.classes is None and _distinct(truth) > 2:
         raise _not_classes(truth)
-    return "classes"
+    return CLASSIFICATION
 
 
 def _holds_amounts(truth: Column, preds: list[Column]) -> bool:
@@ -144,12 +138,12 @@ def _shares_labels(truth: Column, pred: Column) -> bool:
     )
 
 
-def _refuse_class_arguments(request: Request, roles: Roles, family: Family) -> None:
-    given = [name for name in ("pos_label", "classes", "threshold") if getattr(request, name) is not None]
-    if any(model.scores for model in roles.models.values()):
+def _refuse_arguments(request: Request, roles: Roles, task: Task) -> None:
+    if "y_score" not in task.arguments and any(model.scores for model in roles.models.values()):
         raise InputError(
-            f"{option('y_score')} is for classes, but the task is regression. "
-            f"Give predicted numbers as {option('y_pred')}."
+            f"{option('y_score')} is for classes, but the task is {task.name}. "
+            f"Give predicted {task.metrics[0].needs} as {option('y_pred')}."
         )
-    if given:
-        raise InputError(f"{option(given[0])} is for classes, but the task is {family!r}. Leave it out.")
+    for name in ("pos_label", "classes", "threshold"):
+        if name not in task.arguments and getattr(request, name) is not None:
+            raise InputError(f"{option(name)} is for classes, but the task is {task.name!r}. Leave it out.")

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from trueerror.data.designs import dependence_of
 from trueerror.data.fingerprint import fingerprint
 from trueerror.data.missing import gaps_in, usable
 from trueerror.data.repeats import repeated_ids, with_repeats_grouped
 from trueerror.data.request import Request
-from trueerror.data.roles import Roles, as_table, find_roles
-from trueerror.data.rows import Dataset, Rows, Schema
+from trueerror.data.roles import Roles, as_table, completed, find_roles
+from trueerror.data.rows import Dataset
 from trueerror.data.units import make_groups, make_slices
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
-from trueerror.tasks.classification.rows import class_rows
-from trueerror.tasks.detect import decide_family
-from trueerror.tasks.graded.marks import grade_numbers
-from trueerror.tasks.text.columns import digests, text_rows
+from trueerror.tasks.detect import decide_task, declared_task
+from trueerror.tasks.registry import CLASSIFICATION
 from trueerror.tasks.text.sentences import looks_like_text, sentences_first
 
 
@@ -22,50 +23,51 @@ def prepare(request: Request) -> Dataset:
     """Check everything once, so that later code can trust it."""
     table = None if request.data is None else as_table(request.data)
     findings = [] if table is None else list(table.findings)
-    roles = with_repeats_grouped(find_roles(request, table, findings), findings)
+    roles = with_repeats_grouped(roles_of(request, table, findings), findings)
     return from_roles(request, roles, table, findings)
 
 
+def roles_of(request: Request, table: Table | None, findings: list[Finding]) -> Roles:
+    """Every column that the call uses, with its values unread."""
+    task = declared_task(request, table)
+    # Only `task=` rules a truth out. The metrics of grades may have been named by mistake.
+    truth_role = "y_true" if task is None else task.truth_role or (None if request.task else "y_true")
+    given, request = request, completed(request, table, truth_role, findings)
+    if request is not given:
+        task = declared_task(request, table)
+    if task is None:
+        return find_roles(request, table)
+    request = request if request.y_true is None else task.columns(request, table)
+    return replace(find_roles(request, table), task=task.names[0])
+
+
 def from_roles(request: Request, roles: Roles, table: Table | None, findings: list[Finding]) -> Dataset:
-    with sentences_first(request, roles.truth):
+    unsure = roles.truth if roles.task is None else None
+    with sentences_first(request, unsure):
         roles, left_out = usable(roles, gaps_in(roles, request), request.missing)
     if not left_out.kept:
         raise left_out.nothing_left()
     findings += left_out.findings()
-    family = decide_family(request, roles)
-    truth, weights, threshold = roles.truth, roles.weights, None
-    if truth is not None and family == "classes":
-        with sentences_first(request, truth):
-            models, threshold = class_rows(request, roles, truth, findings)
-        findings += looks_like_text(request, truth)
-    elif truth is not None and family == "text":
-        models, truth = text_rows(roles, findings), digests(truth)
-    else:
-        models = _number_rows(roles)
+    task, truth, weights = decide_task(request, roles), roles.truth, roles.weights
+    unsure = truth if roles.task is None and task is CLASSIFICATION else None
+    with sentences_first(request, unsure):
+        models, threshold = task.rows(request, roles, findings)
+    findings += looks_like_text(request, unsure)
     groups, slices = make_groups(roles.groups, findings), make_slices(roles.by, findings)
+    dependence = dependence_of(roles, groups, findings)
     return Dataset(
         schema=next(iter(models.values())).schema,
         models=models,
         groups=groups,
+        dependence=dependence,
         slices=slices,
         weights=None if weights is None or weights.low == weights.high else weights.numbers(),
         threshold=threshold,
-        truth_name="y_true" if truth is None else truth.name,
+        truth_name=None if truth is None else truth.name,
         weights_name=None if weights is None else weights.name,
         score_names={name: model.score_name for name, model in roles.models.items() if model.scores},
-        fingerprint=fingerprint(truth, roles.ids, as_classes=family == "classes"),
+        fingerprint=fingerprint(None if truth is None else task.truth_hashes(truth), roles.ids),
         id_ranks=None if roles.ids is None else roles.ids.ids.codes,
         findings=(*findings, *repeated_ids(roles, table)),
         metrics=() if table is None else table.metrics,
     )
-
-
-def _number_rows(roles: Roles) -> dict[str, Rows]:
-    schema = Schema("graded" if roles.truth is None else "regression")
-    models = {}
-    for name, model in roles.models.items():
-        if model.grades is not None:
-            models[name] = Rows(schema, pred=grade_numbers(model.grades))
-        elif roles.truth is not None and model.pred is not None:
-            models[name] = Rows(schema, roles.truth.numbers(), model.pred.numbers())
-    return models

@@ -14,10 +14,10 @@ import pytest
 import trueerror as te
 from benchmarks.text_coverage import Population, Study
 from trueerror.cli.main import run
-from trueerror.tasks import catalog
 from trueerror.tasks.text.metrics import sequences
+from trueerror.tasks.text.task import Text
 
-TEXT_METRICS = [metric.name for metric in catalog.METRICS if metric.needs == "text"]
+TEXT_METRICS = [metric.name for metric in Text.metrics]
 URDU = "وہ کل کتاب لینے شہر گئی تھی۔"
 URDU_IN_ARABIC_LETTERS = URDU.translate(str.maketrans("یکہ", "يكه"))
 SENTENCES = {

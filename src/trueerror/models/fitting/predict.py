@@ -28,11 +28,11 @@ class Asker:
     @classmethod
     def of(cls, problem: Problem) -> Asker:
         needs = {
-            item.metric.needs if isinstance(item, catalog.Named) else "anything" for item in problem.wanted
+            item.metric.needs if isinstance(item, catalog.Named) else "output" for item in problem.wanted
         }
         return cls(
             problem.schema,
-            frozenset(needs or ["anything"]) | ({"labels"} if problem.costs is not None else set()),
+            frozenset(needs or ["output"]) | ({"labels"} if problem.costs is not None else set()),
         )
 
     def rows(self, model: Any, X: Any, truth: Array, seen: Array, *, in_full: bool = True) -> Rows:

@@ -34,6 +34,8 @@ from trueerror.scoring.scorecard import Scorecard
 from trueerror.stats.arrays import Array
 from trueerror.tasks import catalog
 from trueerror.tasks.classification import cost
+from trueerror.tasks.question import Question
+from trueerror.tasks.registry import CLASSIFICATION, REGRESSION
 from trueerror.wording import option
 
 
@@ -88,8 +90,8 @@ class Problem:
         table = table_of(X)
         roles = with_roles_of(call.cv, find_roles(X, table, y, call.groups, call.time), X, table)
         kept, left_out = complete_rows(roles, call.missing)
-        family = catalog.family(wanted, call.costs) or _family_of(models)
-        design = make_basis(roles, kept, task=call.task, family=family, pos_label=call.pos_label)
+        implied = catalog.implied(wanted, call.costs) or _task_of(models)
+        design = make_basis(roles, kept, task=call.task, implied=implied, pos_label=call.pos_label)
         features = features_of(X, table, roles.taken, call.drop)
         if features is not None and not features.names:
             raise InputError(
@@ -135,7 +137,7 @@ class Problem:
         scores = np.broadcast_to(0.0, (len(truth), count) if count > 2 else len(truth)) if count else ABSENT
         dataset = Dataset(self.schema, {"": Rows(self.schema, truth, truth, scores, True)})
         named = [item for item in self.wanted if isinstance(item, catalog.Named)]
-        return Scorecard.of(dataset, named, self.options, costs=self.costs)
+        return Question(named, self.options, self.costs).scorecard(dataset)
 
     @cached_property
     def cheapest_threshold(self) -> float | None:
@@ -204,11 +206,11 @@ def _columns(X: Any, table: Table, positions: list[int]) -> Any:
     return X.select(positions) if is_a(X, "pyarrow", "Table", "RecordBatch") else X[names]
 
 
-def _family_of(models: Iterable[Any]) -> str | None:
+def _task_of(models: Iterable[Any]) -> tuple[str, ...]:
     """What the models say that they predict, if they agree. Only scikit-learn's estimators have tags."""
     said = set()
     for model in (model for model in models if isinstance(model, BaseEstimator)):
         # An estimator around a plain object has none either, and will say so when it is fitted.
         with suppress(AttributeError):
             said |= {get_tags(model).estimator_type} & {"classifier", "regressor"}
-    return {"classifier": "classes", "regressor": "regression"}[said.pop()] if len(said) == 1 else None
+    return ((CLASSIFICATION if "classifier" in said else REGRESSION).name,) if len(said) == 1 else ()

@@ -17,6 +17,7 @@ from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.tasks.detect import MOST_WHOLE_CLASSES
 from trueerror.tasks.prepare import prepare
+from trueerror.tasks.registry import REGRESSION
 from trueerror.wording import option
 
 
@@ -71,16 +72,12 @@ class SplitBasis:
         return str(self.time.values[int(first)]), str(self.time.values[int(last)])
 
     def take(self, rows: Array) -> SplitBasis:
-        groups = self.groups
-        if groups is not None:
-            distinct, codes = np.unique(groups.codes[rows], return_inverse=True)
-            groups = Groups(groups.name, codes, len(distinct))
         return replace(
             self,
             rows=len(rows),
             target=None if self.target is None else self.target.take(rows),
             truth=None if self.truth is None else self.truth[rows],
-            groups=groups,
+            groups=self.groups and self.groups.take(rows),
             group_columns=tuple(column.take(rows) for column in self.group_columns),
             time=None if self.time is None else self.time.take(rows),
             moments=None if self.moments is None else self.moments[rows],
@@ -92,10 +89,10 @@ def make_basis(
     kept: Array | None = None,
     *,
     task: str | None = None,
-    family: Any = None,
+    implied: tuple[str, ...] = (),
     pos_label: Any = None,
 ) -> SplitBasis:
-    """``family`` is what the metrics or the models imply: "classes" or "regression"."""
+    """``implied`` has the tasks that the metrics or the models allow."""
     if kept is not None:
         target, time = (None if c is None else c.take(kept) for c in (roles.target, roles.time))
         roles = SplitRoles(len(kept), target, tuple(c.take(kept) for c in roles.groups), time, roles.taken)
@@ -112,10 +109,10 @@ def make_basis(
             raise InputError(
                 f"{option('task')} should be 'binary', 'multiclass' or 'regression', not {task!r}."
             )
-        if task is None and family is None:
-            family = _family(target, findings)
+        if task is None and not implied:
+            implied = _assumed(target, findings)
         request = Request(
-            {None: Output(target)}, y_true=target, task=task, implied=family, pos_label=pos_label
+            {None: Output(target)}, y_true=target, task=task, implied=implied, pos_label=pos_label
         )
         dataset = prepare(request)
         truth = next(iter(dataset.models.values())).truth
@@ -124,12 +121,12 @@ def make_basis(
     return replace(basis, findings=tuple(findings))
 
 
-def _family(target: Column, findings: list[Finding]) -> str | None:
+def _assumed(target: Column, findings: list[Finding]) -> tuple[str, ...]:
     if target.kind == "whole" and (distinct := len(target.coded.distinct)) > MOST_WHOLE_CLASSES:
         message = (
             f"{target.mention} holds {distinct:,} different whole numbers, which were taken as amounts. If they "
             f"are classes, set {option('task')} to 'multiclass'."
         )
         findings.append(Finding("task-assumed", "note", message))
-        return "regression"
-    return None
+        return (REGRESSION.name,)
+    return ()

@@ -26,6 +26,7 @@ from trueerror.results.digits import counted
 from trueerror.scoring.options import Options
 from trueerror.stats.arrays import Array
 from trueerror.tasks.detect import MOST_WHOLE_CLASSES
+from trueerror.tasks.registry import CLASSIFICATION
 from trueerror.typing import ColumnLike, FeaturesLike
 from trueerror.wording import option
 
@@ -135,7 +136,7 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         table = table_of(X)
         roles = with_roles_of(self, find_roles(X, table, _classes_in(y), groups, None), X, table)
         complete_rows(roles, None)
-        return make_basis(roles, family="classes")
+        return make_basis(roles, implied=(CLASSIFICATION.name,))
 
 
 def count_folds(k: int | str, basis: SplitBasis) -> int:

@@ -28,6 +28,7 @@ from trueerror.results.finding import Finding
 from trueerror.results.splits import Split
 from trueerror.scoring.options import Options
 from trueerror.stats.arrays import Array
+from trueerror.tasks.registry import task_named
 from trueerror.typing import ColumnLike, ColumnNames, FeaturesLike
 from trueerror.wording import aside, listed, option
 
@@ -199,7 +200,8 @@ def _uneven_sizes(basis: SplitBasis, parts: dict[str, Array], shares: Array) -> 
 def _fingerprint(basis: SplitBasis, marks: Array) -> str:
     """The same for the same rows in the same parts, whatever the data were stored in."""
     digest = hashlib.sha256(marks.tobytes())
-    digest.update(fingerprint(basis.target, None, as_classes=bool(basis.classes)).encode())
+    if basis.target is not None and basis.schema is not None:
+        digest.update(fingerprint(task_named(basis.schema.task).truth_hashes(basis.target), None).encode())
     for codes in (basis.group_codes, basis.moments):
         digest.update(b"|" if codes is None else codes.astype("<i8").tobytes())
     return digest.hexdigest()[:16]

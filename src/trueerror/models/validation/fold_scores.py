@@ -10,21 +10,23 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from trueerror.data.rows import ABSENT, Dataset, Rows
+from trueerror.data.rows import ABSENT, Dataset, Rows, design_for
 from trueerror.models.fitting.run import Fit, scored_training, trivial_fit
 from trueerror.models.inputs.problem import Problem
 from trueerror.models.splitting.plans import FoldPlan
 from trueerror.results.records import Difference, Estimate
 from trueerror.results.verdicts import CHANCE
 from trueerror.scoring.differences import differences, gaps
-from trueerror.scoring.metric import Measure, Sample
+from trueerror.scoring.metric import Measure
 from trueerror.scoring.score import Score, score, unavailable
 from trueerror.scoring.scorecard import Scorecard
+from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
 from trueerror.stats.intervals.folds import METHOD, corrected_mean, pooled_widening, training_mean
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.layout import Layout
+from trueerror.tasks.question import Question
 
 Side = Literal["training", "validation"]
 Pairs = Sequence[tuple[str, str]]
@@ -54,9 +56,9 @@ class ScoredFolds:
             groups=problem.design.take(self._pooled_rows).groups,
             truth_name=problem.design.target.name,
         )
-        card = Scorecard.of(dataset, problem.wanted, problem.options, costs=problem.costs)
-        card.class_measures = ()
-        return card
+        return replace(
+            Question(problem.wanted, problem.options, problem.costs).scorecard(dataset), class_measures=()
+        )
 
     @property
     def measures(self) -> Sequence[Measure]:
@@ -227,10 +229,7 @@ class ScoredFolds:
         return self._samples[key]
 
     def _layout(self, rows: Array) -> Layout:
-        groups = self.problem.design.take(rows).groups
-        return Layout.of(
-            Bins(len(rows)), None if groups is None else Bins(len(rows), groups.codes, groups.count)
-        )
+        return Layout.of(Bins(len(rows)), design_for(self.problem.design.groups).take(rows))
 
     @cached_property
     def _pooled_rows(self) -> Array:

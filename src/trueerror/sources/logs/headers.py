@@ -11,7 +11,8 @@ import numpy as np
 from trueerror.data.request import Output, Request
 from trueerror.errors import InputError
 from trueerror.results.finding import Finding
-from trueerror.scoring.metric import Sample, Setting
+from trueerror.scoring.metric import Setting
+from trueerror.scoring.tally import Sample
 from trueerror.sources.logs.claims import Claim, Logs
 from trueerror.stats.bins import Bins
 from trueerror.stats.layout import Layout
@@ -34,7 +35,7 @@ def _recomputed(claim: Claim) -> float:
     request = Request(
         {claim.model: Output([mark.value for mark in marks])},
         y_true=[mark.truth for mark in marks],
-        implied=catalog.family(wanted),
+        implied=catalog.implied(wanted),
         missing="drop",
     )
     dataset = prepare(request)

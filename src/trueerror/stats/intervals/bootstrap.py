@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import compact
 from trueerror.stats.intervals.proportions import Bounds
 from trueerror.stats.layout import Layout
 
@@ -28,20 +27,10 @@ def replicates(score: Callable[[Array], float], layout: Layout, tail: float, see
     """
     everything, count = np.arange(layout.slices.size), resample_count(tail)
     columns = [
-        [score(drawn) for drawn in _draws(everything[rows], layout, count, np.random.default_rng(seed))]
+        list(map(score, layout.design.resamples(everything[rows], count, np.random.default_rng(seed))))
         for rows in layout.slices.members()
     ]
     return np.array(columns).T
-
-
-def _draws(rows: Array, layout: Layout, count: int, rng: np.random.Generator) -> Iterator[Array]:
-    """Resamples of whole units, as row numbers."""
-    unit_of_row = np.arange(rows.size)
-    if layout.groups is not None and layout.groups.codes is not None:
-        unit_of_row = compact(layout.groups.codes[rows], layout.groups.count)[1]
-    units = int(unit_of_row.max()) + 1
-    for _ in range(count):
-        yield np.repeat(rows, np.bincount(rng.integers(units, size=units), minlength=units)[unit_of_row])
 
 
 def percentiles(values: Array, tail: float | Array) -> Bounds:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit, stdtrit
+from scipy.special import expit, logit
 
 from trueerror.stats.intervals.rules import Limits
 from trueerror.stats.totals import Formula, RowTotals
@@ -22,11 +22,11 @@ class CorpusScore:
     top: float = 100.0
 
     def __call__(self, totals: RowTotals, formula: Formula, tail: float) -> Limits:
-        jackknife, layout = totals.by_unit(formula), totals.layout
-        share, spread = np.clip(jackknife.value / self.top, 0.0, 1.0), jackknife.spread
+        spread, layout = totals.spread(formula), totals.layout
+        share = np.clip(totals.value(formula) / self.top, 0.0, 1.0)
         units = layout.effective_groups()
         variance = spread.variance / (self.top * share * (1 - share)) ** 2 + (_PSEUDO_UNIT / units) ** 2
-        half = stdtrit(spread.df, tail) * np.sqrt(variance)
+        half = spread.critical(tail) * np.sqrt(variance)
         low, high = expit(logit(share) - half), expit(logit(share) + half)
         # Units that all agree measure nothing. What is left is the share of units that a sample of this
         # size can miss altogether, and those could score anything.

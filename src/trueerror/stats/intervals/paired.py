@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import ndtr, ndtri
 
 from trueerror.stats.arrays import Array
-from trueerror.stats.jackknife import Jackknife, Spread, paired_spread
+from trueerror.stats.jackknife import Spread
+from trueerror.stats.totals import Totals
 
 # Below this many degrees of freedom, the interval is widened with the two scores' own.
 FEW_DF = 10
@@ -41,18 +42,19 @@ class Gap(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """Every score's leave-one-out values, and the positions of the scores to subtract."""
+    """Every score's totals, and the positions of the scores to subtract."""
 
-    jackknives: Sequence[Jackknife]
+    totals: Sequence[Totals]
+    formula: Any
     first: Array
     second: Array
 
     def spread(self) -> Spread:
-        return paired_spread(self.jackknives, self.first, self.second)
+        return self.totals[0].layout.design.paired_spread(self.totals, self.formula, self.first, self.second)
 
     def correlation(self, spread: Spread) -> Array:
         """Of each pair's two scores, from their own variances and the ``spread`` of their gap."""
-        variances = np.stack([jackknife.spread.variance for jackknife in self.jackknives])
+        variances = np.stack([own.spread(self.formula).variance for own in self.totals])
         a, b = variances[self.first], variances[self.second]
         correlation = (a + b - spread.variance) / (2 * np.sqrt(a) * np.sqrt(b))
         return np.where((a > 0) & (b > 0) & ~spread.blind, np.clip(correlation, -1.0, 1.0), 0.0)
@@ -82,9 +84,8 @@ def median_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
     return combined(a, b, np.minimum(pairs.correlation(pairs.spread()), _MOST_MEDIAN_CORRELATION), tail)
 
 
-def normal_gap(a: Side, b: Side, pairs: Pairs, tail: float, method: str) -> Gap:
+def normal_gap(gap: Array, spread: Spread, tail: float, method: str) -> Gap:
     """The textbook z interval and test."""
-    gap, spread = a.value - b.value, pairs.spread()
     half = np.where(spread.blind, np.inf, ndtri(tail) * np.sqrt(spread.variance))
     return from_limits(gap, gap - half, gap + half, tail, method)
 
@@ -94,7 +95,7 @@ def jackknife_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
     gap, spread = a.value - b.value, pairs.spread()
     gap = np.where(np.abs(gap) <= _ROUNDING * np.abs(a.value), 0.0, gap)
     error = np.sqrt(spread.variance)
-    half, p_value = stdtrit(spread.df, tail) * error, 2 * stdtr(spread.df, -np.abs(gap) / error)
+    half, p_value = spread.critical(tail) * error, spread.p_value(gap)
     plain = Gap(gap, gap - half, gap + half, p_value, error, "paired_jackknife", spread.df)
     few = (spread.df < FEW_DF) | (spread.variance == 0) | spread.blind
     if not few.any():

@@ -27,6 +27,8 @@ class Limits(NamedTuple):
     support: Array
     # Degrees of freedom of a loss, which tell when a few units dominate it.
     df: Array | None = None
+    # A bootstrap's scores, shaped (resamples, slices).
+    replicates: Array | None = None
 
 
 class IntervalRule(Protocol):
@@ -47,17 +49,18 @@ def design_effect(
     observation. ``counted`` marks the rows that the score is about.
     """
     layout = totals.layout
-    if layout.groups is None:
+    if layout.design.is_independent:
         return np.ones(layout.slices.count), np.full(layout.slices.count, ndtri(tail))
-    by_row, by_group = totals.by_row(formula).spread, totals.by_unit(formula).spread
-    effect = by_group.variance / by_row.variance
-    unknown = (by_row.variance == 0) | by_group.blind
+    by_row, by_design = totals.by_row(formula).spread, totals.spread(formula)
+    effect = by_design.variance / by_row.variance
+    unknown = (by_row.variance == 0) | by_design.blind
     if unknown.any():
         rows = counted()
         effect = np.where(unknown, layout.effective_rows(rows) / layout.effective_groups(rows), effect)
-    # Groups of one row each are no different from no groups.
-    single = layout.units == layout.rows
-    return np.where(single, 1.0, np.fmax(effect, 1.0)), stdtrit(np.where(single, np.inf, by_group.df), tail)
+    single = layout.design.changes_nothing(layout.rows)
+    return np.where(single, 1.0, np.fmax(effect, 1.0)), np.where(
+        single, ndtri(tail), by_design.critical(tail)
+    )
 
 
 def effective_size(totals: RowTotals, share: Formula, trials: Formula, tail: float) -> tuple[Array, Array]:
@@ -85,6 +88,8 @@ class Proportion:
     trials: Formula
     # A rising map from the share to the score, such as Jaccard's index to F1.
     then: Callable[[Array], Array] = _same
+    # Whether the trials depend on the truth alone, so that two models meet on the same ones.
+    paired: bool = False
 
     def share(self, sums: Statistics) -> Array:
         return self.successes(sums) / self.trials(sums)
@@ -143,9 +148,8 @@ class Loss:
     then: Callable[[Array], Array] = _same
 
     def __call__(self, totals: RowTotals, formula: Formula, tail: float) -> Limits:
-        jackknife = totals.by_unit(self.of or formula)
-        value, spread = jackknife.value, jackknife.spread
-        q, relative = stdtrit(spread.df, tail), np.sqrt(spread.variance) / value
+        value, spread = totals.value(self.of or formula), totals.spread(self.of or formula)
+        q, relative = spread.critical(tail), np.sqrt(spread.variance) / value
         # The first term of the Cornish-Fisher expansion for a t statistic.
         stretch = np.maximum(spread.skew, 0.0) * (2 * ndtri(tail) ** 2 + 1) / 6
         # With no error seen, or only a few units that are all alike, there is no scale for an error.

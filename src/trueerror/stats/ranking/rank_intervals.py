@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit, ndtri, stdtrit
+from scipy.special import expit, logit, ndtri
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.proportions import Bounds, agresti_coull
@@ -43,10 +43,9 @@ class RankInterval:
     floor: Callable[[Array, Array, Array, float], Bounds]
 
     def __call__(self, totals: RankTotals, formula: RankFormula, tail: float) -> Limits:
-        jackknife = totals.by_unit(formula)
-        value, spread = jackknife.value, jackknife.spread
+        value, spread = totals.value(formula), totals.spread(formula)
         varies = (spread.variance > 0) & (value > 0) & (value < 1)
-        half = stdtrit(spread.df, tail) * np.sqrt(spread.variance) / (value * (1 - value))
+        half = spread.critical(tail) * np.sqrt(spread.variance) / (value * (1 - value))
         low, high = (np.where(varies, expit(logit(value) + side), value) for side in (-half, half))
         support = totals.layout.units.copy()
         few = np.isfinite(value) & (
@@ -54,7 +53,7 @@ class RankInterval:
         )
         if few.any():
             sizes = np.array(totals.class_sizes(by_group=False))
-            if totals.layout.groups is not None:
+            if not totals.layout.design.is_independent:
                 effect = np.fmax(spread.variance / totals.by_row(formula).spread.variance, 1.0)
                 sizes = np.where(varies & ~spread.blind, sizes / effect, totals.class_sizes(by_group=True))
             positives, negatives = np.fmax(sizes[:, few], 1.0)

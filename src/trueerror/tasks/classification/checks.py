@@ -12,6 +12,7 @@ from trueerror.scoring.evidence import Check, Evidence
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import compact
 from trueerror.stats.intervals.rules import FEW_UNITS
+from trueerror.tasks.classification.baselines import class_shares
 from trueerror.tasks.classification.cost import COST, cheapest_threshold
 from trueerror.tasks.classification.ranking import ROC_AUC
 from trueerror.tasks.classification.tables import BALANCED_ACCURACY
@@ -53,7 +54,7 @@ def _few_in_a_class(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _imbalance(evidence: Evidence) -> Iterator[Finding]:
-    schema, shares = evidence.dataset.schema, evidence.baselines.class_shares
+    schema, shares = evidence.dataset.schema, evidence.samples.truths.once(class_shares)
     largest = float(shares.max())
     # Costs already say what each kind of mistake is worth.
     if not 0.8 <= largest < 1 or evidence.measures[0].metric is COST:
@@ -71,7 +72,7 @@ def _imbalance(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _no_better_than_guessing(evidence: Evidence) -> Iterator[Finding]:
-    main, present = evidence.measures[0], np.count_nonzero(evidence.baselines.class_shares)
+    main, present = evidence.measures[0], np.count_nonzero(evidence.samples.truths.once(class_shares))
     winners = [gap.model for gap in evidence.versus_baseline if gap.verdict == "better"]
     if main.metric.rewards_guessing and present > 1:
         guessing = [

@@ -9,7 +9,9 @@ import numpy as np
 
 from trueerror.data.rows import Schema
 from trueerror.errors import InputError
-from trueerror.scoring.metric import Metric, Rule, Sample, Setting
+from trueerror.scoring.estimators import Sums
+from trueerror.scoring.metric import Metric, Rule, Setting
+from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import smoothed_table
 from trueerror.stats.tables import ClassCounts, TableFormula, TableTotals
@@ -21,10 +23,6 @@ _OUTCOMES = {"fn": (True, False), "fp": (False, True), "tp": (True, True), "tn":
 
 def cost_matrix(costs: Any, schema: Schema) -> Array:
     """Costs with true classes along the rows, from ``{"fn": 20, "fp": 1}`` or a matrix."""
-    if not schema.classes:
-        raise InputError(
-            f"{option('costs')} prices wrong classes, but the task is {schema.task}. Leave it out."
-        )
     if hasattr(costs, "index") and hasattr(costs, "columns"):
         costs = costs.to_dict("index")
     try:
@@ -109,7 +107,7 @@ def _expected_cost(setting: Setting) -> Rule:
         return dearest[n.code] * (n.actual - n.hit) + cheapest[n.code] * n.hit, n.actual
 
     formula = TableFormula(terms, lambda cost, rows: cost / rows)
-    return Rule(tally, formula, smoothed_table, (matrix.min(), matrix.max()))
+    return Rule(Sums(tally, formula, smoothed_table, all_units_count=True), (matrix.min(), matrix.max()))
 
 
 COST = Metric(

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from trueerror.data.rows import Rows
-from trueerror.scoring.metric import Metric, Rule, Sample, Setting, number, proportion, summed
+from trueerror.scoring.estimators import Sums
+from trueerror.scoring.metric import Metric, Rule, Setting, number, proportion
+from trueerror.scoring.tally import Sample, summed
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import smoothed_table
 from trueerror.stats.means import Mean
@@ -43,7 +45,7 @@ def _fbeta(_: Setting, beta: float = 1.0) -> Rule:
     def terms(n: ClassCounts) -> tuple[Array, Array]:
         return n.code * (1 + beta**2) * n.hit, n.code * (beta**2 * n.actual + n.called)
 
-    return Rule(_positive_against_rest, TableFormula(terms, lambda a, b: a / b), smoothed_table)
+    return Rule(Sums(_positive_against_rest, TableFormula(terms, lambda a, b: a / b), smoothed_table))
 
 
 ACCURACY = Metric(
@@ -51,7 +53,7 @@ ACCURACY = Metric(
     title="accuracy",
     meaning="The share of rows that the model gets right.",
     needs="labels",
-    rule=proportion(right_rows, lambda n: n.amount, lambda n: n.rows),
+    rule=proportion(right_rows, lambda n: n.amount, lambda n: n.rows, paired=True),
     aliases=("acc",),
 )
 ERROR_RATE = Metric(
@@ -59,7 +61,7 @@ ERROR_RATE = Metric(
     title="error rate",
     meaning="The share of rows that the model gets wrong.",
     needs="labels",
-    rule=proportion(right_rows, lambda n: n.rows - n.amount, lambda n: n.rows),
+    rule=proportion(right_rows, lambda n: n.rows - n.amount, lambda n: n.rows, paired=True),
     aliases=("error", "zero_one_loss", "misclassification_rate"),
     higher_is_better=False,
 )
@@ -78,7 +80,7 @@ RECALL = Metric(
     title="recall",
     meaning="Of the truly positive rows, the share that the model finds.",
     needs="labels",
-    rule=proportion(confusion_counts, lambda n: n.tp, lambda n: n.tp + n.fn),
+    rule=proportion(confusion_counts, lambda n: n.tp, lambda n: n.tp + n.fn, paired=True),
     aliases=("sensitivity", "tpr", "true_positive_rate"),
     undefined_when="there are no positive rows",
     of_one_class=True,
@@ -89,7 +91,7 @@ SPECIFICITY = Metric(
     title="specificity",
     meaning="Of the truly negative rows, the share that the model leaves alone.",
     needs="labels",
-    rule=proportion(confusion_counts, lambda n: n.tn, lambda n: n.tn + n.fp),
+    rule=proportion(confusion_counts, lambda n: n.tn, lambda n: n.tn + n.fp, paired=True),
     aliases=("tnr", "true_negative_rate"),
     undefined_when="there are no negative rows",
     of_one_class=True,
@@ -100,7 +102,7 @@ FPR = Metric(
     title="false positive rate",
     meaning="Of the truly negative rows, the share that the model flags (Type I errors).",
     needs="labels",
-    rule=proportion(confusion_counts, lambda n: n.fp, lambda n: n.tn + n.fp),
+    rule=proportion(confusion_counts, lambda n: n.fp, lambda n: n.tn + n.fp, paired=True),
     aliases=("false_positive_rate", "fall_out"),
     higher_is_better=False,
     undefined_when="there are no negative rows",
@@ -112,7 +114,7 @@ FNR = Metric(
     title="false negative rate",
     meaning="Of the truly positive rows, the share that the model misses (Type II errors).",
     needs="labels",
-    rule=proportion(confusion_counts, lambda n: n.fn, lambda n: n.tp + n.fn),
+    rule=proportion(confusion_counts, lambda n: n.fn, lambda n: n.tp + n.fn, paired=True),
     aliases=("false_negative_rate", "miss_rate"),
     higher_is_better=False,
     undefined_when="there are no positive rows",

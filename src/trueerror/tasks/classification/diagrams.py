@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from trueerror.results.records import Confusion, Curve
-from trueerror.scoring.binned import TAIL, at_normal_quantile, densities, reliability, thinned
-from trueerror.scoring.metric import Measure, Sample, Setting
+from trueerror.scoring.estimators import Ranks
+from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.samples import Samples
+from trueerror.scoring.tally import Sample
+from trueerror.scoring.task import Details
+from trueerror.scoring.thinning import thinned
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import design_effect
 from trueerror.stats.means import Mean, mean_of
@@ -19,6 +21,7 @@ from trueerror.stats.ranking.ranks import OneRanking, RankFormula
 from trueerror.stats.ranking.steps import Cuts
 from trueerror.stats.totals import RowTotals
 from trueerror.tasks.classification.ranking import AUC, ranking
+from trueerror.tasks.classification.reliability import TAIL, at_normal_quantile, reliability
 
 MOST_CONFUSION_CLASSES = 1000
 MOST_CURVE_CLASSES = 20
@@ -26,25 +29,27 @@ MOST_CURVE_CLASSES = 20
 CURVE_STEPS = 400
 
 
-def diagrams(samples: Samples, measures: Sequence[Measure], setting: Setting) -> dict[str, Any]:
-    """The fields of a result that charts are drawn from, where a metric that fits the chart was computed."""
-    schema, needs = setting.dataset.schema, {measure.metric.needs for measure in measures}
-    ranked = next((m.rule.formula for m in measures if isinstance(m.rule.formula, RankFormula)), None)
+def diagrams(samples: Samples, measures: Sequence[Measure], setting: Setting) -> Details:
+    """Those for which a metric that fits the chart was computed."""
+    ranked = next((m.rule.estimator.formula for m in measures if isinstance(m.rule.estimator, Ranks)), None)
     # A single metric of predicted classes has no use for a curve, unless it is the cost of a threshold.
-    cut = schema.positive is not None and (len(measures) > 1 or setting.costs is not None)
-    parts: dict[str, list[Any]] = {"confusions": [], "curves": [], "reliability": [], "densities": []}
-    for name, sample in samples.whole.items():
-        if schema.classes:
-            parts["confusions"] += confusion(name, samples.collapsed[name])
+    cut = setting.dataset.schema.positive is not None and (len(measures) > 1 or setting.costs is not None)
+    calibrated = any(measure.metric.needs == "probabilities" for measure in measures)
+
+    def curves_of(name: str, sample: Sample) -> Iterator[Curve]:
         if ranked is not None:
-            parts["curves"] += curves(name, samples, ranked)
+            yield from curves(name, samples, ranked)
         elif cut and len(sample.rows.score):
-            parts["curves"] += _curve(name, thinned(sample), AUC, CURVE_STEPS)
-        if "probabilities" in needs:
-            parts["reliability"] += reliability(name, thinned(sample))
-        if "numbers" in needs:
-            parts["densities"] += densities(name, thinned(sample))
-    return {part: tuple(lines) for part, lines in parts.items()}
+            yield from _curve(name, thinned(sample), AUC, CURVE_STEPS)
+
+    models = samples.whole.items()
+    return Details(
+        confusions=tuple(table for name, own in samples.collapsed.items() for table in confusion(name, own)),
+        curves=tuple(curve for name, own in models for curve in curves_of(name, own)),
+        reliability=tuple(
+            line for name, own in models if calibrated for line in reliability(name, thinned(own))
+        ),
+    )
 
 
 def confusion(model: str, sample: Sample) -> Iterator[Confusion]:
@@ -96,13 +101,14 @@ def _effective_sizes(
     Groups are taken to cost each class what they cost the area under the curve, which is already known.
     """
     layout = totals.layout
-    if layout.groups is None and layout.weights is None:
+    if layout.design.is_independent and layout.weights is None:
         return positives, negatives, positives + negatives
     effect, critical = design_effect(totals, formula, TAIL)
     classes, rows = np.concatenate(totals.class_sizes(by_group=False)) / effect, layout.effective_rows()
-    if layout.groups is not None:
-        rate = RowTotals(lambda block: Mean(totals.positive[block]), layout).by_unit(mean_of)
-        rows = np.fmin(rows, rate.value * (1 - rate.value) / rate.spread.variance)
+    if not layout.design.is_independent:
+        positive = RowTotals(lambda block: Mean(totals.positive[block]), layout)
+        rate = positive.value(mean_of)
+        rows = np.fmin(rows, rate * (1 - rate) / positive.spread(mean_of).variance)
     return at_normal_quantile(np.concatenate([classes, rows]), critical).tolist()
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from trueerror.data.rows import Rows
-from trueerror.scoring.losses import averaged
+from trueerror.scoring.estimators import Sums
 from trueerror.scoring.metric import Metric, Rule, Setting
+from trueerror.scoring.tally import averaged
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import Loss
 from trueerror.stats.means import mean_of
@@ -39,7 +40,8 @@ def _squared_distance(rows: Rows) -> Array:
 
 def _brier(setting: Setting) -> Rule:
     return Rule(
-        _squared_distance, mean_of, Loss(), (0.0, 1.0 if setting.dataset.schema.task == "binary" else 2.0)
+        Sums(_squared_distance, mean_of, Loss()),
+        (0.0, 1.0 if setting.dataset.schema.task == "binary" else 2.0),
     )
 
 
@@ -48,7 +50,7 @@ LOG_LOSS = Metric(
     title="log loss",
     meaning="How surprised the model is by the truth. Lower is better, and sure mistakes cost most.",
     needs="probabilities",
-    rule=Rule(_surprise, mean_of, Loss(), (0.0, np.inf)),
+    rule=Rule(Sums(_surprise, mean_of, Loss()), (0.0, np.inf)),
     aliases=("neg_log_loss", "logloss", "cross_entropy"),
     higher_is_better=False,
 )

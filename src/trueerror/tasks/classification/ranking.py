@@ -10,7 +10,9 @@ import numpy as np
 
 from trueerror.data.rows import Rows
 from trueerror.errors import InputError
-from trueerror.scoring.metric import Metric, Rule, Sample, Setting, one_of, proportion, summed, whole_number
+from trueerror.scoring.estimators import Ranks
+from trueerror.scoring.metric import Metric, Rule, Setting, one_of, proportion, whole_number
+from trueerror.scoring.tally import Sample, summed
 from trueerror.stats.arrays import Array
 from trueerror.stats.means import Mean
 from trueerror.stats.ranking.averaged_ranks import AveragedRanks
@@ -121,7 +123,7 @@ def _roc_auc(setting: Setting, multi_class: str = "ovr") -> Rule:
             f"One-against-one AUC takes up to {MOST_PAIRED_CLASSES} classes, and there are {classes:,}. "
             "Use 'roc_auc', which sets each class against the rest."
         )
-    return Rule(Contests(pairwise), AUC, RankInterval(newcombe_auc))
+    return Rule(Ranks(Contests(pairwise), AUC, RankInterval(newcombe_auc)))
 
 
 def _top_k_accuracy(setting: Setting, k: int = 2) -> Rule:
@@ -139,7 +141,7 @@ def _top_k_accuracy(setting: Setting, k: int = 2) -> Rule:
         # Tied classes share the places that are left, so that the order of the columns does not matter.
         return Mean(np.clip((k - ahead) / level, 0.0, 1.0))
 
-    return proportion(in_top, lambda n: n.amount, lambda n: n.rows)
+    return proportion(in_top, lambda n: n.amount, lambda n: n.rows, paired=True)
 
 
 ROC_AUC = Metric(
@@ -158,7 +160,7 @@ AVERAGE_PRECISION = Metric(
     title="average precision",
     meaning="Precision averaged over the thresholds at which each positive row is found.",
     needs="scores",
-    rule=Rule(ranking, _AVERAGE_PRECISION, RankInterval(share_of_positives)),
+    rule=Rule(Ranks(ranking, _AVERAGE_PRECISION, RankInterval(share_of_positives))),
     aliases=("ap", "pr_auc", "auprc"),
     undefined_when="there are no positive rows",
 )

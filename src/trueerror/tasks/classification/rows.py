@@ -17,6 +17,7 @@ from trueerror.io.codes import code_type
 from trueerror.io.column import Column
 from trueerror.io.labels import from_scalar
 from trueerror.results.finding import Finding
+from trueerror.scoring.task import Outputs
 from trueerror.stats.arrays import Array
 from trueerror.tasks.classification.classes import Classes, check_predictions, check_truth
 from trueerror.tasks.classification.positive import choose_positive, named_positive, pad_to_two
@@ -24,10 +25,7 @@ from trueerror.tasks.classification.score_columns import are_probabilities, clas
 from trueerror.wording import listed, option
 
 
-def class_rows(
-    request: Request, roles: Roles, truth: Column, findings: list[Finding]
-) -> tuple[dict[str, Rows], float | None]:
-    """Each model's rows, and the threshold at which predictions were cut from scores, if they were."""
+def class_rows(request: Request, roles: Roles, truth: Column, findings: list[Finding]) -> Outputs:
     preds = {name: model.pred for name, model in roles.models.items() if model.pred is not None}
     classes = _classes(request, truth, list(preds.values()), findings)
     columns = _score_columns(request, roles, classes, findings)
@@ -43,7 +41,7 @@ def class_rows(
         score, probabilities = scores.get(name, (ABSENT, False))
         pred = classes.encode(preds[name], code_of) if preds else _predict(score, schema, threshold)
         models[name] = Rows(schema, true_codes, pred, score, probabilities)
-    return models, threshold
+    return Outputs(models, threshold)
 
 
 def _check_scales(threshold: float, are_proper: dict[str, bool]) -> Iterator[Finding]:
@@ -103,14 +101,14 @@ def _schema(request: Request, classes: Classes, lone_scores: list[Column], findi
     labels = tuple(classes.held[name] for name in names)
     if len(names) == 2:
         positive = choose_positive(classes, request.pos_label, lone_scores, findings)
-        return Schema("binary", names, labels, names.index(positive))
+        return Schema("binary", names, labels, names.index(positive), coded=True)
     if request.task == "binary":
         raise InputError(
             f"The task is 'binary', but there are {len(names):,} classes: {listed(names, 10)}. "
             f"Correct the labels, or set {option('task')} to 'multiclass'."
         )
     named = None if request.pos_label is None else names.index(named_positive(classes, request.pos_label))
-    return Schema("multiclass", names, labels, named)
+    return Schema("multiclass", names, labels, named, coded=True)
 
 
 def _scores(columns: list[Column], schema: Schema, findings: list[Finding]) -> tuple[Array, bool]:

@@ -7,13 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from trueerror.scoring.metric import Metric, Rule, Sample
+from trueerror.scoring.estimators import Sums
+from trueerror.scoring.metric import Metric, Rule, proportion
+from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import smoothed_table
 from trueerror.stats.tables import ClassCounts, TableFormula, TableTotals
-from trueerror.tasks.classification.counts import ACCURACY
+from trueerror.tasks.classification.counts import ACCURACY, right_rows
 
 PerClass = Callable[[ClassCounts], Array]
+
+_POOLED = proportion(right_rows, lambda n: n.amount, lambda n: n.rows)
 
 
 def class_counts(sample: Sample) -> TableTotals:
@@ -37,7 +41,7 @@ def _average(score: PerClass, weight: PerClass) -> Rule:
     formula = TableFormula(
         lambda n: (score(n) * weight(n), weight(n)), lambda total, weights: total / weights
     )
-    return Rule(class_counts, formula, smoothed_table)
+    return Rule(Sums(class_counts, formula, smoothed_table))
 
 
 def _averages(name: str) -> tuple[Metric, Metric, Metric]:
@@ -56,7 +60,7 @@ def _averages(name: str) -> tuple[Metric, Metric, Metric]:
         name=f"weighted_{name}",
         title=f"weighted {title}",
         meaning=f"The {title} of each class, averaged by how common the class is.",
-        rule=ACCURACY.rule if name == "recall" else _average(score, lambda n: n.actual),
+        rule=_POOLED if name == "recall" else _average(score, lambda n: n.actual),
         aliases=(f"{name}_weighted",),
     )
     micro = replace(
@@ -64,6 +68,7 @@ def _averages(name: str) -> tuple[Metric, Metric, Metric]:
         name=f"micro_{name}",
         title=f"micro {title}",
         meaning=f"The {title} of all classes pooled, which equals accuracy.",
+        rule=_POOLED,
         aliases=(f"{name}_micro",),
     )
     return macro, weighted, micro
@@ -105,7 +110,7 @@ MCC = Metric(
     title="MCC",
     meaning="Matthews' correlation of predictions with the truth: 0 is chance and 1 is perfect.",
     needs="labels",
-    rule=Rule(class_counts, TableFormula(_correlation_terms, _mcc), smoothed_table, (-1.0, 1.0)),
+    rule=Rule(Sums(class_counts, TableFormula(_correlation_terms, _mcc), smoothed_table), (-1.0, 1.0)),
     aliases=("matthews_corrcoef", "matthews"),
     undefined_when="the truth or the predictions hold only one class",
     chance=0.0,
@@ -115,7 +120,7 @@ KAPPA = Metric(
     title="kappa",
     meaning="Cohen's agreement with the truth beyond chance: 0 is chance and 1 is perfect.",
     needs="labels",
-    rule=Rule(class_counts, TableFormula(_agreement_terms, _kappa), smoothed_table, (-1.0, 1.0)),
+    rule=Rule(Sums(class_counts, TableFormula(_agreement_terms, _kappa), smoothed_table), (-1.0, 1.0)),
     aliases=("cohen_kappa", "cohens_kappa"),
     undefined_when="the truth and the predictions hold only one class",
     chance=0.0,

@@ -11,7 +11,9 @@ import numpy as np
 from trueerror.data.rows import Rows
 from trueerror.errors import InputError
 from trueerror.results.finding import Finding
-from trueerror.scoring.metric import Metric, Rule, Setting, number, one_of, proportion, summed
+from trueerror.scoring.estimators import Sums
+from trueerror.scoring.metric import Metric, Rule, Setting, number, one_of, proportion
+from trueerror.scoring.tally import summed
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import BoundedMean, Loss
 from trueerror.stats.means import Mean, mean_of
@@ -38,10 +40,10 @@ def _mean(
             "Give the scale's two ends, as in 'mean:low=1,high=5'."
         )
     if (low, high) == (0, 1) and all(((g == 0) | (g == 1)).all() for g in grades):
-        rule = proportion(_grade, lambda n: n.amount, lambda n: n.rows)
+        rule = proportion(_grade, lambda n: n.amount, lambda n: n.rows, paired=True)
     else:
         findings = tuple(_about_scale(setting, low, high)) if guessed and (low, high) != (0, 1) else ()
-        rule = Rule(_grade, mean_of, BoundedMean(low, high), (low, high), findings=findings)
+        rule = Rule(Sums(_grade, mean_of, BoundedMean(low, high)), (low, high), findings=findings)
     # A log may say which way its grades point.
     lower = better == "lower" if better else "mean:better=lower" in setting.dataset.metrics
     return rule._replace(higher_is_better=not lower)
@@ -95,7 +97,7 @@ def _of_likelihoods(setting: Setting, metric: str, then: Callable[[Array], Array
                 f"This metric takes grades that are log-likelihoods, which are never above 0, but {name!r} has "
                 f"{rows.pred.max():g}. For marks, use 'mean'."
             )
-    return Rule(_grade, lambda sums: then(_surprise(sums)), Loss(_surprise, then), (least, np.inf))
+    return Rule(Sums(_grade, lambda sums: then(_surprise(sums)), Loss(_surprise, then)), (least, np.inf))
 
 
 MEAN = Metric(

@@ -8,12 +8,12 @@ import numpy as np
 
 from trueerror.data.rows import Rows
 from trueerror.errors import InputError
-from trueerror.scoring.losses import averaged
-from trueerror.scoring.metric import Metric, Rule, Sample, Setting, whole_number
+from trueerror.scoring.estimators import Median, Sums
+from trueerror.scoring.metric import Metric, Rule, Setting, whole_number
+from trueerror.scoring.tally import RowTally, Sample, averaged
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import Loss
 from trueerror.stats.means import mean_of
-from trueerror.stats.quantiles import MedianTotals
 from trueerror.stats.totals import Formula, RowTotals
 
 _POSITIVE = (0.0, np.inf)
@@ -45,10 +45,7 @@ def _relative_error(rows: Rows) -> Array:
     return np.abs(error, out=error)
 
 
-def _median_error(sample: Sample) -> MedianTotals:
-    return MedianTotals(np.abs(sample.rows.truth - sample.rows.pred), sample.layout)
-
-
+@RowTally
 def _fit(sample: Sample) -> RowTotals:
     truth, pred, slices = sample.rows.truth, sample.rows.pred, sample.layout.slices
     # Measuring the truth from one of its own values keeps the digits of a target near 1e9, and makes a
@@ -74,7 +71,7 @@ def _unexplained(n: FitSums) -> Array:
 
 def _explained(unexplained: Formula) -> Rule:
     return Rule(
-        _fit, lambda n: 1 - unexplained(n), Loss(unexplained, lambda share: 1 - share), (-np.inf, 1.0)
+        Sums(_fit, lambda n: 1 - unexplained(n), Loss(unexplained, lambda share: 1 - share)), (-np.inf, 1.0)
     )
 
 
@@ -94,7 +91,7 @@ MAE = Metric(
     title="MAE",
     meaning="The mean absolute error: how far off a prediction is on average.",
     needs="numbers",
-    rule=Rule(_absolute_error, mean_of, Loss(), _POSITIVE),
+    rule=Rule(Sums(_absolute_error, mean_of, Loss()), _POSITIVE),
     aliases=("mean_absolute_error", "neg_mean_absolute_error"),
     higher_is_better=False,
     unit="target",
@@ -104,7 +101,7 @@ MSE = Metric(
     title="MSE",
     meaning="The mean squared error, in which large errors count most.",
     needs="numbers",
-    rule=Rule(_squared_error, mean_of, Loss(), _POSITIVE),
+    rule=Rule(Sums(_squared_error, mean_of, Loss()), _POSITIVE),
     aliases=("mean_squared_error", "neg_mean_squared_error"),
     higher_is_better=False,
     unit="target squared",
@@ -115,7 +112,7 @@ RMSE = Metric(
     meaning="The root mean squared error: a typical error, with large ones counting more.",
     needs="numbers",
     # Leaving out the only wrong row can leave a sum a hair below zero.
-    rule=Rule(_squared_error, lambda n: np.sqrt(np.abs(mean_of(n))), Loss(mean_of, np.sqrt), _POSITIVE),
+    rule=Rule(Sums(_squared_error, lambda n: np.sqrt(np.abs(mean_of(n))), Loss(mean_of, np.sqrt)), _POSITIVE),
     aliases=("root_mean_squared_error", "neg_root_mean_squared_error"),
     higher_is_better=False,
     unit="target",
@@ -146,7 +143,7 @@ MAPE = Metric(
     title="MAPE",
     meaning="The mean absolute error as a fraction of the true value: 0.1 is 10% off.",
     needs="numbers",
-    rule=Rule(_relative_error, mean_of, Loss(), _POSITIVE),
+    rule=Rule(Sums(_relative_error, mean_of, Loss()), _POSITIVE),
     aliases=("mean_absolute_percentage_error", "neg_mean_absolute_percentage_error"),
     higher_is_better=False,
     undefined_when="a true value is 0",
@@ -156,7 +153,7 @@ MEDIAN_AE = Metric(
     title="median error",
     meaning="The median absolute error: half of the predictions are closer than this.",
     needs="numbers",
-    rule=Rule(_median_error, None, MedianTotals.limits, _POSITIVE),
+    rule=Rule(Median(lambda rows: np.abs(rows.truth - rows.pred)), _POSITIVE),
     aliases=("median_absolute_error", "neg_median_absolute_error", "medae"),
     higher_is_better=False,
     unit="target",

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trueerror.data.rows import Corpus
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
+from trueerror.tasks.text.corpus import Corpus
 from trueerror.tasks.text.rules import Scorer
 from trueerror.tasks.text.spelling import spelling_advice
 from trueerror.tasks.text.tokenisers import OF_WORDS

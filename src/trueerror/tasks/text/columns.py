@@ -7,12 +7,13 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from trueerror.data.request import Request
-from trueerror.data.rows import Corpus, Place, Rows, Schema
+from trueerror.data.roles import Roles
+from trueerror.data.rows import Rows, Schema
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_array, series_name
 from trueerror.io.column import Column
@@ -20,11 +21,9 @@ from trueerror.io.table import Table, frame_table
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
+from trueerror.tasks.text.corpus import Corpus, Segments
 from trueerror.tasks.text.input_checks import slips
 from trueerror.wording import joined, listed, option
-
-if TYPE_CHECKING:
-    from trueerror.data.roles import Roles
 
 _MOST_CHARACTERS = 5_000_000
 _MOST_REFERENCES = 100
@@ -232,7 +231,7 @@ def text_rows(roles: Roles, findings: list[Finding]) -> dict[str, Rows]:
     corpus = Corpus(references, counts, {name: column.values.tolist() for name, column in columns.items()})
     findings += slips(corpus)
     schema, places = Schema("text"), np.arange(len(values))
-    return {n: Rows(schema, values, c.values, place=Place(corpus, n, places)) for n, c in columns.items()}
+    return {n: Rows(schema, values, c.values, items=Segments(corpus, n, places)) for n, c in columns.items()}
 
 
 def _blank_predictions(columns: dict[str, Column]) -> Iterator[Finding]:

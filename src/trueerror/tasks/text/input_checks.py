@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from trueerror.data.rows import Corpus
 from trueerror.results.finding import Finding
+from trueerror.tasks.text.corpus import Corpus
 from trueerror.wording import listed
 
 _SAMPLED = 200

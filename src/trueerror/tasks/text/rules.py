@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Corpus, Rows
+from trueerror.data.rows import Rows
 from trueerror.results.finding import Finding
-from trueerror.scoring.metric import Rule, Setting, one_of, summed
+from trueerror.scoring.estimators import Sums
+from trueerror.scoring.metric import Rule, Setting, one_of
+from trueerror.scoring.tally import summed
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import IntervalRule
+from trueerror.tasks.text.corpus import Corpus, Segments
 from trueerror.tasks.text.tokenisers import OF_WORDS
 from trueerror.tasks.text.tokens import Reading
 from trueerror.version import __version__
@@ -48,9 +51,9 @@ def divided(top: Array, bottom: Array) -> Array:
 
 
 def corpus_of(setting: Setting) -> Corpus:
-    place = next(iter(setting.dataset.models.values())).place
-    assert place is not None
-    return place.corpus
+    segments = next(iter(setting.dataset.models.values())).items
+    assert isinstance(segments, Segments)
+    return segments.corpus
 
 
 @dataclass(frozen=True)
@@ -96,13 +99,13 @@ class Scorer:
 
         @summed
         def tally(rows: Rows) -> TextCounts:
-            assert rows.place is not None
-            return TextCounts(tables[rows.place.model].take(rows.place.items, axis=1))
+            assert isinstance(rows.items, Segments)
+            return TextCounts(tables[rows.items.model].take(rows.items.places, axis=1))
 
         counts = self.corpus.counts
         references = counts[0] if counts.min() == counts.max() else "var"
         signature = f"nrefs:{references}|{settings}{'|fold:urdu' * self.reading.fold}|trueerror:{__version__}"
-        return Rule(tally, self.formula, interval, (0.0, top), signature, tuple(findings))
+        return Rule(Sums(tally, self.formula, interval), (0.0, top), signature, tuple(findings))
 
 
 def case_field(reading: Reading) -> str:

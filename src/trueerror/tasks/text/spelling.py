@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import filterfalse
 
-from trueerror.data.rows import Corpus
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
+from trueerror.tasks.text.corpus import Corpus
 from trueerror.tasks.text.rules import Scorer
 from trueerror.tasks.text.unicode import URDU_LETTERS, censuses_of
 from trueerror.wording import joined

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Corpus
 from trueerror.stats.arrays import Array
+from trueerror.tasks.text.corpus import Corpus
 from trueerror.tasks.text.tokenisers import CHARACTERS, OF_WORDS, TOKENISERS, Tokeniser, porter_stems
 from trueerror.tasks.text.unicode import batches, code_points, urdu_folded
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.rows import Corpus
 from trueerror.stats.arrays import Array
+from trueerror.tasks.text.corpus import Corpus
 
 # Scripts that put no spaces between words.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

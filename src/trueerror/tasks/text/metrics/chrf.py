@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from trueerror.data.rows import Corpus
 from trueerror.scoring.metric import Metric, Rule, Setting, number, whole_number
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.corpus import CorpusScore
 from trueerror.tasks.text.advice import advice
+from trueerror.tasks.text.corpus import Corpus
 from trueerror.tasks.text.metrics.ngrams import ngram_totals, shared_ngrams
 from trueerror.tasks.text.rules import (
     FOLD,

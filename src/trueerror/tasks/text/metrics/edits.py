@@ -8,11 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from trueerror.data.rows import Corpus
 from trueerror.scoring.metric import Metric, Rule, Setting
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import Loss, Proportion
 from trueerror.tasks.text.advice import advice
+from trueerror.tasks.text.corpus import Corpus
 from trueerror.tasks.text.metrics.sequences import edit_distances
 from trueerror.tasks.text.rules import (
     ANY_TOKENISER,
@@ -63,7 +63,7 @@ def _match_tables(corpus: Corpus, reading: Reading) -> Tables:
 def _exact_match(setting: Setting, lowercase: str = "", fold: str = "") -> Rule:
     reading = Reading("none", lowercase == "true", fold == "urdu")
     scorer = Scorer(setting, "exact match", reading, partial(_match_tables, corpus_of(setting)))
-    share = Proportion(lambda sums: sums.table[0], lambda sums: sums.table[1])
+    share = Proportion(lambda sums: sums.table[0], lambda sums: sums.table[1], paired=True)
     return scorer.rule(share, 1.0, case_field(reading), spelling_advice(scorer, untouched=False))
 
 

@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from trueerror.data.rows import Corpus
 from trueerror.results.finding import Finding
 from trueerror.scoring.metric import Metric, Rule, Setting, one_of
 from trueerror.stats.intervals.rules import BoundedMean
 from trueerror.tasks.text.advice import advice
+from trueerror.tasks.text.corpus import Corpus
 from trueerror.tasks.text.metrics import wordnet
 from trueerror.tasks.text.metrics.alignment import Lexicon, matches_and_chunks
 from trueerror.tasks.text.rules import (

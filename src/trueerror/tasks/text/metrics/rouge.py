@@ -8,12 +8,12 @@ from itertools import islice
 
 import numpy as np
 
-from trueerror.data.rows import Corpus
 from trueerror.results.finding import Finding
 from trueerror.scoring.metric import Metric, Rule, Setting, one_of
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import BoundedMean
 from trueerror.tasks.text.advice import advice
+from trueerror.tasks.text.corpus import Corpus
 from trueerror.tasks.text.metrics.ngrams import shared_ngrams
 from trueerror.tasks.text.metrics.sequences import common_subsequences, summary_hits
 from trueerror.tasks.text.rules import (

@@ -1,0 +1,27 @@
+"""A sample of the rows, for chart data that would take a pass over them all."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from trueerror.scoring.tally import Sample
+
+MOST_ROWS = 50_000
+# With many classes a row has many scores, and the sample is smaller.
+MOST_SCORES = 1_000_000
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+def thinned(sample: Sample) -> Sample:
+    """One row from each of some equal stretches, at a place that varies so that no period in the data fits."""
+    rows = sample.rows
+    most = min(MOST_ROWS, max(MOST_SCORES // math.prod(rows.score.shape[1:]), 1000))
+    if len(rows) <= most:
+        return sample
+    steps = np.arange(most + 1)
+    starts, turns = steps * len(rows) // most, steps[:-1] * _GOLDEN
+    chosen = starts[:-1] + ((turns - np.floor(turns)) * np.diff(starts)).astype(np.intp)
+    return sample.take(chosen)

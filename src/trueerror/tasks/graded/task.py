@@ -1,0 +1,49 @@
+"""Items that a judge or a test has already marked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from trueerror.data.fingerprint import Hashes, amount_bits
+from trueerror.data.request import Request
+from trueerror.data.roles import Roles
+from trueerror.data.rows import Rows, Schema
+from trueerror.io.column import Column
+from trueerror.io.table import Table
+from trueerror.results.finding import Finding
+from trueerror.scoring.metric import Setting
+from trueerror.scoring.task import Outputs, Task
+from trueerror.stats.arrays import Array
+from trueerror.tasks.graded.marks import grade_numbers
+from trueerror.tasks.graded.metrics import BITS_PER_BYTE, MEAN, PERPLEXITY
+
+
+class Graded(Task):
+    name = "graded"
+    names = ("graded",)
+    metrics = (MEAN, PERPLEXITY, BITS_PER_BYTE)
+    truth_role = None
+    usual_metric = "'mean' (the share that is right, for such marks)"
+
+    def not_in_batches(self, request: Request) -> str | None:
+        may_repeat = request.ids is not None and request.groups is None
+        return "grades that share an id are one item, wherever they stand" if may_repeat else None
+
+    def rows(self, request: Request, roles: Roles, findings: list[Finding]) -> Outputs:
+        schema = Schema(self.name)
+        grades = {name: model.grades for name, model in roles.models.items() if model.grades is not None}
+        return Outputs({name: Rows(schema, pred=grade_numbers(own)) for name, own in grades.items()})
+
+    def recognises(self, request: Request, table: Table | None) -> bool:
+        return any(output.grades is not None for output in request.outputs.values())
+
+    def truth_hashes(self, truth: Column) -> Hashes:
+        return Hashes.of_numbers(truth)
+
+    def default_metrics(self, setting: Setting, method: str) -> Sequence[str]:
+        return ("mean",)
+
+    def output_hashes(self, rows: Rows) -> Iterator[Array]:
+        yield from amount_bits(np.zeros(len(rows)), rows.pred)
