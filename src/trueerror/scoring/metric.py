@@ -81,6 +81,7 @@ def one_of(*choices: str) -> Option:
 
 @dataclass(frozen=True, eq=False)
 class Metric:
+    # One that ends in @k or ^k, as its title then does, is asked for with its option k in that place.
     name: str
     title: str
     # One line for someone who is not a statistician.
@@ -108,6 +109,9 @@ class Metric:
         if rule.higher_is_better not in (None, self.higher_is_better):
             metric = replace(self, higher_is_better=not self.higher_is_better)
         name, title = self.name, self.title
+        if name.endswith(("@k", "^k")) and "k" in options:
+            k = options.pop("k")
+            name, title = f"{name[:-1]}{k}", f"{title[:-1]}{k}"
         if not options:
             return Measure(name, title, metric, rule)
         spelled = ",".join(f"{key}={value}".removesuffix(".0") for key, value in options.items())
@@ -126,8 +130,10 @@ class Measure(NamedTuple):
 
     def described(self) -> MetricInfo:
         """What a result keeps of it."""
-        metric, options = self.metric, self.name.removeprefix(self.metric.name)
-        aliases = (*(alias + options for alias in metric.aliases), *self.shorthands)
+        metric = self.metric
+        open_end = "k" if metric.name.endswith(("@k", "^k")) else ""
+        options = self.name.removeprefix(metric.name.removesuffix(open_end))
+        aliases = (*(alias.removesuffix(open_end) + options for alias in metric.aliases), *self.shorthands)
         return MetricInfo(
             self.name, self.title, metric.meaning, metric.higher_is_better, aliases, self.rule.signature
         )

@@ -65,6 +65,8 @@ def _named(text: Any) -> Named:
     name = re.sub(r"[\s-]+", "_", written.strip().lower())
     if name in shorthands:
         return _named(f"{shorthands[name]},{options}")
+    if depth := re.fullmatch(r"(.+[@^])(\d+)", name):
+        name, options = f"{depth[1]}k", f"k={depth[2]},{options}"
     found = metrics.get(name) or metrics.get(name.removesuffix("_score"))
     if found is None:
         # A far guess would offer another metric in its place, as wer for ter.
