@@ -50,7 +50,9 @@ class Engine(ABC):
             from rich.progress import Progress
 
             self._progress = self._cleanup.enter_context(
-                Progress(console=Console(stderr=True), transient=True)
+                Progress(
+                    console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
+                )
             )
             self._progress.add_task("Reading")
         return self

@@ -56,8 +56,10 @@ def as_sheet(result: Result) -> str:
 
 def as_axes(result: Result, kind: str | None, ax: Axes | None) -> Axes:
     from trueerror.report.charts import catalog
+    from trueerror.report.charts.settings import SETTINGS_LOCK
 
-    return catalog.plot(result, kind, ax)
+    with SETTINGS_LOCK:
+        return catalog.plot(result, kind, ax)
 
 
 def as_numbers(result: Result) -> dict[str, float]:

@@ -33,7 +33,10 @@ def _with_bar(pending: Iterator[Item], done: int, total: int, stage: str) -> Ite
     from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    # The streams belong to all threads, and two bars that swapped them would not put them back.
+    with Progress(
+        console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
         task = bar.add_task(escape(printable(stage)), total=total, completed=done)
         for item in pending:
             bar.advance(task)

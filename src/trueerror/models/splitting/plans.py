@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,6 +25,7 @@ from trueerror.models.splitting.folds import (
     too_few_rows,
 )
 from trueerror.models.splitting.splits import assign_parts, refuse_rare_classes
+from trueerror.quiet import ignored_warnings
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import Fold
@@ -123,9 +123,8 @@ def usual_folds(basis: SplitBasis) -> tuple[int, int]:
 def own_folds(basis: SplitBasis, k: int, repeats: int, seed: int) -> FoldPlan:
     if basis.classes and basis.time is None and basis.units > 1:
         refuse_rare_classes(basis, 2, "folds")
-    with warnings.catch_warnings():
-        # Folds that lack a class get a finding of their own.
-        warnings.filterwarnings("ignore", "The least populated class")
+    # Folds that lack a class get a finding of their own.
+    with ignored_warnings("The least populated class"):
         sides = make_folds(basis, k, repeats, seed)
     words = f"{k:,} folds"
     if basis.time is not None:
@@ -180,9 +179,8 @@ def _from_splitter(cv: Any, problem: Problem) -> FoldPlan:
     if isinstance(cv, type):
         raise InputError(f"{option('cv')} is a class. Pass an instance, such as {cv.__name__}().")
     try:
-        with warnings.catch_warnings():
-            # Whether the groups were kept whole is checked below.
-            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+        # Whether the groups were kept whole is checked below.
+        with ignored_warnings("The groups parameter is ignored"):
             groups = None if basis.groups is None else basis.groups.codes
             given = list(cv.split(problem.X, problem.y, groups) if hasattr(cv, "split") else cv)
         every = np.arange(basis.rows)

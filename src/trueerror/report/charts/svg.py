@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import io
 import re
-import warnings
 from xml.etree import ElementTree
 
 from matplotlib import style
 from matplotlib.figure import Figure
 
+from trueerror.quiet import ignored_warnings
 from trueerror.report.charts.draw import plot
+from trueerror.report.charts.settings import SETTINGS_LOCK
 from trueerror.report.charts.shapes import Plot
 from trueerror.report.charts.style import PALETTE
 
@@ -25,15 +26,15 @@ _SETTINGS = {
     "path.simplify_threshold": 0.25,
     **dict.fromkeys(("axes.labelcolor", "xtick.color", "ytick.color"), PALETTE["soft"]),
 }
+# The browser sets the text, so a glyph that matplotlib's fonts lack is no loss.
+_OF_FONTS = "Glyph .* missing|Matplotlib currently does not support"
 _VARIABLES = {value: f"var(--te-{name})" for name, value in PALETTE.items()}
 
 
 def as_svg(chart: Plot, inches: tuple[float, float], description: str) -> str:
     """The user's own matplotlib settings are set aside, so that a result gives the same page everywhere."""
     text = io.StringIO()
-    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
-        # The browser sets the text, so a glyph that matplotlib's fonts lack is no loss.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with SETTINGS_LOCK, ignored_warnings(_OF_FONTS), style.context(["default", _SETTINGS]):
         figure = Figure(inches, layout="constrained")
         plot(chart, figure.subplots())
         figure.savefig(text, format="svg", transparent=True, metadata={"Date": None})
