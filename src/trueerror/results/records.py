@@ -6,12 +6,20 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from trueerror.results.digits import with_interval
+from trueerror.results.digits import with_far_limits_unbounded, with_interval
 from trueerror.results.plain import plain
 
 Verdict = Literal["better", "worse", "undecided", "equivalent"]
 
 _MIRRORED: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+
+
+def _unbound_far_limits(line: Estimate | Difference) -> None:
+    """Here, so that text, JSON and charts agree, and no axis is stretched to a limit such as -3e177."""
+    low, high = with_far_limits_unbounded(line.value, line.low, line.high)
+    if low is not line.low or high is not line.high:
+        object.__setattr__(line, "low", low)
+        object.__setattr__(line, "high", high)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +46,9 @@ class Estimate:
     rows: int
     units: int
     undefined_because: str | None = None
+
+    def __post_init__(self) -> None:
+        _unbound_far_limits(self)
 
     def __float__(self) -> float:
         return self.value
@@ -79,6 +90,9 @@ class Difference:
     p_adjusted: float
     verdict: Verdict
     undefined_because: str | None = None
+
+    def __post_init__(self) -> None:
+        _unbound_far_limits(self)
 
     def __float__(self) -> float:
         return self.value

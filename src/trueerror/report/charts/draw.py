@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from trueerror.report.charts.axis import Span, tick_text
+from trueerror.report.charts.axis import Span, span_of, tick_text
 from trueerror.report.charts.fonts import literal
 from trueerror.report.charts.shapes import TOO_SMALL, Chart, Forest, Matrix, Plot, Row, Series
 from trueerror.report.charts.style import (
@@ -81,6 +82,7 @@ def _frame(ax: Axes, x_label: str, y_label: str) -> None:
 def plot(chart: Plot, ax: Axes) -> dict[str, Line2D]:
     """The marks and the axes. Returns a line for each label, for the legend."""
     lines: dict[str, Line2D] = {}
+    chart = _unbounded_past_the_edge(chart)
     if chart.density is not None:
         _density(chart.density, ax)
     for series in chart.series:
@@ -95,6 +97,19 @@ def plot(chart: Plot, ax: Axes) -> dict[str, Line2D]:
     _scales(chart, ax)
     ax.grid(color=PALETTE["line"], linewidth=0.6)
     return {name: line for name, line in lines.items() if name}
+
+
+def _unbounded_past_the_edge(chart: Plot) -> Plot:
+    """matplotlib leaves out a bar or a band that has no end, and the score would look exact."""
+    if not any(np.isinf(limits).any() for series in chart.series for limits in (series.low, series.high)):
+        return chart
+    heights = [y for series in chart.series for part in (series.y, series.low, series.high) for y in part]
+    start, end = chart.y_span or span_of(
+        [*heights, *(rule.value for rule in chart.rules if rule.axis == "y")]
+    )
+    past = 2 * start - end, 2 * end - start
+    cut = [s._replace(low=np.clip(s.low, *past), high=np.clip(s.high, *past)) for s in chart.series]
+    return replace(chart, series=cut, y_span=(start, end))
 
 
 def _scales(chart: Plot, ax: Axes) -> None:

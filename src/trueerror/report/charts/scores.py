@@ -79,7 +79,7 @@ def _own_row(result: Result, info: MetricInfo, line: Estimate) -> Row:
     baseline = _baseline(result, info)
     if baseline is not None and not line.undefined_because:
         row = row._replace(reference=baseline.value, remark=_named(baseline, line))
-    values = [x for x in (row.value, row.low, row.high, row.reference) if math.isfinite(x)]
+    values = [x for x in (row.value, row.low, row.high, row.reference) if not math.isnan(x)]
     # A score is shown against the best that it could be, so that a short axis does not flatter it.
     best = 100.0 if info.name.startswith(_OUT_OF_100) else 1.0
     top = [best] if info.higher_is_better and max(values, default=0.0) <= best else []

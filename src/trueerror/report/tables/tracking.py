@@ -9,7 +9,7 @@ from statistics import median_low
 from trueerror.report.labels import slice_name
 from trueerror.report.phrases import left_out
 from trueerror.report.tables.table import MOST_LINES, MOST_MODEL_LINES, ReportTable
-from trueerror.results.digits import counted, decimals, number, with_interval
+from trueerror.results.digits import counted, decimals, keeps_two_digits, number, with_interval
 from trueerror.results.tracking import Board, History, Look, Monitoring, Standing, short_name
 
 # A long timeline shows this many windows around the drop, and this many of the latest.
@@ -129,7 +129,8 @@ def _window(result: Monitoring, place: int, digits: int) -> list[str]:
         # A saved timeline has NaN for a limit without end.
         low, high = -math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high
         # Whether a gap's interval holds zero must not be lost to rounding.
-        if signed and 0 in (round(low, digits), round(high, digits)):
+        hides_zero = signed and 0 in (round(low, digits), round(high, digits))
+        if hides_zero or (not signed and not keeps_two_digits(value, digits)):
             return with_interval(value, low, high, signed)
         return "{} [{}, {}]".format(*(number(x, digits, signed) for x in (value, low, high)))
 
