@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import matplotlib
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 
 import trueerror as te
 from trueerror.quiet import caught_warnings, ignored_warnings
@@ -49,6 +50,38 @@ def test_each_thread_catches_its_own_warnings_and_the_others_are_shown():
         assert in_threads(work) == [None, ["1"], ["2"]]
         assert (warnings.filters, warnings.showwarning) == before
     assert [str(warning.message) for warning in shown] == ["0"]
+
+
+def test_a_users_function_may_overlap_with_itself():
+    together, met = threading.Barrier(3, timeout=10), threading.local()
+
+    def hits(y_true, y_pred):
+        if not hasattr(met, "others"):
+            met.others = together.wait()
+        warnings.warn("noisy", stacklevel=1)
+        return np.mean(y_true == y_pred)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        before = list(warnings.filters)
+        assert in_threads(lambda _: te.evaluate(TRUTH, TRUTH, metrics=hits)["hits"].value) == [1, 1, 1]
+        assert warnings.filters == before
+
+
+class Noisy(DummyClassifier):
+    def fit(self, X, y):
+        warnings.warn("noisy", stacklevel=1)
+        return super().fit(X, y)
+
+
+def test_a_fits_warning_is_reported_in_any_thread():
+    def codes(_):
+        return [finding.code for finding in te.cross_validate(Noisy(), SCORES[:, None], TRUTH, cv=2).findings]
+
+    alone, before = codes(0), list(warnings.filters)
+    assert "fit-warning" in alone
+    assert in_threads(codes) == [alone] * 3
+    assert warnings.filters == before
 
 
 def test_only_the_named_warnings_are_ignored():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ import numpy as np
 
 from trueerror.data.rows import Rows
 from trueerror.errors import InputError
+from trueerror.quiet import caught_warnings
 from trueerror.scoring.estimators import Bootstrap
 from trueerror.scoring.metric import Metric, Rule, Setting
 from trueerror.stats.arrays import Array
@@ -106,9 +106,8 @@ def _caller(function: Function, name: str, setting: Setting) -> tuple[Call, str]
         truth = labels[rows.truth] if schema.classes else rows.truth.copy()
         predicted = labels[rows.pred] if schema.classes and not scores else rows.pred
         output = np.array(rows.score[..., columns] if scores else predicted)
-        with warnings.catch_warnings():
-            # A thousand resamples would repeat each warning a thousand times.
-            warnings.simplefilter("ignore")
+        # A thousand resamples would repeat each warning a thousand times.
+        with caught_warnings():
             return float(
                 function(truth, output, **fixed, **({} if weights is None else {"sample_weight": weights}))
             )

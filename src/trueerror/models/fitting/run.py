@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 import time
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,6 +18,7 @@ from trueerror.models.fitting.predict import Asker
 from trueerror.models.fitting.progress import tracked
 from trueerror.models.inputs.problem import Problem, take_rows
 from trueerror.models.splitting.folds import Sides
+from trueerror.quiet import FILTERS_RESTORED, caught_warnings
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 
@@ -67,17 +65,6 @@ def scored_training(sides: Sides) -> Array:
     return np.sort(np.random.default_rng(0).choice(training, most, replace=False))
 
 
-@contextmanager
-def caught_warnings() -> Iterator[Sequence[warnings.WarningMessage]]:
-    """Thirty fits would repeat each warning thirty times. The filters are global, so other threads leave them be."""
-    if threading.current_thread() is not threading.main_thread():
-        yield []
-        return
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield caught
-
-
 def _reason(error: Exception) -> str:
     text = _first_line(error)
     if "could not convert string to float" in text:
@@ -96,7 +83,8 @@ def _fit_fold(
 ) -> Fit | str:
     """The fit, or why it failed."""
     try:
-        with caught_warnings() as caught:
+        # Thirty fits would repeat each warning thirty times.
+        with caught_warnings(UserWarning) as caught:
             model, training, seen = clone(model, safe=False), take_rows(X, sides[0]), y[sides[0]]
             start, cost = time.perf_counter(), time.process_time()
             model.fit(training, seen)
@@ -161,7 +149,8 @@ def fit_each(
     except ValueError:
         # Some of joblib's backends hand over their results only at the end.
         parallel = Parallel(problem.n_jobs)
-    return list(tracked(parallel(calls), len(tasks), stage))
+    with FILTERS_RESTORED:
+        return list(tracked(parallel(calls), len(tasks), stage))
 
 
 def refit(problem: Problem, model: Any, rows: Array | None, name: str) -> Any:
@@ -171,7 +160,7 @@ def refit(problem: Problem, model: Any, rows: Array | None, name: str) -> Any:
         rows = rows[np.argsort(problem.design.moments[rows], kind="stable")]
     model = fresh(model, problem.options.random_state)
     try:
-        with caught_warnings():
+        with caught_warnings(UserWarning):
             for _ in tracked([None], 1, f"Fitting {name} on all the training rows"):
                 model.fit(take_rows(problem.X, rows), problem.y[rows])
     except Exception as error:
