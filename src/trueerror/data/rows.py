@@ -62,14 +62,21 @@ class Rows:
     # Whether the scores are probabilities, to within rounding.
     probabilities: bool = False
     items: Items | None = None
+    # A fitted model's decision values, shaped like `score`. They still order rows whose probabilities round to 1.
+    decisions: Array = field(default_factory=lambda: ABSENT)
 
     def __len__(self) -> int:
         return max(len(self.truth), len(self.pred), len(self.score), len(self.items or ()))
 
     def __getitem__(self, index: slice | Array) -> Rows:
-        truth, pred, score = (a[index] if len(a) else a for a in (self.truth, self.pred, self.score))
+        columns = self.truth, self.pred, self.score, self.decisions
+        truth, pred, score, decisions = (a[index] if len(a) else a for a in columns)
         items = None if self.items is None else self.items[index]
-        return Rows(self.schema, truth, pred, score, self.probabilities, items)
+        return Rows(self.schema, truth, pred, score, self.probabilities, items, decisions)
+
+    @property
+    def ranked_by(self) -> Array:
+        return self.decisions if len(self.decisions) else self.score
 
     @property
     def holds_amounts(self) -> bool:
@@ -78,6 +85,7 @@ class Rows:
 
     def same_output(self, other: Rows) -> bool:
         same = np.array_equal(self.pred, other.pred) and np.array_equal(self.score, other.score)
+        same = same and np.array_equal(self.decisions, other.decisions)
         return same and (self.items is None or self.items.same_output(other.items))
 
     def glimpse(self) -> bytes:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.rows import Rows, Schema
+from trueerror.data.rows import ABSENT, Rows, Schema
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_array
 from trueerror.io.labels import canonical, likeness
@@ -52,17 +52,33 @@ class Asker:
         given = _finite(_matrix(getattr(model, method)(X), len(truth), method), method)
         known = self._codes(np.asarray(model.classes_) if hasattr(model, "classes_") else np.unique(seen))
         proper = method == "predict_proba" and given.min() >= -1e-4 and given.max() <= 1 + 1e-4
-        return replace(rows, score=self._scores(given, known, proper), probabilities=bool(proper))
+        rows = replace(rows, score=self._scores(given, known, proper), probabilities=bool(proper))
+        if method == "predict_proba" and self.needs & {"scores", "output"} and self._decides(model):
+            return replace(rows, decisions=self._decisions(model, X, len(truth), known))
+        return rows
+
+    def _decisions(self, model: Any, X: Any, rows: int, known: Array) -> Array:
+        """Where they are of no use, the probabilities still rank the rows."""
+        method = "decision_function"
+        try:
+            return self._scores(
+                _finite(_matrix(model.decision_function(X), rows, method), method), known, False
+            )
+        except (InputError, NotImplementedError):
+            return ABSENT
 
     def _scoring_method(self, model: Any) -> str | None:
         if hasattr(model, "predict_proba"):
             return "predict_proba"
+        return "decision_function" if self._decides(model) else None
+
+    def _decides(self, model: Any) -> bool:
         # An SVM can give a column for each pair of classes, and three classes have three pairs.
         by_pairs = len(self.schema.classes) > 2 and any(
             str(key).endswith("decision_function_shape") and value == "ovo"
             for key, value in parameters(model).items()
         )
-        return "decision_function" if hasattr(model, "decision_function") and not by_pairs else None
+        return hasattr(model, "decision_function") and not by_pairs
 
     def _codes(self, labels: Array) -> Array:
         distinct, places = np.unique(labels, return_inverse=True)

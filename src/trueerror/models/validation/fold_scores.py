@@ -207,12 +207,14 @@ class ScoredFolds:
 
     def _joined(self, parts: Sequence[Rows]) -> Rows:
         """Scores count only where every model has them, so that all meet on the same metrics."""
+        decided = self.has_scores and all(len(rows.decisions) for rows in parts)
         return Rows(
             self.problem.schema,
             np.concatenate([rows.truth for rows in parts]),
             np.concatenate([rows.pred for rows in parts]),
             np.concatenate([rows.score for rows in parts]) if self.has_scores else ABSENT,
             self.has_scores and all(rows.probabilities for rows in parts),
+            decisions=np.concatenate([rows.decisions for rows in parts]) if decided else ABSENT,
         )
 
     def _sample(self, name: str, measure: Measure, side: Side) -> Sample:

@@ -92,7 +92,7 @@ def _hard_labels(evidence: Evidence) -> Iterator[Finding]:
         return all(((part == 0) | (np.abs(part) == 1)).all() for part in (score[:16], score))
 
     models = [
-        name for name, rows in evidence.dataset.models.items() if len(rows.score) and is_hard(rows.score)
+        name for name, rows in evidence.dataset.models.items() if len(rows.score) and is_hard(rows.ranked_by)
     ]
     if models:
         message = (

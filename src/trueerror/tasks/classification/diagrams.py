@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trueerror.data.rows import ABSENT
 from trueerror.results.records import Confusion, Curve
 from trueerror.scoring.estimators import Ranks
 from trueerror.scoring.metric import Measure, Setting
@@ -74,6 +75,9 @@ def curves(model: str, samples: Samples, formula: RankFormula) -> Iterator[Curve
 
 
 def _curve(model: str, sample: Sample, formula: RankFormula, steps: int) -> Iterator[Curve]:
+    if len(sample.rows.decisions):
+        # A curve's thresholds are on the scale of the scores.
+        sample = Sample(replace(sample.rows, decisions=ABSENT), sample.layout)
     totals, schema = sample.totals(ranking), sample.rows.schema
     cuts = _fewer(totals.cuts(5 * steps), 2 * steps + 1)
     positives, negatives = cuts.positives[-1], cuts.negatives[-1]

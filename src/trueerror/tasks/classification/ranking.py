@@ -30,6 +30,8 @@ class Contests:
     """The tally of a ranking metric: which classes are set against which."""
 
     pairwise: bool = False
+    # Of many classes, scikit-learn's scorers rank by decision values for average precision, but not for ROC AUC.
+    by_decisions: bool = False
 
     def of(self, rows: Rows) -> list[tuple[int, int | None]]:
         """Each positive class, with the one class that it faces or None for all the rest."""
@@ -43,6 +45,8 @@ class Contests:
 
     def __call__(self, sample: Sample) -> RankTotals:
         rows, layout, contests = sample.rows, sample.layout, self.of(sample.rows)
+        if len(rows.decisions) and (self.by_decisions or rows.score.ndim == 1):
+            rows = replace(rows, score=rows.decisions)
         if self.is_single(rows):
             plain = not sample.aligned and layout.groups is None and layout.mass is None
             return (PlainRanks if plain else RowRanks)(*contest(rows, *contests[0])[1:], layout)
@@ -126,6 +130,13 @@ def _roc_auc(setting: Setting, multi_class: str = "ovr") -> Rule:
     return Rule(Ranks(Contests(pairwise), AUC, RankInterval(newcombe_auc)))
 
 
+def _average_precision(setting: Setting) -> Rule:
+    # Otherwise it shares its sorting with ROC AUC and the curves.
+    by_decisions = any(rows.decisions.ndim == 2 for rows in setting.dataset.models.values())
+    contests = Contests(by_decisions=by_decisions)
+    return Rule(Ranks(contests, _AVERAGE_PRECISION, RankInterval(share_of_positives)))
+
+
 def _top_k_accuracy(setting: Setting, k: int = 2) -> Rule:
     classes = len(setting.dataset.schema.classes)
     if k >= classes or classes == 2:
@@ -136,8 +147,8 @@ def _top_k_accuracy(setting: Setting, k: int = 2) -> Rule:
 
     @summed
     def in_top(rows: Rows) -> Mean:
-        own = np.take_along_axis(rows.score, rows.truth[:, None], 1)
-        ahead, level = (rows.score > own).sum(1), (rows.score == own).sum(1)
+        own = np.take_along_axis(rows.ranked_by, rows.truth[:, None], 1)
+        ahead, level = (rows.ranked_by > own).sum(1), (rows.ranked_by == own).sum(1)
         # Tied classes share the places that are left, so that the order of the columns does not matter.
         return Mean(np.clip((k - ahead) / level, 0.0, 1.0))
 
@@ -160,7 +171,7 @@ AVERAGE_PRECISION = Metric(
     title="average precision",
     meaning="Precision averaged over the thresholds at which each positive row is found.",
     needs="scores",
-    rule=Rule(Ranks(ranking, _AVERAGE_PRECISION, RankInterval(share_of_positives))),
+    rule=_average_precision,
     aliases=("ap", "pr_auc", "auprc"),
     undefined_when="there are no positive rows",
 )
