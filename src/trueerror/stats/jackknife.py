@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from trueerror.stats.added import Part, added_critical, added_p_value, fewest_df, total_variance
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import BLOCK_ROWS, Bins
 
@@ -35,13 +36,21 @@ class Spread(NamedTuple):
     blind: Array
     # How far the score is expected to lie above the truth, for its curvature.
     bias: Array
+    # Where the variance is a sum of several, its sources, each with its own degrees of freedom.
+    parts: tuple[Part, ...] = ()
 
     def critical(self, tail: float) -> Array:
         """How many standard errors an interval reaches to each side."""
-        return stdtrit(self.df, tail)
+        return added_critical(self.parts, tail) if self.parts else stdtrit(self.df, tail)
 
     def p_value(self, gap: Array) -> Array:
-        return 2 * stdtr(self.df, -np.abs(gap) / np.sqrt(self.variance))
+        t = np.abs(gap) / np.sqrt(self.variance)
+        return added_p_value(self.parts, t) if self.parts else 2 * stdtr(self.df, -t)
+
+    def plus(self, *others: Part) -> Spread:
+        """With other sources of variance added. ``df`` is then the fewest of any source that has variance."""
+        parts = (*(self.parts or [Part(self.variance, self.df)]), *others)
+        return self._replace(variance=total_variance(parts), df=fewest_df(parts), parts=parts)
 
 
 @dataclass(frozen=True)
