@@ -36,7 +36,7 @@ def test_the_winner_comes_first_and_the_direction_is_the_metrics():
 def test_a_small_gap_is_not_called_and_says_what_would_tell():
     result = race(old=OLD, close=CLOSE)
     assert result.summary.startswith("Cannot tell whether close beats old")
-    assert "About 6,400 rows" in result.summary
+    assert "Roughly 6,400 rows in all" in result.summary
     assert te.plan(result).rows == pytest.approx(6400, rel=0.02)
 
 

@@ -35,6 +35,8 @@ class Noise(NamedTuple):
     largest_gap: float = math.inf
     seen_gap: float | None = None
     rows_per_group: float | None = None
+    # The gap times the rows that it takes to rule out rare outright failures, where those held the pilot back.
+    gap_rows: float = 0.0
     about_score: tuple[Finding, ...] = ()
     about_gap: tuple[Finding, ...] = ()
 
@@ -153,11 +155,12 @@ def _from_pilot(pilot: Any) -> Noise:
     own = pilot[order[0]].estimate() if isinstance(pilot, Comparison) and order else pilot.estimates[0]
     root_rows, title = math.sqrt(pilot.data.rows), pilot.metrics[0].title
     of_score = (own.high - own.low) / 2 / critical(own.level) * root_rows
-    of_gap, seen, notes = math.sqrt(2) * of_score, None, _ONE_MODEL
+    of_gap, seen, notes, gap_rows = math.sqrt(2) * of_score, None, _ONE_MODEL, 0.0
     if isinstance(pilot, Comparison) and len(order) > 1:
         baseline = pilot.settings.get("baseline")
         gap = pilot.difference(order[0], baseline if baseline in order[1:] else order[1])
         of_gap, seen, notes = gap.standard_error * root_rows, abs(gap.value), ()
+        gap_rows = (gap.growth_needed or 0.0) * pilot.data.rows * seen
     if not 0 < of_score < math.inf:
         raise InputError(
             f"The pilot's {title} ({own}) has no finite interval to plan from. Use a larger pilot."
@@ -181,6 +184,7 @@ def _from_pilot(pilot: Any) -> Noise:
         of_score=score_error,
         of_gap=gap_error,
         seen_gap=seen,
+        gap_rows=gap_rows,
         rows_per_group=None if pilot.data.groups is None else pilot.data.rows / pilot.data.groups,
         about_score=(Finding("small-pilot", "warning", rough),) if own.units < FEW_UNITS else (),
         about_gap=notes,
@@ -212,6 +216,7 @@ def _size(noise: Noise, margin: float | None, gap: float | None, power: float, l
         aims.append(f"measure {noise.title} to within ±{margin:g}")
     if gap is not None:
         needs.append(growth_for_gap(noise.of_gap(gap), max(gap, 1e-100), level, power))
+        needs.append(noise.gap_rows / max(gap, 1e-100))
         aims.append(f"show, {percent(power)} of the time, a gap of {gap:.3g} in {noise.title}")
     if max(needs) > _MOST_ROWS:
         raise InputError(f"That would take over {_MOST_ROWS:,} rows. Ask for a larger margin or gap.")
@@ -228,9 +233,9 @@ def _reach(noise: Noise, rows: int, gap: float | None, power: float, level: floa
         return size >= smallest_gap(noise.of_gap(size) / root_rows, level, power)
 
     if gap is not None:
-        power = power_for_gap(noise.of_gap(gap) / root_rows, gap, level)
+        power = power_for_gap(noise.of_gap(gap) / root_rows, gap, level) * (rows * gap >= noise.gap_rows)
     elif math.isinf(noise.largest_gap):
-        gap = smallest_gap(noise.of_gap(0.0) / root_rows, level, power)
+        gap = max(smallest_gap(noise.of_gap(0.0) / root_rows, level, power), noise.gap_rows / rows)
     elif shown(noise.largest_gap):
         gap = crossing(shown, 0.0, noise.largest_gap)
     shows = (

@@ -90,6 +90,9 @@ class Difference:
     p_adjusted: float
     verdict: Verdict
     undefined_because: str | None = None
+    # Set where the lead is steady, and only too few items to rule out rare outright failures leave it undecided:
+    # how many times as many would settle it.
+    growth_needed: float | None = None
 
     def __post_init__(self) -> None:
         _unbound_far_limits(self)

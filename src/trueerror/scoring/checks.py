@@ -16,11 +16,22 @@ from trueerror.stats.intervals.paired import FEW_DF
 from trueerror.stats.intervals.rules import FEW_UNITS
 from trueerror.wording import aside, listed, option
 
+_FEW_GAP_DF = 20
+
 
 def usual_checks(*on_baseline: Check, robust_metric: str | None = None) -> tuple[Check, ...]:
     """Those of every task, with its own about the baseline, and its metric that large errors do not move."""
     dominated = partial(_dominated_losses, robust_metric)
-    return _named_method, _no_better, *on_baseline, _few_units, _small_slices, dominated, _no_width
+    return (
+        _named_method,
+        _no_better,
+        *on_baseline,
+        _few_units,
+        _small_slices,
+        dominated,
+        _dominated_gaps,
+        _no_width,
+    )
 
 
 def _few_units(evidence: Evidence) -> Iterator[Finding]:
@@ -97,6 +108,19 @@ def _dominated_losses(robust_metric: str | None, evidence: Evidence) -> Iterator
         yield Finding("few-rows-dominate", "warning", message + advice)
 
 
+def _dominated_gaps(evidence: Evidence) -> Iterator[Finding]:
+    """A gap in a loss has heavier tails than either loss, and a sample that lacks the worst rows understates it."""
+    main, gap = evidence.measures[0], evidence.gaps[0]
+    few = min(_FEW_GAP_DF, evidence.samples.layout.units[0] / 5)
+    if gap is not None and gap.df is not None and np.isinf(main.rule.bounds).any() and (gap.df < few).any():
+        message = (
+            f"a few {evidence.unit}s with large errors dominate the gap in {main.title} (it rests on about "
+            f"{np.nanmin(gap.df) + 1:.0f} of them). With tails this heavy its interval misses more often than it "
+            "should, as a rule by showing too small a gap. Look at the largest errors."
+        )
+        yield Finding("few-rows-dominate", "warning", message)
+
+
 def _named_method(evidence: Evidence) -> Iterator[Finding]:
     method, sample = evidence.options.method, evidence.samples.first
     if method == "auto":
@@ -105,7 +129,8 @@ def _named_method(evidence: Evidence) -> Iterator[Finding]:
     if len(others) == len(evidence.measures):
         raise InputError(
             f"The method {method!r} does not apply to {listed(others)}. Wilson, Clopper-Pearson and McNemar are for "
-            f"shares such as accuracy, and DeLong is for the ROC AUC of one class. Leave {option('method')} out."
+            f"shares such as accuracy, t is for means, and DeLong is for the ROC AUC of one class. "
+            f"Leave {option('method')} out."
         )
     if others:
         message = f"{method} does not apply to {listed(others, 12)}, so the default method is used there."

@@ -59,14 +59,16 @@ def differences(
     verdicts = np.where(clear, np.where((gap.value > 0) == higher_is_better, "better", "worse"), "undecided")
     if margin is not None:
         verdicts = np.where((gap.low > -margin) & (gap.high < margin), "equivalent", verdicts)
+    growth = np.full(gap.value.shape, np.nan) if gap.growth_needed is None else gap.growth_needed
     columns = (
-        x.T.tolist() for x in (gap.value, gap.low, gap.high, gap.error, gap.p_value, adjusted, verdicts)
+        x.T.tolist()
+        for x in (gap.value, gap.low, gap.high, gap.error, gap.p_value, adjusted, verdicts, growth)
     )
     for labels, *lines in zip(slices, *columns, strict=True):
         for (model, versus), value, low, high, *test in zip(pairs, *lines, strict=True):
             reason = None if value == value else "one of the two scores is undefined"
-            error, p_value, p_adjusted, verdict = test
+            error, p_value, p_adjusted, verdict, times = test
             yield Difference(
                 model, versus, labels, class_, metric, value, low, high, level, gap.method, error,
-                p_value, p_adjusted, verdict, reason,
+                p_value, p_adjusted, verdict, reason, times if times == times else None,
             )  # fmt: skip

@@ -17,7 +17,7 @@ from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
 from trueerror.stats.intervals import bootstrap, mcnemar, paired, proportions
 from trueerror.stats.intervals.paired import Gap, Pairs, Side
-from trueerror.stats.intervals.rules import IntervalRule, Limits, Proportion
+from trueerror.stats.intervals.rules import BoundedMean, IntervalRule, Limits, Proportion
 from trueerror.stats.layout import Layout
 from trueerror.stats.means import mean_of
 from trueerror.stats.quantiles import MedianTotals
@@ -54,6 +54,10 @@ class Estimator(ABC):
     @abstractmethod
     def difference(self, compared: Compared, options: Options) -> Gap: ...
 
+    def with_room(self, gap: Gap, compared: Compared, options: Options) -> Gap:
+        """Widened for rows of a kind too rare to have been seen, where the metric allows for those."""
+        return gap
+
     def methods(self, sample: Sample) -> frozenset[str]:
         """The textbook methods that apply, besides the bootstrap, which always does."""
         return frozenset()
@@ -81,6 +85,8 @@ class Sums(Estimator):
     rule: IntervalRule
     # Whether any unit could make two models differ, and not only those that their intervals rest on.
     all_units_count: bool = False
+    # Whether its interval can reach much further on one side than a gap to a like model does.
+    lopsided: ClassVar[bool] = False
 
     def value(self, sample: Sample) -> Array:
         return sample.totals(self.tally).value(self.formula)
@@ -89,7 +95,9 @@ class Sums(Estimator):
         return self.rule(sample.totals(self.tally), self.formula, options.tail)
 
     def difference(self, compared: Compared, options: Options) -> Gap:
-        gap = paired.jackknife_gap(compared.a, compared.b, self.pairs(compared), options.tail)
+        gap = paired.jackknife_gap(
+            compared.a, compared.b, self.pairs(compared), options.tail, gradual=self.lopsided
+        )
         if not np.isfinite(compared.span):
             return gap
         # Units that all agree leave room for a share of others that would not, each by the whole scale.
@@ -112,8 +120,9 @@ class Sums(Estimator):
 
     def methods(self, sample: Sample) -> frozenset[str]:
         if self.share is None:
-            return frozenset(["wald"])
-        return frozenset([*proportions.METHODS, *(mcnemar.METHODS if self.share.paired else ())])
+            is_mean = self.formula is mean_of or isinstance(self.rule, BoundedMean)
+            return frozenset(["wald", "t"] if is_mean else ["wald"])
+        return frozenset([*proportions.METHODS, *(("t", *mcnemar.METHODS) if self.share.paired else ())])
 
     def is_constant(self, sample: Sample, limits: Limits) -> bool:
         spread = sample.totals(self.tally).spread(self.formula)
@@ -132,6 +141,8 @@ class Sums(Estimator):
 
 class Ranks(Sums):
     """A score of the order of the rows. After a sort, what each row adds to it is a statistic like any other."""
+
+    lopsided = True
 
     def methods(self, sample: Sample) -> frozenset[str]:
         is_one_auc = self.formula.pairwise and isinstance(sample.totals(self.tally), OneRanking)

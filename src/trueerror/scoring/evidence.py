@@ -12,6 +12,7 @@ from trueerror.scoring.metric import Measure, Metric, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, score
+from trueerror.stats.intervals.paired import Gap
 from trueerror.wording import listed
 
 
@@ -21,6 +22,8 @@ class Evidence(NamedTuple):
     measures: Sequence[Measure]
     # For each measure, each model's score over all the rows.
     scores: Sequence[dict[str, Score]]
+    # For each measure, the gaps between the pairs of models, if there are any.
+    gaps: Sequence[Gap | None]
     versus_baseline: Sequence[Difference]
     slice_units: Sequence[float]
     options: Options

@@ -11,7 +11,7 @@ from trueerror.errors import InputError
 from trueerror.stats.intervals import mcnemar, proportions
 from trueerror.wording import option, suggestion
 
-SINGLE_METHODS = ("auto", *proportions.METHODS, "delong", "bootstrap")
+SINGLE_METHODS = ("auto", *proportions.METHODS, "delong", "t", "bootstrap")
 _SPELLINGS = {
     "mcnemar": "mcnemar_exact",
     "mcnemar_mid_p": "mcnemar_midp",

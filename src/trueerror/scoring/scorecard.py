@@ -20,6 +20,7 @@ from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, SliceLabels, score
 from trueerror.scoring.task import Task
+from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.layout import Layout
 
 
@@ -28,6 +29,7 @@ class Lines(NamedTuple):
 
     estimates: list[Estimate]
     differences: list[Difference]
+    gap: Gap | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Scorecard:
         whole = self.samples(dataset, aligned=bool(self.pairs) or paired_with_baseline)
         scores = [self._scored(measure, whole) for measure in self.measures]
         lines = [self._lines(own) for own in scores]
+        overall_gaps = [own.gap for own in lines]
 
         trivial = Baselines(self.task, whole, self.setting, self.options)
         baselines = [trivial.scores(measure) for measure in self.measures]
@@ -66,7 +69,9 @@ class Scorecard:
         slice_units, of_slices = self._of_slices()
         lines += of_slices
 
-        evidence = Evidence(self.setting, whole, self.measures, scores, versus, slice_units, self.options)
+        evidence = Evidence(
+            self.setting, whole, self.measures, scores, overall_gaps, versus, slice_units, self.options
+        )
         findings = (
             *dataset.findings,
             *(finding for measure in self.measures for finding in measure.rule.findings),
@@ -109,7 +114,7 @@ class Scorecard:
             gap, self.pairs, measure.name, measure.metric.higher_is_better, level,
             margin=margin, slices=slices, class_=class_,
         )  # fmt: skip
-        return Lines(estimates, list(found))
+        return Lines(estimates, list(found), gap)
 
     def _of_classes(self, whole: Samples) -> Iterator[Lines]:
         for code, name in enumerate(self.setting.dataset.schema.classes if self.class_measures else ()):

@@ -17,7 +17,7 @@ from trueerror.results.finding import Finding
 from trueerror.results.records import Difference, Rank
 from trueerror.results.verdicts import CHANCE, overall
 from trueerror.stats.power import growth_for_gap
-from trueerror.wording import aside, joined, listed, suggestion
+from trueerror.wording import aside, joined, listed, option, suggestion
 
 # Past this many times the present size, a number of rows would only say that the gap is next to nothing.
 _MOST_GROWTH = 1000
@@ -189,10 +189,18 @@ def _more_data(race: Comparison, gap: Difference) -> str:
     units, noun = (race.data.rows, "row") if race.data.groups is None else (race.data.groups, "group")
     if gap.value == 0:
         return f"The two score the same here, so there is no gap to size more {noun}s on."
+    if gap.growth_needed is not None:
+        return (
+            f"The lead is steady, but so few {noun}s cannot rule out rare outright failures; about "
+            f"{rounded_up(units * gap.growth_needed):,} in all would. If no such failure can happen, set "
+            f"{option('method')} to 't' for the textbook paired t test."
+        )
     growth = growth_for_gap(gap.standard_error, gap.value, 1 - alpha, 0.8)
     if not 1 < growth < math.inf:
         return f"More {noun}s are needed, and these are too few to say how many."
     if growth > _MOST_GROWTH:
         return f"A gap this small would take over {_MOST_GROWTH:,} times as many {noun}s to show."
     size = counted(rounded_up(units * growth), noun) + aside(race.data.groups_name)
-    return f"About {size} would show a gap of this size 8 times in 10."
+    return (
+        f"Roughly {size} in all would show a gap of this size 8 times in 10, if the true gap is this large."
+    )

@@ -110,6 +110,37 @@ class DeLong(Wald):
         return False
 
 
+class StudentT(Textbook):
+    """The t interval for a mean and the paired t test, over groups where there are any."""
+
+    def interval(self, sample: Sample, options: Options) -> Limits:
+        value, spread = self.value(sample), sample.totals(self.own.tally).spread(self.own.formula)
+        half = self._half(self._with_usual_df(spread, sample), options)
+        return Limits(value - half, value + half, self.name(sample), sample.layout.units)
+
+    def difference(self, compared: Compared, options: Options) -> Gap:
+        gap, sample = compared.a.value - compared.b.value, compared.samples[0]
+        spread = self._with_usual_df(self.own.pairs(compared).spread(), sample)
+        half, p_value = (
+            self._half(spread, options),
+            np.where(spread.blind | (gap == 0), 1.0, spread.p_value(gap)),
+        )
+        return Gap(
+            gap, gap - half, gap + half, p_value, np.sqrt(spread.variance), self.name(sample), spread.df
+        )
+
+    def _with_usual_df(self, spread: Spread, sample: Sample) -> Spread:
+        units, share = sample.layout.units, self.own.share
+        if share is not None:
+            # Recall is a mean over the positive rows alone.
+            units = np.minimum(units, np.round(share.trials(sample.totals(self.own.tally).total)))
+        return spread._replace(df=np.maximum(units - 1, 1.0) + np.zeros_like(spread.df))
+
+    @staticmethod
+    def _half(spread: Spread, options: Options) -> Array:
+        return np.where(spread.blind, np.inf, spread.critical(options.tail) * np.sqrt(spread.variance))
+
+
 class McNemar(Textbook):
     def difference(self, compared: Compared, options: Options) -> Gap:
         layout, share = compared.samples[0].layout, self.own.share
@@ -144,4 +175,5 @@ _TEXTBOOK: dict[str, type[Textbook]] = {
     **dict.fromkeys(mcnemar.METHODS, McNemar),
     "wald": Wald,
     "delong": DeLong,
+    "t": StudentT,
 }

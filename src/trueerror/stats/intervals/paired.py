@@ -14,6 +14,8 @@ from trueerror.stats.totals import Totals
 
 # Below this many degrees of freedom, the interval is widened with the two scores' own.
 FEW_DF = 10
+# Or, where that is gradual, all the way at the first of these and not at all from the second.
+_GRADUAL_DF = (2, 20)
 # Two medians move together less than the rows on either side of them suggest.
 _MOST_MEDIAN_CORRELATION = 0.9
 # A gap this small, relative to the score, is rounding.
@@ -39,6 +41,8 @@ class Gap(NamedTuple):
     error: Array
     method: str
     df: Array | None = None
+    # Where only the allowance for unseen failures leaves it undecided: how many times the rows would settle it.
+    growth_needed: Array | None = None
 
 
 class Pairs(NamedTuple):
@@ -90,18 +94,45 @@ def normal_gap(gap: Array, spread: Spread, tail: float, method: str) -> Gap:
     return from_limits(gap, gap - half, gap + half, tail, method)
 
 
-def jackknife_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
-    """A t interval and test on the difference of the leave-one-out values."""
+def jackknife_gap(a: Side, b: Side, pairs: Pairs, tail: float, *, gradual: bool = False) -> Gap:
+    """A t interval and test on the difference of the leave-one-out values.
+
+    ``gradual`` is for scores whose own intervals can be far wider on one side, as that of an AUC near 1 is.
+    """
     gap, spread = a.value - b.value, pairs.spread()
     gap = np.where(np.abs(gap) <= _ROUNDING * np.abs(a.value), 0.0, gap)
     error = np.sqrt(spread.variance)
     half, p_value = spread.critical(tail) * error, spread.p_value(gap)
     plain = Gap(gap, gap - half, gap + half, p_value, error, "paired_jackknife", spread.df)
-    few = (spread.df < FEW_DF) | (spread.variance == 0) | spread.blind
+    unmeasured = (spread.variance == 0) | spread.blind
+    few = (spread.df < (_GRADUAL_DF[1] if gradual else FEW_DF)) | unmeasured
     if not few.any():
         return plain
-    wide = combined(a, b, pairs.correlation(spread), tail)
+    correlation = pairs.correlation(spread)
+    wide = combined(a, b, correlation, tail)
+    if gradual:
+        share = np.interp(spread.df, _GRADUAL_DF, (1.0, 0.0))
+        below, above = half + share * (_joint_margins(a, b, correlation) - half)
+        wide = wide._replace(
+            low=np.where(unmeasured, wide.low, gap - below), high=np.where(unmeasured, wide.high, gap + above)
+        )
     return _widened(plain, wide, few, spread, np.minimum(a.support, b.support), alpha=2 * (1 - tail))
+
+
+def _joint_margins(a: Side, b: Side, correlation: Array) -> Array:
+    """How far down and up the gap moves as the two scores go round their joint confidence ellipse.
+
+    For symmetric intervals this is ``combined``. For others, that lets one score fall far while the other rises,
+    which scores that move together do not do.
+    """
+    lag, margins = np.arccos(correlation), np.zeros((2, *correlation.shape))
+    for angle in np.linspace(0, 2 * np.pi, 64, endpoint=False):
+        shifts = [
+            x * np.where(x < 0, own.value - own.low, own.high - own.value)
+            for own, x in ((a, np.cos(angle)), (b, np.cos(angle + lag)))
+        ]
+        margins = np.maximum(margins, [shifts[1] - shifts[0], shifts[0] - shifts[1]])
+    return margins
 
 
 def _widened(plain: Gap, wide: Gap, few: Array, spread: Spread, support: Array, alpha: float) -> Gap:

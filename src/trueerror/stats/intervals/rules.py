@@ -171,11 +171,19 @@ class BoundedMean:
         rows, span = totals.layout.effective_rows(), self.high - self.low
         q = np.maximum(q, stdtrit(np.maximum(rows - 1, 1.0), tail))
         mean = (totals.value(formula) - self.low) / span
-        added = effect * q * q / 4
-        size = rows + 2 * added
-        centre = (mean * rows + added) / size
-        squares = totals.by_row(formula).spread.variance / span**2 * rows * (rows - 1)
-        squares = squares + rows * (mean - centre) ** 2 + added * (centre**2 + (1 - centre) ** 2)
-        half = q * np.sqrt(effect * squares / (size * (size - 1)))
-        low, high = np.maximum(centre - half, 0.0), np.minimum(centre + half, 1.0)
+        low, high = padded_t(mean, totals.by_row(formula).spread.variance / span**2, rows, q, effect)
         return Limits(self.low + span * low, self.low + span * high, "bounded_t", rows / effect)
+
+
+def padded_t(
+    mean: Array, variance: Array, rows: Array, q: Array, effect: Array | float = 1.0
+) -> proportions.Bounds:
+    """Limits for a mean between 0 and 1, from its variance over independent rows, with pseudo-rows at both ends."""
+    added = effect * q * q / 4
+    size = rows + 2 * added
+    centre = (mean * rows + added) / size
+    squares = (
+        variance * rows * (rows - 1) + rows * (mean - centre) ** 2 + added * (centre**2 + (1 - centre) ** 2)
+    )
+    half = q * np.sqrt(effect * squares / (size * (size - 1)))
+    return np.maximum(centre - half, 0.0), np.minimum(centre + half, 1.0)
