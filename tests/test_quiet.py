@@ -4,6 +4,7 @@ import sys
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -82,6 +83,11 @@ def test_a_fits_warning_is_reported_in_any_thread():
     assert "fit-warning" in alone
     assert in_threads(codes) == [alone] * 3
     assert warnings.filters == before
+
+
+def test_no_other_module_swaps_the_filters():
+    modules = Path(te.__file__).parent.rglob("*.py")
+    assert [path.name for path in modules if b"catch_warnings" in path.read_bytes()] == ["quiet.py"]
 
 
 def test_only_the_named_warnings_are_ignored():

@@ -97,9 +97,10 @@ def _by_target(files: Iterable[File]) -> list[tuple[Path, Path, bytes | None]]:
             continue
         first, its_content = written.setdefault(str(target).casefold(), (path, content))
         if its_content != content:
+            named = "" if path == first else f", {first}"
             raise InputError(
-                f"{path} would replace {first}, which is another output of this call. No output file was changed; "
-                "choose another name."
+                f"{path} would replace another output of this call{named}. No output file was changed; choose "
+                "another name."
             )
         targets[target] = path, target, content
     return list(targets.values())
