@@ -125,7 +125,7 @@ CALLS = {
 @pytest.mark.parametrize("call", CALLS)
 def test_parts_give_what_memory_gives(call, design, path, monkeypatch):
     function, arguments = CALLS[call]
-    monkeypatch.setattr(parts, "read_each", None)
+    monkeypatch.setattr(parts, "read_tables", None)
     check_same(function(data=path, **arguments, **design), function(data=TABLE, **arguments, **design))
 
 

@@ -29,7 +29,7 @@ def test_how_a_location_prints(location, text):
 
 def test_rewording_a_location_leaves_batching_on(saved, small_parts, monkeypatch):
     monkeypatch.setattr(Location, "__str__", lambda _: "somewhere")
-    monkeypatch.setattr(parts, "read_each", None)
+    monkeypatch.setattr(parts, "read_tables", None)
     table = te.read(saved("Title\n\ny,p\n" + "1,1\n0,1\n0,0\n" * ROWS))
     assert len(table.parts) > 2
     assert te.evaluate("y", "p", data=table)["accuracy"].value == pytest.approx(2 / 3)

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import re
 import sys
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trueerror.errors import InputError
-from trueerror.io import limits
 from trueerror.io.column import Column
 from trueerror.stats.arrays import Array
 
@@ -133,6 +132,8 @@ def _from_pandas(series: Any) -> Any:
 
 def _from_list(items: list[Any]) -> Array:
     types = set(map(type, items))
+    if type(np.ma.masked) in types:
+        return _from_list([None if item is np.ma.masked else item for item in items])
     if all(issubclass(kind, _NUMBERS) for kind in types):
         return np.asarray(items)
     if all(hasattr(kind, "detach") for kind in types):
@@ -162,6 +163,8 @@ def _from_numpy(column: Column) -> Any:
 
 def _from_objects(column: Column, items: list[Any]) -> Any:
     types = set(map(type, items))
+    if type(np.ma.masked) in types:
+        return _from_objects(column, [None if item is np.ma.masked else item for item in items])
     if any(issubclass(kind, _NESTED) for kind in types):
         return _from_lists(column, items)
     if all(kind is type(None) or issubclass(kind, _NUMBERS) for kind in types):
@@ -182,6 +185,10 @@ def _from_lists(column: Column, items: list[Any]) -> pl.Series:
     import polars as pl
 
     cells = [list(item) if isinstance(item, list | tuple | np.ndarray) else [item] for item in items]
+    if any(isinstance(cell, dict) for row in cells for cell in row):
+        # As in a JSON file, an object in a list is kept as its text.
+        texts = [[json.dumps(cell, default=_as_text) for cell in row] for row in cells]
+        return pl.Series(texts, dtype=pl.List(pl.String))
     if any(isinstance(cell, str) for row in cells for cell in row):
         if any(isinstance(cell, _NESTED) for row in cells for cell in row):
             raise column.not_single()
@@ -225,24 +232,3 @@ def _from_polars(column: Column) -> Any:
 
 def _times_as_text(times: pl.Series) -> pl.Series:
     return times.dt.to_string("iso").str.replace(r"(?: 00:00:00)?\.0+$", "")
-
-
-def spread(column: Column) -> list[Column]:
-    """A column with a list in each row, as one column for each place in the lists."""
-    import polars as pl
-
-    lists = column.values.arr.to_list() if column.values.dtype == pl.Array else column.values
-    if lists.dtype != pl.List:
-        raise column.not_single()
-    sizes = lists.list.len()
-    width = int(sizes.max() or 0)
-    if sizes.min() != width or not 0 < width <= limits.CLASSES:
-        raise InputError(
-            f"{column.title} should hold one score for each class in every row, but has {sizes.min()} in "
-            f"{column.where(sizes.arg_min() or 0)} and {width:,} in {column.where(sizes.arg_max() or 0)}."
-        )
-    places = (as_column(lists.list.get(i), column.name) for i in range(width))
-    return [
-        replace(column, name=f"{column.name}[{i}]", values=c.values, named=False)
-        for i, c in enumerate(places)
-    ]

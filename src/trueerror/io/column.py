@@ -63,6 +63,11 @@ class Column:
     def holds_lists(self) -> bool:
         return self.is_text and self.values.dtype.is_nested()
 
+    @property
+    def is_numbered(self) -> bool:
+        """Whether the name is only the column's position, and so never that of a class."""
+        return self.style.header_row == 0
+
     def not_single(self) -> InputError:
         return InputError(
             f"{self.title} holds lists or objects, where one value for each row is needed. Multi-label data "

@@ -14,6 +14,7 @@ from trueerror.io.column import Column
 from trueerror.io.labels import PADDING, likeness
 from trueerror.io.location import Location
 from trueerror.io.table import Table, plain_name
+from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed
 
@@ -38,7 +39,18 @@ def stack(parts: Sequence[Table]) -> Table:
         return end_to_end([part.column(name, lists=True) for part in parts])
 
     source = f"{first.source} and {len(parts) - 1:,} more"
-    return Table(names, sum(map(len, parts)), fetch, source, [f for part in parts for f in part.findings])
+    findings = first_of_each([finding for part in parts for finding in part.findings])
+    return Table(names, sum(map(len, parts)), fetch, source, findings)
+
+
+def first_of_each(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Every part may say the same thing, but rows that were skipped are each worth a line."""
+    firsts: dict[object, Finding] = {}
+    for finding in findings:
+        firsts.setdefault(
+            finding if finding.code == "not-data" else (finding.code, finding.severity), finding
+        )
+    return tuple(firsts.values())
 
 
 def end_to_end(columns: Sequence[Column]) -> Column:

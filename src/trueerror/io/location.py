@@ -15,6 +15,8 @@ class File:
     # For such a stretch: the header's lines, and a count of those left out, made only when a message needs it.
     header_lines: int = 0
     lines_skipped: Callable[[], int] | None = None
+    # Whether other rows of the table come before the stretch.
+    continues: bool = False
 
     def __str__(self) -> str:
         return self.name

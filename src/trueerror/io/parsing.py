@@ -20,6 +20,8 @@ from trueerror.io.options import reading_option
 from trueerror.io.style import Cells
 from trueerror.stats.arrays import Array
 
+_PERCENT = "[%％]$"
+
 
 def plain_numbers(column: Cells) -> Array | None:
     """The quick way, for a column whose every cell is a number as programs write it."""
@@ -46,24 +48,43 @@ def written_numbers(column: Cells) -> Array:
     cells = column.text().str.strip_chars(PADDING)
     bare = undressed(cells)
     decimal = column.style.decimal or _decimal_mark(column, bare)
-    valid = bare.str.contains(WITH_POINT if decimal == "." else WITH_COMMA).fill_null(False)
-    if not valid.all():
-        row = (~valid).arg_true()[0]
+    numbers = _parsed(cells, bare, decimal)
+    if numbers.null_count():
+        row = numbers.is_null().arg_true()[0]
         with_mark = f" with the decimal mark {decimal!r}" if are_numbers(cells[row : row + 1])[0] else ""
         raise InputError(
             f"{column.title} should hold numbers, but {column.cite(row)} is not a number{with_mark}. "
             "Correct the cell, or name another column."
         )
     _check_currencies(column, cells)
+    _check_percentages(column, cells.str.contains(_PERCENT), numbers)
+    return numbers.to_numpy()
+
+
+def numbers_or_null(cells: pl.Series, decimal: str) -> pl.Series:
+    """The numbers that ``written_numbers`` gives under a known decimal mark, with null for any other cell."""
+    if decimal == "." or not cells.str.contains(".", literal=True).any():
+        digits = cells if decimal == "." else cells.str.replace(",", ".", literal=True)
+        numbers = digits.cast(pl.Float64, strict=False)
+    else:
+        numbers = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+    # Only what is not plain takes the slow way.
+    if len(rows := (numbers.is_null() & cells.is_not_null()).arg_true()):
+        rest = cells.gather(rows).str.strip_chars(PADDING)
+        numbers = numbers.scatter(rows, _parsed(rest, undressed(rest), decimal))
+    return numbers
+
+
+def _parsed(cells: pl.Series, bare: pl.Series, decimal: str) -> pl.Series:
+    valid = bare.str.contains(WITH_POINT if decimal == "." else WITH_COMMA).fill_null(False)
     digits = bare.str.replace_all(f"[^0-9eE+{decimal}-]", "").str.replace(",", ".", literal=True)
-    numbers = digits.cast(pl.Float64)
-    percent = cells.str.contains("[%％]$")
+    numbers = digits.cast(pl.Float64, strict=False).set(~valid, None)
+    percent = cells.str.contains(_PERCENT) & valid
     if percent.any():
-        _check_percentages(column, percent, numbers)
         # Moving the point in the text gives 0.07 for 7% exactly, which dividing may not.
         hundredths = (digits + "e-2").cast(pl.Float64, strict=False).fill_null(numbers / 100)
         numbers = hundredths.zip_with(percent, numbers)
-    return numbers.to_numpy()
+    return numbers
 
 
 def _decimal_mark(column: Cells, bare: pl.Series) -> str:
@@ -103,7 +124,7 @@ def _check_currencies(column: Cells, cells: pl.Series) -> None:
 
 def _check_percentages(column: Cells, percent: pl.Series, numbers: pl.Series) -> None:
     unsigned = ~percent & (numbers.abs() > 1)
-    if unsigned.any():
+    if percent.any() and unsigned.any():
         raise InputError(
             f"{column.title} mixes percentages, such as {column.cite(percent.arg_true()[0])}, with plain "
             f"numbers, such as {column.cite(unsigned.arg_true()[0])}. Write them all one way."

@@ -17,6 +17,8 @@ class Style:
     decimal: str | None = None
     dates: str | None = None
     separator: str | None = None
+    # The line with the names. It is 0 where the columns have only numbers, and None in a format without a header.
+    header_row: int | None = None
     # A file's first rows. None for text that the user holds in memory.
     sample: pl.DataFrame | None = None
 

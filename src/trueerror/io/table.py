@@ -14,10 +14,11 @@ import numpy as np
 
 from trueerror.errors import InputError
 from trueerror.io import limits
-from trueerror.io.arrays import as_column, is_a, spread
+from trueerror.io.arrays import as_column, is_a
 from trueerror.io.column import Column
 from trueerror.io.location import Where
 from trueerror.io.style import Style
+from trueerror.io.vectors import object_scores, spread, unwrapped
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed, suggestion
@@ -72,19 +73,19 @@ class Table:
     def column(self, name: str, *, lists: bool = False) -> Column:
         """The column of that name, in any letter case. ``name#2`` is the second of two with one name."""
         positions = self._positions(name)
-        if not positions:
+        column = self.column_at(positions[0]) if positions else self._field(name)
+        if column is None:
             raise InputError(
                 f"There is no column {name!r} in {self.source}.{suggestion(name, self.names)} "
                 f"Its columns are {listed(self.names, 20)}.{self._hint(name)}"
             )
-        column = self.column_at(positions[0])
         if not all(self.column_at(other).text().equals(column.text()) for other in positions[1:]):
             raise InputError(
                 f"{len(positions)} columns of {self.source} are named {name!r} (columns "
                 f"{', '.join(str(i + 1) for i in positions[:5])}), and they differ. "
                 f"Say which you mean as '{name}#1' or '{name}#2', or rename one."
             )
-        if column.holds_lists and not lists:
+        if not lists and (column := unwrapped(column)).holds_lists:
             raise column.not_single()
         return column if column.name == name else replace(column, name=name)
 
@@ -119,10 +120,29 @@ class Table:
     def with_findings(self, findings: Sequence[Finding]) -> Table:
         return Table(self.names, self._rows, self.column_at, self.source, findings, self._hint)
 
-    def spread(self, patterns: Sequence[str]) -> list[Column]:
-        """The columns that names and patterns stand for. A column of lists gives one for each place."""
-        found = [self.column(name, lists=True) for pattern in patterns for name in self.matching(pattern)]
-        return [part for column in found for part in (spread(column) if column.holds_lists else [column])]
+    def spread(self, patterns: Sequence[str], labels: Column | None = None) -> list[Column]:
+        """The scores that names and patterns stand for. A column of lists or objects gives one for each class."""
+        found = []
+        for name in (name for pattern in patterns for name in self.matching(pattern)):
+            fields = [] if name in self else [own for own in self.names if own.startswith(f"{name}.")]
+            if fields and labels is None:
+                columns = {own[len(name) + 1 :]: self.column(own, lists=True) for own in fields}
+                found += object_scores(name, columns)
+            else:
+                found += spread(self.column(name, lists=True), labels)
+        return found
+
+    def _field(self, name: str) -> Column | None:
+        """``meta.site``, where a frame has the column ``meta`` of structs."""
+        outer, _, field = name.rpartition(".")
+        if not outer:
+            return None
+        column = self.column(outer, lists=True) if outer in self else self._field(outer)
+        if column is None or not column.holds_lists or field not in _field_names(column):
+            return None
+        return replace(
+            column, name=name, values=as_column(column.values.struct[field], name, lists=True).values
+        )
 
     def _positions(self, name: str) -> list[int]:
         exact, plain = self._index
@@ -141,6 +161,10 @@ class Table:
             exact.setdefault(name, []).append(position)
             plain.setdefault(plain_name(name), []).append(position)
         return exact, plain
+
+
+def _field_names(column: Column) -> list[str]:
+    return [field.name for field in getattr(column.values.dtype, "fields", ())]
 
 
 def _loose(name: str) -> str:
@@ -178,7 +202,7 @@ def _check_cell_length(column: Column, where: Where) -> None:
 
 
 def frame_table(data: Any) -> Table | None:
-    """A pandas, polars or Arrow frame, a record array or a dict of columns, or None for anything else."""
+    """A pandas, polars or Arrow frame, a Dataset, a record array or a dict of columns, or None for anything else."""
     if isinstance(data, Table):
         return data
     if is_a(data, "polars", "LazyFrame"):
@@ -189,6 +213,10 @@ def frame_table(data: Any) -> Table | None:
         return _lazy(data.columns, data.height, data.to_series)
     if is_a(data, "pyarrow", "Table", "RecordBatch"):
         return _lazy(data.schema.names, data.num_rows, data.column)
+    if is_dataset(data):
+        # One column at a time, since others may hold images.
+        headers = list(data.column_names)
+        return _lazy(headers, len(data), lambda i: _dataset_column(data, headers[i]))
     if isinstance(data, np.ndarray) and (fields := data.dtype.names):
         return _lazy(fields, len(data), lambda i: data[fields[i]])
     if isinstance(data, Mapping):
@@ -196,6 +224,22 @@ def frame_table(data: Any) -> Table | None:
         rows = next((len(column) for column in columns if hasattr(column, "__len__")), 0)
         return _lazy(list(data), rows, columns.__getitem__)
     return None
+
+
+def is_dataset(data: Any) -> bool:
+    """Whether this is a Hugging Face ``Dataset``. Its relatives that are not one table are refused."""
+    if is_a(data, "datasets", "DatasetDict", "IterableDatasetDict"):
+        raise InputError(
+            f"The data have the splits {listed(data)}. Pass one of them, such as data[{[*data][-1]!r}]."
+        )
+    if is_a(data, "datasets", "IterableDataset"):
+        raise InputError("The data are a stream. Pass list(data), or load them without streaming=True.")
+    return isinstance(getattr(data, "column_names", None), list | tuple) and hasattr(data, "__getitem__")
+
+
+def _dataset_column(data: Any, name: str) -> Any:
+    # Asked for Python objects, a Dataset converts one row at a time.
+    return data.with_format("arrow", [name])[:][name] if is_a(data, "datasets", "Dataset") else data[name]
 
 
 def _lazy(

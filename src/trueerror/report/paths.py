@@ -1,6 +1,6 @@
 """What is sent to others names a file, but not the folders that it lay in.
 
-A saved result holds its findings only as finished sentences, so paths have to be found by their look.
+A saved result holds its findings only as text, so paths are found by their own look, whatever words surround them.
 """
 
 from __future__ import annotations
@@ -26,8 +26,8 @@ _FOLDERS = re.compile(
     {_START}{_ROOT}(?:{_FOLDER})+(?=[^/\\'"]*?\.(?:[A-Za-z]|\.\.))
     # With no root, up to the name of a data file.
     | {_START}(?:{_PLAIN_FOLDER})+(?={_DATA_FILE})
-    # From a root, after such words as "line 3 of".
-    | (?<=\d\ of\ ){_ROOT}(?:{_FOLDER})+
+    # From a root, outside quotes, where a label never stands.
+    | (?<=\s){_ROOT}(?:{_FOLDER})+
     """,
     re.VERBOSE,
 )

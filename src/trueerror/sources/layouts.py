@@ -12,10 +12,9 @@ from trueerror.data.usual_names import columns_assumed, no_column, usual_column,
 from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.column import Column
-from trueerror.io.formats.detect import read_each
+from trueerror.io.formats.detect import read_tables
 from trueerror.io.formats.files import expand
 from trueerror.io.formats.parts import LargeTable, large_table
-from trueerror.io.join import stack
 from trueerror.io.options import ReadOptions
 from trueerror.io.table import Table, plain_name
 from trueerror.results.finding import Finding
@@ -62,16 +61,16 @@ def gather(
     models_are_columns = len(files) == 1 and any(len(columns) > 1 for columns in outputs.values())
     if truth_file is None and (not many or len(paths) == 1 or models_are_columns):
         large = large_table(paths, options, always=in_parts)
-        table = stack(read_each(paths, options)) if large is None else large
+        table = read_tables([paths], options)[0] if large is None else large
         return _one_table(table, names, outputs, many, options.encoding)
     if many and len(paths) > limits.MODELS:
         raise InputError(f"There are {len(paths):,} files, and the limit is {limits.MODELS:,} models.")
     truth_paths = [] if truth_file is None else expand(truth_file)
     if "-" in paths and "-" in truth_paths:
         raise InputError("Standard input can be read only once. Give the truth or the predictions as a file.")
-    tables = read_each([*paths, *truth_paths], options)
-    own = tables[: len(paths)] if many else [stack(tables[: len(paths)])]
-    solution = stack(tables[len(paths) :]) if truth_paths else None
+    models = [[path] for path in paths] if many else [paths]
+    own = read_tables([*models, truth_paths] if truth_paths else models, options)
+    solution = own.pop() if truth_paths else None
     return _joined(own, solution, model_names(paths), names, outputs, many)
 
 
@@ -81,7 +80,7 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
             "Name each model's column with --pred, --score or --grade, or give one file for each model. "
             f"The columns of {table.source} are {listed(table.names, 20)}."
         )
-    if many and "grades" in outputs:
+    if many and any(name not in table for name in outputs.get("grades", ())):
         # A pattern stands for many models, but not for the columns that have another role.
         taken = {names.ids, names.sample_weight, *names.groups, *names.by, *filter(is_id_name, table.names)}
         found = [(name, pattern) for pattern in outputs["grades"] for name in table.matching(pattern)]
@@ -102,7 +101,7 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
 
 def _columns(table: Table, names: Sequence[str], encoding: str) -> list[Any] | None:
     """Names stand in for the columns of a large table, which are read part by part."""
-    files = [name for name in names if name not in table and os.path.isfile(name)]  # noqa: PTH113 - never raises
+    files = [name for name in names if os.path.isfile(name) and name not in table]  # noqa: PTH113 - never raises
     if isinstance(table, LargeTable) and not files:
         return list(names) or None
     return [label_column(name, encoding) if name in files else table.column(name) for name in names] or None
@@ -214,13 +213,23 @@ def _assume(
         elif outputs or has_solution:
             raise no_column(base, "y_true")
     if not outputs:
-        has_usual = usual_columns(first, "y_pred") or usual_columns(first, "y_score")
-        lone = None if has_usual or not has_solution else _only_column(first, [id_name or ""])
-        assumed = {"y_pred": lone} if lone else usual_output(first, taken, has_truth=truth is not None)
+        assumed = _only_output(first, id_name) if has_solution else {}
+        assumed = assumed or usual_output(first, taken, has_truth=truth is not None)
         outputs, found = {role: [name] for role, name in assumed.items()}, found | assumed
     if found:
         findings.append(columns_assumed(found))
     return truth, outputs
+
+
+def _only_output(table: Table, id_name: str | None) -> dict[str, str]:
+    """What a file of predictions holds where it has one column, or is a matrix of fractions with no header."""
+    if usual_columns(table, "y_pred") or usual_columns(table, "y_score"):
+        return {}
+    if lone := _only_column(table, [id_name or ""]):
+        return {"y_pred": lone}
+    first = table.column_at(0)
+    is_matrix = first.is_numbered and first.missing() is None and first.kind == "fractional"
+    return {"y_score": "*"} if is_matrix else {}
 
 
 def _only_column(table: Table, taken: list[str]) -> str | None:

@@ -22,7 +22,7 @@ from trueerror.sources.submissions import model_names
 from trueerror.tasks.text.columns import objects
 from trueerror.wording import listed
 
-_TABLE_NAME = re.compile(r"(?i)\.(?:csv|jsonl?|ndjson|parquet|xlsx)(?:\.(?:gz|bz2|xz))?$")
+_TABLE_NAME = re.compile(r"(?i)\.(?:csv|jsonl?|ndjson|parquet|xlsx|np[yz])(?:\.(?:gz|bz2|xz))?$")
 # Such as ref2.txt, reference-b.txt and newstest.refB.de.
 _REFERENCE_NAME = re.compile(r"(?:^|\.)(?i:ref(?:erence)?s?)(?![a-z]{2})")
 

@@ -30,6 +30,8 @@ def line_up(
     if id_name is None:
         roles = {plain_name(name) for name in used}
         shared = [n for n in base.names if plain_name(n) not in roles and all(n in table for table in tables)]
+        # Without headers, the first column of one file has nothing to do with the first of another.
+        shared = [] if shared and base.column_at(0).is_numbered else shared
         id_name = _obvious_id(base, shared, groups)
         if id_name is None:
             return list(tables), None, [_pair_by_position(tables, shared)]

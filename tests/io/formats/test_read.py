@@ -138,7 +138,6 @@ def test_totals(saved, refusal):
     ],
 )
 def test_two_separators_that_cut_every_line_evenly(saved, text, names):
-    """Counting cannot settle these, which is what CleverCSV is for."""
     assert read(saved(text)).names == names
 
 
@@ -164,7 +163,7 @@ def test_whole_numbers_with_thousands_marks_are_one_class(saved):
 
 
 def test_no_header(saved, refusal):
-    path = saved("1,0.5\n0,0.25\n")
+    path = saved("cat,0.5\ndog,0.25\n")
     assert "no header" in refusal(read(path).column, "p")
     assert read(path, header_row=0).column("2").numbers().tolist() == [0.5, 0.25]
 
@@ -192,7 +191,7 @@ BAD = {
     "blank": (" \n,,\n", "is empty"),
     "header only": ("a,b\n", "no rows"),
     "long row": ("a,b\n1,2\n1,0,5\n", "Line 3"),
-    "row names": ('"a","b"\n"1",0,5\n"2",1,6\n', "row names"),
+    "row names or decimal commas": ("a,b\n1,0,5\n2,1,6\n", "row names"),
     "open quote": ('a,b\n1,"2\n3,4\n', "line 2"),
     "one unit": ("a,b\n,$\nx,2\ny,4\n", "row of units"),
     "units": ("a,b\nkg,kg\n1,2\n3,4\n", "row of units"),
@@ -271,7 +270,7 @@ def test_brackets_in_a_glob_stand_for_themselves_first(saved, tmp_path):
 
 def test_a_folder_or_one_json_object_gets_a_next_step(saved, refusal):
     assert "parts/*.parquet" in refusal(read, saved(parquet({"y": [1]}), "parts/0.parquet").parent)
-    assert "orient='records'" in refusal(read(saved('{"y": {"0": 1, "1": 0}}', "y.json")).column, "y")
+    assert "one for each row" in refusal(read(saved('{"y": {"a": 1, "b": 0}}', "y.json")).column, "y")
 
 
 def test_a_table_shows_only_what_is_promised(saved):

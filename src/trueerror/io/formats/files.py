@@ -7,6 +7,7 @@ import io
 import os
 import re
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,14 @@ from trueerror.wording import suggestion
 
 STANDARD_INPUT = "-"
 _PACKED = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]1AY&SY", "lzma": rb"\xfd7zXZ\x00"}
+
+# What Spark, Hadoop and Dask leave beside the parts of a table.
+_BOOKKEEPING = re.compile(r"_(?:SUCCESS|temporary|(?:common_|spark_)?metadata|(?:started|committed)_.*)")
+_PART_NAME = re.compile(r"part[-._]?[0-9].*|[0-9]+\.part")
+
+
+class NoRowsError(InputError):
+    """A file is empty, or has only its header. One part of a table may be."""
 
 
 def expand(source: Any) -> list[str]:
@@ -47,12 +56,48 @@ def _matches(pattern: str) -> list[str]:
     found = _files(pattern.replace("[", "[[]")) or _files(pattern)
     if not found:
         raise InputError(f"No file matches {pattern!r}. Check the folder and the pattern.")
-    # part-2 comes before part-10.
-    return sorted(found, key=lambda path: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), path))
+    return _in_order(found)
+
+
+def _in_order(paths: list[str]) -> list[str]:
+    """part-2 comes before part-10."""
+    return sorted(paths, key=lambda path: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), path))
 
 
 def _files(pattern: str) -> list[str]:
-    return [path for path in glob.glob(pattern, recursive=True) if Path(path).is_file()]  # noqa: PTH207
+    found = glob.glob(pattern, recursive=True)  # noqa: PTH207
+    return [
+        path
+        for path in found
+        if Path(path).is_file()
+        and not any(_BOOKKEEPING.fullmatch(name) and name not in pattern for name in Path(path).parts)
+    ]
+
+
+def part_files(paths: Sequence[str]) -> list[str]:
+    """The paths, with each folder that Spark or Dask wrote replaced by its parts."""
+    return [file for path in paths for file in (os.path.isdir(path) and _parts_in(path)) or [path]]  # noqa: PTH112
+
+
+def _parts_in(folder: str) -> list[str]:
+    def holds(name: str) -> bool:
+        return os.path.lexists(Path(folder, name))
+
+    if holds("_delta_log"):
+        raise InputError(
+            f"{folder} is a Delta table, whose files also hold deleted rows. Write its current rows as Parquet, "
+            "or pass polars.read_delta() as data=."
+        )
+    if not holds("_SUCCESS") and _files(str(Path(glob.escape(folder), "_temporary", "**"))):
+        raise InputError(
+            f"{folder} has files in _temporary and no _SUCCESS, so the job that writes it has not finished. To "
+            f"score the parts that are there, give '{Path(folder, 'part-*')}'."
+        )
+    files = _files(str(Path(glob.escape(folder), "**")))
+    # Only folders such as site=north belong to the table. Any other may hold another table.
+    own = [file for file in files if all("=" in name for name in Path(file).relative_to(folder).parts[:-1])]
+    parts = [file for file in own if _PART_NAME.fullmatch(Path(file).name)]
+    return _in_order(parts or own) if parts == own or holds("_SUCCESS") else []
 
 
 def display_name(path: str) -> str:
@@ -77,16 +122,29 @@ def load(path: str) -> bytes:
     return data if packing is None else _unpack(data, packing, display_name(path))
 
 
+class _Metered(io.BytesIO):
+    """Hands out its bytes in small steps, so that its position shows how many have been unpacked."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._step = max(len(data) // 1000, 16)
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(min(size, self._step) if size and size > 0 else size)
+
+
 def _unpack(data: bytes, packing: str, name: str) -> bytes:
     import lzma
     import zlib
 
-    unpacked = io.BytesIO()
+    packed, unpacked = _Metered(data), io.BytesIO()
     try:
-        with import_module(packing).open(io.BytesIO(data)) as stream:
+        with import_module(packing).open(packed) as stream:
             while block := stream.read(1 << 22):
                 unpacked.write(block)
-                check_unpacked(unpacked.tell(), name)
+                # These formats do not state their size reliably, but their start shows how tightly they are packed.
+                if unpacked.tell() > limits.UNPACKED_BYTES // 8:
+                    check_unpacked(unpacked.tell() * len(data) // packed.tell(), name)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise damaged(name, "compressed", error) from error
     return unpacked.getvalue()
@@ -95,8 +153,8 @@ def _unpack(data: bytes, packing: str, name: str) -> bytes:
 def check_unpacked(size: int, name: str) -> None:
     if size > limits.UNPACKED_BYTES:
         raise InputError(
-            f"{name} unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes. "
-            "If it is really that large, save it as plain CSV or Parquet."
+            f"{name} unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes (about "
+            f"{int(float(f'{size:.3g}')):,}). If it is really that large, save it as plain CSV or Parquet."
         )
 
 

@@ -11,7 +11,9 @@ import polars as pl
 
 from trueerror.errors import InputError
 from trueerror.io import limits
-from trueerror.io.formats.header import TOP_ROWS, Row, column_names, is_units, is_value, tidy
+from trueerror.io.formats.files import NoRowsError
+from trueerror.io.formats.header import TOP_ROWS, Row, column_names, is_units, is_value, judge_first_row, tidy
+from trueerror.io.formats.totals import totals_by_sum, totals_label
 from trueerror.io.labels import MISSING_WORDS, PADDING
 from trueerror.io.location import File, Location
 from trueerror.io.options import ReadOptions, reading_option
@@ -20,12 +22,6 @@ from trueerror.io.table import Table, file_table
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed
-
-_TOTAL = re.compile(
-    r"(?:(?:grand|sub|overall|macro|weighted)[ -]?)?(?:totals?|sum|average|avg|mean|overall|all)(?: \(.*\))?:?"
-    r"|gesamt|summe|totale|totaal|somme|итого|合计|总计|合計",
-    re.IGNORECASE,
-)
 
 
 @dataclass
@@ -40,6 +36,7 @@ class Grid:
     unit: str = "line"
     separator: str | None = None
     findings: list[Finding] = field(default_factory=list)
+    header_line: int = 0
 
     def place(self, row: int) -> Location:
         return Location(self.file, int(self.lines[row]), line_word=self.unit)
@@ -72,18 +69,21 @@ def check_width(width: int, source: str) -> None:
 
 
 def grid_table(grid: Grid, options: ReadOptions) -> Table:
+    if grid.header is not None and options.header_row is None:
+        _settle_header(grid, grid.header)
     names = column_names(grid.header, grid.cells.width)
     kept = [i for i, name in enumerate(names) if name or not _blank(grid.cells.to_series(i)).all()]
     grid.cells, names = grid.cells[:, kept], [names[i] for i in kept]
     _drop_blank_rows(grid)
     if grid.header is not None:
         _drop_repeated_headers(grid, [grid.header[i] for i in kept])
+    if grid.header is not None and not grid.file.continues:
         _drop_rule(grid)
         _drop_units(grid)
-    _drop_totals(grid, options.totals)
+    _drop_totals(grid, options)
     if not grid.cells.height:
-        raise InputError(f"{grid.file} has the header {listed(names, 10)}, but no rows below it.")
-    style = Style(options.decimal, options.dates, grid.separator)
+        raise NoRowsError(f"{grid.file} has the header {listed(names, 10)}, but no rows below it.")
+    style = Style(options.decimal, options.dates, grid.separator, grid.header_line)
     return file_table(
         grid.cells,
         names,
@@ -93,6 +93,28 @@ def grid_table(grid: Grid, options: ReadOptions) -> Table:
         grid.findings,
         lambda name: _header_hint(grid, names, name),
     )
+
+
+def _settle_header(grid: Grid, header: Row) -> None:
+    """A file of bare numbers or labels must not lose its first row to the header."""
+    first, *below = tidy([header, *grid.rows(0, max(2000 // grid.cells.width, 3))])
+    used = [i for i in range(len(first)) if first[i] or any(row[i] for row in below)]
+    first, below = [first[i] for i in used], [[row[i] for i in used] for row in below if any(row)]
+    is_header, is_doubtful = judge_first_row(first, below)
+    line, setting = grid.header_line, reading_option("header_row")
+    took = f"took {Location(grid.file, line, line_word=grid.unit)} ({listed(first, 3)}) as"
+    if not is_header:
+        top = cells_of([header], grid.cells.width)
+        top.columns = grid.cells.columns
+        grid.cells = pl.concat([top, grid.cells], rechunk=True)
+        grid.lines, grid.header, grid.header_line = np.append(line, grid.lines), None, 0
+        message = f"{took} data, and numbered the columns from 1. If it is a header, set {setting} to {line}."
+        grid.findings.append(Finding("header-assumed", "warning" if is_doubtful else "note", message))
+    elif is_doubtful:
+        message = (
+            f"{took} the header. If it is data, set {setting} to 0, and name the columns 1, 2 and so on."
+        )
+        grid.findings.append(Finding("header-assumed", "warning", message))
 
 
 def _blank(cells: pl.Series) -> pl.Series:
@@ -168,10 +190,12 @@ def _recurs(grid: Grid, column: int, row: int) -> bool:
     return bool((cells == cells[row]).sum() > 1)
 
 
-def _drop_totals(grid: Grid, totals: str | None) -> None:
-    while totals != "keep" and grid.cells.height > 2 and (evidence := _totals_evidence(grid)):
+def _drop_totals(grid: Grid, options: ReadOptions) -> None:
+    while (
+        options.totals != "keep" and grid.cells.height > 2 and (evidence := _totals_evidence(grid, options))
+    ):
         place = grid.place(grid.cells.height - 1)
-        if totals is None:
+        if options.totals is None:
             raise InputError(
                 f"The last row, {place}, looks like a totals row: {evidence}. Set {reading_option('totals')} "
                 "to 'drop' to leave it out, or to 'keep' if it is data."
@@ -180,32 +204,17 @@ def _drop_totals(grid: Grid, totals: str | None) -> None:
         grid.drop([-1])
 
 
-def _totals_evidence(grid: Grid) -> str | None:
+def _totals_evidence(grid: Grid, options: ReadOptions) -> str | None:
     (last,) = grid.rows(-1, 1)
-    filled = [i for i, cell in enumerate(last) if cell]
-    label = next((i for i in filled if not is_value(last[i])), None)
-    if label is not None and _TOTAL.fullmatch(last[label]) and not _recurs(grid, label, -1):
+    if (label := totals_label(last)) is not None and not _recurs(grid, label, -1):
         return f"it says {last[label]!r}"
-    numeric = [i for i in filled if is_value(last[i])]
-    # A few small numbers add up by chance, so one column is not enough unless the row has gaps.
-    telling = grid.cells.height > 5 and (len(numeric) > 1 or (numeric and len(filled) < len(last)))
-    if telling and all(_ends_in_sum(grid.cells.to_series(i)) for i in numeric):
+    # A stretch of a file does not hold all the rows that are summed.
+    if grid.cells.height <= 5 or grid.file.lines_skipped:
+        return None
+    totals = totals_by_sum(last, options.decimal)
+    if totals and all(total.fits(total.sums(grid.cells.to_series(total.column))) for total in totals):
         return "its numbers are the sums of those above"
     return None
-
-
-def _ends_in_sum(cells: pl.Series) -> bool:
-    def numbers(text: pl.Series) -> Array:
-        plain = text.str.strip_chars(PADDING).str.replace(",", ".", literal=True)
-        return plain.cast(pl.Float64, strict=False).fill_null(0).to_numpy()
-
-    above, total = cells.head(-1), numbers(cells.tail(1))[0]
-    with np.errstate(all="ignore"):
-        head = numbers(above.head(TOP_ROWS))
-        if head.min() >= 0 and head.sum() > 1.01 * total:
-            return False
-        values = numbers(above)
-        return bool(np.count_nonzero(values) > 1 and abs(values.sum() - total) < 1e-4 * abs(total))
 
 
 def _header_hint(grid: Grid, names: list[str], wanted: str) -> str:

@@ -5,14 +5,21 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import polars as pl
 
 from trueerror.errors import InputError
+from trueerror.io.formats.files import NoRowsError
 from trueerror.io.labels import MISSING_WORDS, PADDING
+from trueerror.io.numerals import are_numbers
 from trueerror.io.options import reading_option
 
 TOP_ROWS = 100
 _VALUE = re.compile(r"[-+−(]?\W?[\d.,:/ '\u00a0-]*\d(?:[eE][+-]?\d+)?\s*[%)€]?|true|false", re.IGNORECASE)
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
+_WHOLE = re.compile(r"[0-9]{1,18}|true|false", re.IGNORECASE)
 
 Row = Sequence[str]
 
@@ -32,7 +39,7 @@ def find_header(top: Sequence[Row], lines: Sequence[int], header_row: int | None
     rows = tidy(top)
     filled = [i for i, row in enumerate(rows) if any(row)]
     if not filled:
-        raise InputError(f"{name} is empty, so there is nothing to score. Check the step that wrote it.")
+        raise NoRowsError(f"{name} is empty, so there is nothing to score. Check the step that wrote it.")
     if header_row == 0:
         return -1
     if header_row is not None:
@@ -79,6 +86,44 @@ def _supersedes(rows: list[list[str]], later: int, header: int, used: list[int])
     if any(row[column] and row[column] == other[column] for other in below for column in used):
         return False
     return is_fuller or any(all(is_value(other[column]) for other in below) for column in used)
+
+
+class FirstRow(NamedTuple):
+    is_header: bool
+    # Whether it might as well be the other.
+    is_doubtful: bool
+
+
+def judge_first_row(first: Row, below: Sequence[Row]) -> FirstRow:
+    """Whether the row in the header's place holds names, or is the first of a table that has no header."""
+    if not below or not all(first):
+        return FirstRow(True, False)
+    columns = [[cell for cell in column if cell] for column in zip(*below, strict=True)]
+    if not _all_numbers(first):
+        # One label on each line. A header recurs too, where files were joined.
+        recurs = len(first) == 1 and first[0] in columns[0] and not any(map(is_value, columns[0]))
+        return FirstRow(not recurs, recurs)
+    if not _all_numbers([cell for column in columns for cell in column]):
+        # Either numbers name columns of words, or a few of the cells are words.
+        return FirstRow(not all(2 * sum(map(is_value, column)) > len(column) for column in columns), True)
+    if len(set(first)) < len(first) or not all(_WHOLE.fullmatch(cell) for cell in first):
+        return FirstRow(False, False)
+    # pandas names the columns of an array 0, 1, 2, and classes or years may name columns too.
+    stands_out = not any(_WHOLE.fullmatch(cell) for column in columns for cell in column)
+    if len(first) == 1:
+        is_default_name = first[0] == "0"
+        return FirstRow(is_default_name and stands_out, is_default_name and not stands_out)
+    counts_up = all(a.isdigit() and b == str(int(a) + 1) for a, b in pairwise(first))
+    return FirstRow(stands_out or counts_up, counts_up and not stands_out)
+
+
+def _all_numbers(cells: Sequence[str]) -> bool:
+    """With words such as nan among them."""
+    written = [cell for cell in cells if cell.lower() not in MISSING_WORDS]
+    # Names are the usual case, and are told without the parser.
+    if any(re.fullmatch("[A-Za-z_ ]+", cell) and not is_value(cell) for cell in written):
+        return False
+    return bool(are_numbers(pl.Series(written, dtype=pl.String)).all())
 
 
 def is_units(row: Row) -> bool:

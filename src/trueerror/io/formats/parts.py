@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
 
-from trueerror.errors import InputError
 from trueerror.io.arrays import as_column, is_a
 from trueerror.io.column import Column
-from trueerror.io.formats.detect import read_bytes, read_each
-from trueerror.io.formats.files import STANDARD_INPUT, damaged, expand, load
-from trueerror.io.join import stack
+from trueerror.io.formats.detect import empty_part, read_bytes, read_tables
+from trueerror.io.formats.files import STANDARD_INPUT, NoRowsError, expand, load, part_files
+from trueerror.io.formats.stretches import Lines, cut_lines
+from trueerror.io.formats.stretches import NeedsWholeError as NeedsWholeError
 from trueerror.io.location import File, rows_of
 from trueerror.io.options import ReadOptions
 from trueerror.io.style import Style
 from trueerror.io.table import Table, file_table, frame_table
+from trueerror.results.finding import Finding
 
 # A table is scored in parts from this many rows of Parquet, or bytes of text.
 LARGE_ROWS = 2_000_000
@@ -31,31 +31,41 @@ _TOP_BYTES = 2**20
 _USUAL_COLUMNS = 8
 
 
-class NeedsWholeError(Exception):
-    """This cannot be done one part at a time. The message says why, to follow "because"."""
-
-
 class TablePart(Protocol):
     def table(self) -> Table: ...
 
 
 class LargeTable(Table):
-    """A table that is read whole only if something asks for a whole column."""
+    """A table that is read whole only if something asks for a whole column.
+
+    ``top`` has the columns of the first rows, and no rows. In JSON, a later record may bring more.
+    """
 
     def __init__(
         self, names: Sequence[str], source: str, parts: Sequence[Any], whole: Callable[[], Table]
     ) -> None:
-        self.names, self.source, self.parts = tuple(names), source, parts
+        self.top, self.source, self.parts = _no_rows(source, names), source, parts
         self._read_whole, self._hint, self._columns = whole, lambda _: "", {}
+        if not any(map(may_gain_columns, parts)):
+            self.names = self.top.names
 
     @cached_property
     def whole(self) -> Table:
         return self._read_whole()
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("findings", "_rows", "_fetch"):
+        if name not in ("names", "findings", "_rows"):
             raise AttributeError(name)
         return getattr(self.whole, name)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.top or super().__contains__(name)
+
+    def column_at(self, position: int) -> Column:
+        name = self.names[position]
+        # Unnamed columns come and go with the rows that are read.
+        is_own = self.names.count(name) == 1 and name in self.whole.names
+        return self.whole.column_at(self.whole.names.index(name) if is_own else position)
 
     def located(self, message: str) -> str:
         return message
@@ -73,6 +83,14 @@ class LargeTable(Table):
         return f"<Table in {len(self.parts):,} parts from {self.source}>"
 
 
+def _no_rows(source: str, names: Sequence[str] = (), findings: Sequence[Finding] = ()) -> Table:
+    return Table(names, 0, [].__getitem__, source, findings)
+
+
+def may_gain_columns(part: TablePart) -> bool:
+    return isinstance(part, Lines) and part.options.separator is None
+
+
 @dataclass(frozen=True)
 class ParquetRows:
     path: str
@@ -84,79 +102,24 @@ class ParquetRows:
     def table(self) -> Table:
         import polars as pl
 
+        from trueerror.io.formats.parquet import fields_of, refusing_damage
+
         scan = pl.scan_parquet(self.path, glob=False).slice(self.start, self.rows)
-        names = self._guarded(scan.collect_schema).names()
+        with refusing_damage(self.name):
+            fields = list(fields_of(scan.collect_schema()))
 
         def fetch(position: int) -> Column:
-            frame = self._guarded(scan.select(pl.nth(position)).collect)
+            header, field = fields[position]
+            with refusing_damage(self.name):
+                frame = scan.select(field).collect()
             style = Style(self.options.decimal, self.options.dates)
-            return file_table(
-                frame, frame.columns, self.name, rows_of(self.name, self.start), style
-            ).column_at(0)
+            return file_table(frame, [header], self.name, rows_of(self.name, self.start), style).column_at(0)
 
-        return Table(names, self.rows, fetch, self.name)
+        return Table([header for header, _ in fields], self.rows, fetch, self.name)
 
     def cut(self, pieces: int) -> list[ParquetRows]:
         starts = sorted({self.start + self.rows * place // pieces for place in range(pieces + 1)})
         return [replace(self, start=start, rows=stop - start) for start, stop in pairwise(starts)]
-
-    def _guarded(self, step: Callable[[], Any]) -> Any:
-        import polars as pl
-
-        try:
-            return step()
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            raise damaged(self.name, "Parquet", error) from error
-
-
-@dataclass(frozen=True)
-class Lines:
-    """Whole lines of a text file, read below a copy of the lines that end with its header."""
-
-    path: str
-    name: str
-    options: ReadOptions
-    header: bytes
-    start: int
-    stop: int
-
-    def table(self) -> Table:
-        with Path(self.path).open("rb") as file:
-            file.seek(self.start)
-            lines, is_last = file.read(self.stop - self.start), not file.read(1)
-        if not re.search(rb'[^\s,;|"]', lines):
-            return Table((), 0, [].__getitem__, self.name)
-        if self.header and lines.count(b'"') % 2:
-            raise NeedsWholeError(f"{self.name} has cells with line breaks or stray quotes")
-        options = self.options if is_last else replace(self.options, totals="keep")
-        stretch = File(self.name, self.header.count(b"\n"), self._lines_skipped)
-        table = read_bytes(self.header + lines, stretch, options)[0]
-        if self.header and options.totals != "keep" and _ends_far_above(table):
-            raise NeedsWholeError(f"the last row of {self.name} may hold the totals of all the others")
-        return table
-
-    def _lines_skipped(self) -> int:
-        stamp, ends = Path(self.path).stat().st_mtime_ns, range(0, self.start, PART_BYTES)
-        counts = (_line_feeds(self.path, stamp, at, min(PART_BYTES, self.start - at)) for at in ends)
-        return sum(counts) - self.header.count(b"\n")
-
-
-@lru_cache(maxsize=100_000)
-def _line_feeds(path: str, stamp: int, start: int, size: int) -> int:
-    """Remembered until the file changes, since every part counts all that lies above it."""
-    with Path(path).open("rb") as file:
-        file.seek(start)
-        return file.read(size).count(b"\n")
-
-
-def _ends_far_above(table: Table) -> bool:
-    """Whether a number in the last row dwarfs those over it, as the sum of a whole file would."""
-    for column in map(table.column_at, range(len(table.names))):
-        digits = column.text().tail(2000).str.replace(",", ".", literal=True).str.strip_chars()
-        *others, last = digits.cast(float, strict=False).abs().fill_null(0.0).to_list()
-        if others and last > 20 * max(others) > 0:
-            return True
-    return False
 
 
 @dataclass(frozen=True)
@@ -165,7 +128,10 @@ class WholeFile:
     options: ReadOptions
 
     def table(self) -> Table:
-        return read_bytes(load(self.path), File(self.path), self.options)[0]
+        try:
+            return read_bytes(load(self.path), File(self.path), self.options)[0]
+        except NoRowsError:
+            return _no_rows(self.path, findings=[empty_part(self.path)])
 
 
 @dataclass(frozen=True)
@@ -206,7 +172,8 @@ def _computed(frame: Any) -> Table:
 
 
 def large_table(paths: Sequence[str], options: ReadOptions, *, always: bool = False) -> LargeTable | None:
-    """The files as one table in parts, if they are large. Any fault is left for ``read_each`` to name."""
+    """The files as one table in parts, if they are large. Any fault is left for ``read_tables`` to name."""
+    paths = part_files(paths)
     if STANDARD_INPUT in paths or not all(Path(path).is_file() for path in paths):
         return None
     size, parquet_rows = sum(Path(path).stat().st_size for path in paths), list(map(_parquet_rows, paths))
@@ -218,10 +185,11 @@ def large_table(paths: Sequence[str], options: ReadOptions, *, always: bool = Fa
     parts = [
         part for path, rows in zip(paths, parquet_rows, strict=True) for part in _parts(path, rows, options)
     ]
-    first = parts[0]
-    names = _top(first.path, first.options).names if isinstance(first, Lines) else first.table().names
+    headers = (part.names if isinstance(part, Lines) else part.table().names for part in parts)
+    if (names := next(filter(None, headers), None)) is None:
+        return None
     source = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
-    return LargeTable(names, source, parts, lambda: stack(read_each(paths, options)))
+    return LargeTable(names, source, parts, lambda: read_tables([paths], options)[0])
 
 
 def _parquet_rows(path: str) -> int:
@@ -244,44 +212,7 @@ def _parts(path: str, parquet_rows: int, options: ReadOptions) -> Iterator[Table
     full, size = str(Path(path).absolute()), Path(path).stat().st_size
     if parquet_rows:
         yield from ParquetRows(full, path, options, 0, parquet_rows).cut(-(-parquet_rows // PART_ROWS))
-    elif size > PART_BYTES and (found := _header(path, options)) is not None:
-        header, options = found
-        with Path(path).open("rb") as file:
-            start = len(header)
-            while start < size:
-                file.seek(start + PART_BYTES)
-                file.readline()
-                # The last part takes in a short remainder, in which a totals row would have little above it.
-                stop = file.tell() if size - file.tell() > PART_BYTES // 4 else size
-                yield Lines(full, path, options, header, start, stop)
-                start = stop
+    elif size > PART_BYTES and (stretches := cut_lines(full, path, options, PART_BYTES, _TOP_BYTES)):
+        yield from stretches
     else:
         yield WholeFile(full, options)
-
-
-def _top_lines(path: str) -> bytes:
-    with Path(path).open("rb") as file:
-        top = file.read(_TOP_BYTES)
-    return top[: top.rfind(b"\n") + 1]
-
-
-def _top(path: str, options: ReadOptions) -> Table:
-    return read_bytes(_top_lines(path), File(path), replace(options, totals="keep"))[0]
-
-
-def _header(path: str, options: ReadOptions) -> tuple[bytes, ReadOptions] | None:
-    """For text that can be cut at any line feed: the lines above its first row, and options for every part."""
-    try:
-        top, first = _top_lines(path), _top(path, options).column_at(0)
-    except (InputError, IndexError):
-        return None
-    line = first.where(0).line
-    if (
-        line is None
-        or not "\n".encode(options.encoding).endswith(b"\n")
-        or b"\0" in top
-        or re.search(rb"\r(?![\r\n])", top)
-    ):
-        return None
-    header = b"".join(top.splitlines(keepends=True)[: line - 1])
-    return header, replace(options, separator=options.separator or first.style.separator)

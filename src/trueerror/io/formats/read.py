@@ -6,10 +6,9 @@ import os
 from collections.abc import Sequence
 from typing import Literal
 
-from trueerror.io.formats.detect import read_each
+from trueerror.io.formats.detect import read_tables
 from trueerror.io.formats.files import expand
 from trueerror.io.formats.parts import large_table
-from trueerror.io.join import stack
 from trueerror.io.options import ReadOptions
 from trueerror.io.table import Table
 
@@ -27,12 +26,13 @@ def read(
     dates: Literal["dmy", "mdy", "ymd"] | None = None,
     totals: Literal["drop", "keep"] | None = None,
 ) -> Table:
-    """Read CSV, TSV, JSON Lines, Parquet or xlsx into a table to pass as ``data=``.
+    """Read CSV, TSV, JSON, Parquet, xlsx or .npy into a table to pass as ``data=``.
 
     The options are needed only where a file is ambiguous, and the error then names the one to give.
 
     Args:
-        source: A path, ``"-"`` for standard input, or a glob or list of paths that are parts of one table.
+        source: A path, ``"-"`` for standard input, or a glob, a list of paths or a folder that holds the parts
+            of one table.
         encoding: Of a text file.
         sheet: A workbook's sheet, by name or by number from 1.
         separator: The character between cells.
@@ -56,4 +56,4 @@ def read(
         ReadOptions(encoding, sheet, separator, header_row, decimal, dates, totals),
     )
     large = large_table(paths, options)
-    return stack(read_each(paths, options)) if large is None else large
+    return read_tables([paths], options)[0] if large is None else large

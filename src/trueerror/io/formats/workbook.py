@@ -18,7 +18,7 @@ from trueerror.io.location import File
 from trueerror.io.options import ReadOptions, reading_option
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
-from trueerror.wording import listed, option, suggestion
+from trueerror.wording import joined, listed, option, suggestion
 
 
 def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
@@ -39,9 +39,8 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
     position = find_header(top, range(start + 1, start + 1 + len(top)), options.header_row, source)
     first = start + position + 1
     cells, lines = cells_of(rows[first:], len(rows[0])), range(first + 1, len(rows) + 1)
-    grid = Grid(
-        File(source), None if position < 0 else top[position], cells, lines, "sheet row", findings=findings
-    )
+    header, header_line = (None, 0) if position < 0 else (top[position], first)
+    grid = Grid(File(source), header, cells, lines, "sheet row", findings=findings, header_line=header_line)
     return grid_table(grid, options)
 
 
@@ -64,13 +63,17 @@ def _check_size(data: bytes, name: str) -> None:
 def _check_area(sheet: bytes, name: str) -> None:
     """calamine fills the whole rectangle, so one stray cell far away could exhaust the memory."""
     places = re.findall(rb'c r="([A-Z]+)([0-9]+)"[^>/]*>', sheet)
-    letters = max({column for column, _ in places}, key=lambda column: (len(column), column), default=b"")
-    width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
-    height = max((int(row) for _, row in places), default=0)
-    if width * height > limits.SHEET_CELLS:
+    if not places:
+        return
+    rightmost = max(places, key=lambda place: (len(place[0]), place[0]))
+    lowest = max(reversed(places), key=lambda place: int(place[1]))
+    area = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(rightmost[0]))) * int(lowest[1])
+    most = min(limits.SHEET_CELLS, max(limits.SPARSE_SHEET_CELLS, limits.SHEET_SPARSENESS * len(places)))
+    if area > most:
+        corners = joined(dict.fromkeys(b"".join(place).decode() for place in (lowest, rightmost)))
         raise InputError(
-            f"A sheet of {name} reaches column {letters.decode()} and row {height:,}, past the limit of "
-            f"{limits.SHEET_CELLS:,} cells. Delete stray cells outside the table, or save it as CSV."
+            f"A sheet of {name} has {len(places):,} filled cells, but reaches to {corners}, past the limit of "
+            f"{most:,} cells. Delete stray cells outside the table, or save it as CSV."
         )
 
 
