@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import fnmatch
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
+from trueerror.batches.agreement import assumptions_in
 from trueerror.batches.cluster import Cluster, connected, default_client
 from trueerror.batches.engine import Engine, Threads
 from trueerror.batches.samples import PartSamples, StoredParts
-from trueerror.batches.survey import marks_shown, uncounted, with_mark
+from trueerror.batches.survey import marks_shown, with_mark
 from trueerror.data.request import Request
 from trueerror.data.rows import Dataset
 from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.formats.parts import DaskPartition, LargeTable, NeedsWholeError, TablePart, WholeFile
 from trueerror.io.numerals import DoubtfulMarkError
+from trueerror.io.table import Table
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.scoring.estimators import Ranks
@@ -42,18 +46,28 @@ def in_batches(
     with ExitStack() as stack:
         engine = Threads() if client is None else Cluster(stack.enter_context(connected(client)))
         stack.enter_context(engine)
+        parts = table.parts_for(_width(request, table.top))
         try:
-            kept = _kept(engine, request, table, question)
-        except InputError as error:
-            raise InputError(uncounted(table.located(str(error)))) from None
-        findings = tuple(replace(own, message=table.located(own.message)) for own in kept.dataset.findings)
-        card = question.scorecard(replace(kept.dataset, findings=findings))
+            kept = _kept(engine, request, table, parts, question)
+        except InputError:
+            _confirm_refusal(engine, replace(request, data=None), table, parts)
+            raise
+        card = question.scorecard(kept.dataset)
         return result_of(replace(card, samples=_samples_of(kept, card)))
 
 
-def _kept(engine: Engine, request: Request, table: LargeTable, question: Question) -> StoredParts:
+def _confirm_refusal(engine: Engine, request: Request, table: LargeTable, parts: Sequence[TablePart]) -> None:
+    """The whole table may be fine: a missing value may be a label, lie in the totals, or be a later key's."""
+    tasks = [engine.on_part(partial(assumptions_in, request, table.top.names), part) for part in parts]
+    with suppress(InputError):
+        reduce(add, engine.map("Reading", tasks)).confirm()
+
+
+def _kept(
+    engine: Engine, request: Request, table: LargeTable, parts: Sequence[TablePart], question: Question
+) -> StoredParts:
     def keep(parts: Sequence[TablePart]) -> StoredParts:
-        kept = StoredParts(engine, request, table.names, parts)
+        kept = StoredParts(engine, request, table.top.names, parts)
         trial = question.scorecard(kept.dataset)
         if reason := trial.task.not_in_batches(request):
             raise NeedsWholeError(reason)
@@ -62,7 +76,6 @@ def _kept(engine: Engine, request: Request, table: LargeTable, question: Questio
         kept.convert()
         return kept
 
-    parts = table.parts_for(_width(request, table))
     try:
         return keep(parts)
     except DoubtfulMarkError as doubt:
@@ -98,10 +111,11 @@ def _check_request(request: Request, table: LargeTable, client: Any) -> None:
         raise NeedsWholeError("only Parquet and plain text can be cut into parts")
 
 
-def _width(request: Request, table: LargeTable) -> int:
+def _width(request: Request, table: Table) -> int:
     """About how many columns the request reads."""
     given = [[column] if isinstance(column, str) else column or () for column in _columns(request)]
-    return max(sum(len(table.matching(name)) if "*" in name else 1 for names in given for name in names), 1)
+    wanted = [name for names in given for name in names]
+    return max(sum(len(fnmatch.filter(table.names, name)) or 1 if "*" in name else 1 for name in wanted), 1)
 
 
 def _columns(request: Request) -> Iterator[Any]:

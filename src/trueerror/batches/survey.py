@@ -6,13 +6,13 @@ the task and the classes as the whole table would; checked ahead of each part, t
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from trueerror.batches.agreement import Assumptions, check_columns
 from trueerror.batches.schema_rows import distinct_of, schema_rows_of, scored, stacked, stacked_columns
 from trueerror.data.fingerprint import IdForm, content, from_content, id_form
 from trueerror.data.missing import LeftOut, gaps_in, usable
@@ -23,13 +23,13 @@ from trueerror.data.rows import ABSENT, Dataset, Groups, Slices
 from trueerror.data.units import make_groups, make_slices
 from trueerror.io.column import Column
 from trueerror.io.formats.parts import NeedsWholeError, TablePart
+from trueerror.io.join import first_of_each
 from trueerror.io.numerals import decimal_marks
-from trueerror.io.table import plain_name
+from trueerror.io.table import Table
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.tasks.prepare import from_roles, roles_of
 from trueerror.tasks.registry import REGRESSION, task_named
-from trueerror.wording import listed
 
 # Of each id column, the values with the lowest hashes are kept. Ids that recur in two parts then meet.
 _IDS_KEPT = 256
@@ -48,12 +48,14 @@ class Survey:
     id_form: IdForm = IdForm.WHOLE
     ids: dict[str, Array] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    assumed: Assumptions = field(default_factory=Assumptions)
 
     @property
     def rows(self) -> int:
         return self.left_out.kept
 
     def __add__(self, other: Survey) -> Survey:
+        assumed = self.assumed + other.assumed
         both = [survey for survey in (self, other) if survey.witnesses is not None]
         shared = {name: (self.ids[name], other.ids[name]) for name in self.ids if name in other.ids}
         recurring = [
@@ -69,20 +71,22 @@ class Survey:
             self.fractions + other.fractions,
             max(self.id_form, other.id_form),
             self.ids | other.ids | {name: np.union1d(*hashes)[:_IDS_KEPT] for name, hashes in shared.items()},
-            _first_of_each([*self.findings, *other.findings, *recurring]),
+            first_of_each([*self.findings, *other.findings, *recurring]),
+            assumed,
         )
 
 
 def survey(request: Request, names: Sequence[str], part: TablePart) -> Survey:
     table = part.table()
     if not len(table):
-        return Survey()
-    if {plain_name(name) for name in table.names} - {""} != {plain_name(name) for name in names} - {""}:
-        raise NeedsWholeError("its parts do not have the same columns")
+        return Survey(findings=table.findings)
+    check_columns(table, names)
     findings = list(table.findings)
-    roles, left_out = _usable(roles_of(request, table, findings), request)
+    roles = _roles(request, table, findings)
+    assumed = Assumptions.of(request, part, table, roles)
+    roles, left_out = _usable(roles, request)
     if not left_out.kept:
-        return Survey(left_out=left_out, findings=tuple(findings))
+        return Survey(left_out=left_out, findings=tuple(findings), assumed=assumed)
     findings += (replace(own, message=f"in one part, {own.message}") for own in repeated_ids(roles, table))
     truth = roles.truth.numbers() if roles.truth is not None and roles.truth.kind == "fractional" else ABSENT
     return Survey(
@@ -98,6 +102,7 @@ def survey(request: Request, names: Sequence[str], part: TablePart) -> Survey:
             if (own := _lowest_hashes(column)).size >= fewest
         },
         findings=tuple(findings),
+        assumed=assumed,
     )
 
 
@@ -121,6 +126,7 @@ def with_mark(part: Any, decimal: str) -> TablePart:
 
 def settled(request: Request, found: Survey) -> Dataset:
     """The witnesses as a dataset, with the whole table's groups, slices and findings."""
+    found.assumed.confirm()
     if found.witnesses is None:
         raise found.left_out.nothing_left()
     truth, findings = found.witnesses.truth, list(found.findings)
@@ -133,9 +139,7 @@ def settled(request: Request, found: Survey) -> Dataset:
             raise NeedsWholeError(f"{truth.mention} could hold two classes or amounts")
         request = replace(request, task=REGRESSION.name)
     # Twice over, so that no class seems to have a single row.
-    more: list[Finding] = []
-    dataset = from_roles(request, stacked([found.witnesses] * 2), None, more)
-    findings += (replace(finding, message=uncounted(finding.message)) for finding in more)
+    dataset = from_roles(request, stacked([found.witnesses] * 2), None, findings)
     groups, slices = make_groups(found.groups, findings), make_slices(found.by, findings)
     return replace(dataset, groups=groups, slices=slices, findings=(*findings, *found.left_out.findings()))
 
@@ -144,7 +148,7 @@ def checked(
     request: Request, found: Survey, whole: Dataset, start: int, part: TablePart
 ) -> tuple[Dataset, int]:
     """A part that has usable rows, in the codes of the whole table, and what it adds to the fingerprint."""
-    roles = _usable(roles_of(request, part.table(), []), request)[0]
+    roles = _usable(_roles(request, part.table(), []), request)[0]
     dataset = from_roles(
         replace(request, task=whole.schema.task), stacked([found.witnesses, scored(roles)]), None, []
     )
@@ -177,23 +181,12 @@ def _outline(dataset: Dataset) -> Any:
     return schema.task, schema.classes, schema.positive, dataset.threshold, kinds, counts
 
 
-def uncounted(message: str) -> str:
-    """A count among the witnesses, or in one part, would misstate that of the whole table."""
-    message = re.sub(r"[\d,]+ of [\d,]+ rows", "some rows", message)
-    return re.sub(r"(?<=holds )(?=[\d,]+ different)|(?<=has )(?=[\d,]+ different)", "at least ", message)
+def _roles(request: Request, table: Table, findings: list[Finding]) -> Roles:
+    def fetch(position: int) -> Column:
+        return replace(table.column_at(position), is_excerpt=True)
 
-
-def _first_of_each(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """Every part may say the same thing, but rows that were skipped are each worth a line."""
-    keys = [finding.message if finding.code == "not-data" else finding.code for finding in findings]
-    return tuple(dict(zip(reversed(keys), reversed(findings), strict=True)).values())[::-1]
+    return roles_of(request, table.with_columns(fetch), findings)
 
 
 def _usable(roles: Roles, request: Request) -> tuple[Roles, LeftOut]:
-    gaps = gaps_in(roles, request)
-    for column, gap in gaps:
-        if column.is_text and gap.all() and (column.values[0] or "").strip():
-            raise NeedsWholeError(
-                f"{listed([column.values[0]])} in {column.mention} could be a class or a missing value"
-            )
-    return usable(roles, gaps, request.missing)
+    return usable(roles, gaps_in(roles, request), request.missing)

@@ -106,7 +106,7 @@ def _no_value(roles: Roles, column: Column, gap: Array) -> InputError:
     is_label = column is roles.truth or any(column is model.pred for model in roles.models.values())
     as_class = f" If it is a class, list it in {option('classes')}." if spelled and is_label else ""
     return InputError(
-        f"{column.title} has no value in {np.count_nonzero(gap):,} of {len(gap):,} rows, first "
+        f"{column.title} has no value in {column.share(np.count_nonzero(gap))}, first "
         f"{column.cite(row) if spelled else 'in ' + column.where(row)}. Fill them in, or leave such "
         f"rows out with missing='drop' / --missing drop.{as_class}"
     )

@@ -51,6 +51,8 @@ class Column:
     model: str | None = None
     # The matrix that this is a column of. `low` and `high` are then the matrix's.
     matrix: ScoreMatrix | None = None
+    # Whether these are only some rows of a large table, whose counts would misstate those of the whole.
+    is_excerpt: bool = False
 
     def __len__(self) -> int:
         return len(self.values)
@@ -90,6 +92,14 @@ class Column:
         value = self.values[int(row)]
         return f"{listed([value or '']) if self.is_text else value} in {self.where(int(row))}"
 
+    def share(self, rows: int | np.integer[Any]) -> str:
+        """Such as ``3 of 40 rows``."""
+        return "some rows" if self.is_excerpt else f"{rows:,} of {len(self):,} rows"
+
+    def count(self, values: int) -> str:
+        """A number of different values."""
+        return f"{'at least ' * self.is_excerpt}{values:,}"
+
     def take(self, rows: Array) -> Column:
         """The given rows, which still know where they came from."""
         where = self.where
@@ -109,17 +119,28 @@ class Column:
         if self._starts_numeric and self._plain is not None:
             absent = np.isnan(self._plain)
             return absent if absent.any() else None
-        from trueerror.io.numerals import are_numbers
+        blank, marked, rest = self._sorted_cells(labels)
+        if marked.any() and len(rest) and _are_values(rest):
+            blank |= marked
+        return blank.to_numpy()[self._cells.codes] if blank.any() else None
 
-        codes, distinct = self._cells
-        words = distinct.str.strip_chars(PADDING)
+    def takes_na_as(self, labels: frozenset[str] = frozenset()) -> Literal["missing", "label"] | None:
+        """What the cells make of a word such as NA. None where other rows could still decide it either way."""
+        if not self.is_text or self.holds_lists:
+            return None
+        if self._starts_numeric and self._plain is not None:
+            return "missing" if np.isnan(self._plain).any() else None
+        _, marked, rest = self._sorted_cells(labels)
+        if not _are_values(rest):
+            return "label"
+        return None if not marked.any() else "missing" if len(rest) else "label"
+
+    def _sorted_cells(self, labels: frozenset[str]) -> tuple[pl.Series, pl.Series, pl.Series]:
+        """Which distinct cells are blank, which are words such as NA, and the others in lower case."""
+        words = self._cells.distinct.str.strip_chars(PADDING)
         lower = words.str.to_lowercase()
         blank, marked = words == "", lower.is_in(MISSING_WORDS) & ~words.is_in(list(labels))
-        if marked.any():
-            rest = lower.filter(~blank & ~marked)
-            if len(rest) and (are_numbers(rest) | rest.is_in(["yes", "no"])).all():
-                blank |= marked
-        return blank.to_numpy()[codes] if blank.any() else None
+        return blank, marked, lower.filter(~blank & ~marked)
 
     def numbers(self) -> Array:
         """Finite float64."""
@@ -149,7 +170,7 @@ class Column:
         count = len(self.coded.distinct)
         if count > most:
             raise InputError(
-                f"{self.title} has {count:,} different values, such as {self.cite(0)}, and the limit is "
+                f"{self.title} has {self.count(count)} different values, such as {self.cite(0)}, and the limit is "
                 f"{most:,} {what}. If it holds ids or measurements, name another column."
                 + (f" If it holds text, set {option('task')} to 'text'." if what == "classes" else "")
             )
@@ -252,6 +273,12 @@ class Column:
         from trueerror.io.parsing import written_numbers
 
         return written_numbers(self) if self._plain is None else self._plain
+
+
+def _are_values(words: pl.Series) -> bool:
+    from trueerror.io.numerals import are_numbers
+
+    return all((are_numbers(own) | own.is_in(["yes", "no"])).all() for own in (words.head(_HEAD), words))
 
 
 def _as_whole(cells: pl.Series) -> Array | None:

@@ -117,6 +117,9 @@ class Table:
             self.names, len(rows), lambda i: self.column_at(i).take(rows), self.source, self.findings
         )
 
+    def with_columns(self, fetch: Callable[[int], Column]) -> Table:
+        return Table(self.names, self._rows, fetch, self.source, self.findings, self._hint)
+
     def with_findings(self, findings: Sequence[Finding]) -> Table:
         return Table(self.names, self._rows, self.column_at, self.source, findings, self._hint)
 

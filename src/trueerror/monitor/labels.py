@@ -11,6 +11,7 @@ from trueerror.data.usual_names import columns_assumed, no_column, usual_column,
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
+from trueerror.io.formats.files import NoRowsError
 from trueerror.io.join import differing_rows, end_to_end
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
@@ -28,9 +29,7 @@ def labels_so_far(read: Callable[[], Table]) -> Table:
     """Until the first label comes, the file is only a header."""
     try:
         return read()
-    except InputError as error:
-        if "no rows" not in str(error):
-            raise
+    except NoRowsError:
         return Table([], 0, lambda _: as_column([], "labels"), "the labels")
 
 

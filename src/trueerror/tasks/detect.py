@@ -70,8 +70,8 @@ def _holds_amounts(truth: Column, preds: list[Column]) -> bool:
     for column in (truth, *preds):
         if column.kind == "whole" and _distinct(column) > MOST_WHOLE_CLASSES:
             raise InputError(
-                f"{column.title} holds {_distinct(column):,} different whole numbers, which could be amounts "
-                f"or classes. Say which with {option('task')}: 'regression' or 'multiclass'."
+                f"{column.title} holds {column.count(_distinct(column))} different whole numbers, which could be "
+                f"amounts or classes. Say which with {option('task')}: 'regression' or 'multiclass'."
             )
     return False
 
@@ -99,7 +99,7 @@ def _nearly_binary(truth: Column) -> bool:
 def _not_classes(truth: Column) -> InputError:
     numbers = truth.numbers()
     rows = np.flatnonzero(np.rint(numbers) != numbers)
-    count = f"{len(rows):,} of {len(numbers):,} rows"
+    count = truth.share(len(rows))
     if _nearly_binary(truth):
         return InputError(
             f"{truth.title} holds 0 and 1, but something between them in {count}, first "

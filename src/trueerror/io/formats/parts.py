@@ -67,9 +67,6 @@ class LargeTable(Table):
         is_own = self.names.count(name) == 1 and name in self.whole.names
         return self.whole.column_at(self.whole.names.index(name) if is_own else position)
 
-    def located(self, message: str) -> str:
-        return message
-
     def parts_for(self, columns: int) -> list[TablePart]:
         """Parts of Parquet are cut shorter where many columns are read, to keep them about one size."""
         pieces = -(-columns // _USUAL_COLUMNS)

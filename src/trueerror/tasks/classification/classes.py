@@ -125,7 +125,10 @@ def _words_among_numbers(truth: Column) -> list[Finding]:
     """A note typed in a cell, or a stray row, would otherwise pass for a class."""
     codes, names, _ = truth.labels()
     words = [code for code, name in enumerate(names) if not any(map(str.isdigit, AS_DIGIT.get(name, name)))]
-    if not 0 < 2 * len(words) < len(names) or np.bincount(codes)[words].max() > 1 or truth.kind != "whole":
+    if not 0 < 2 * len(words) < len(names) or truth.kind != "whole":
+        return []
+    # A word that recurs is a class, but an excerpt cannot show whether it does.
+    if not truth.is_excerpt and np.bincount(codes)[words].max() > 1:
         return []
     message = (
         f"{truth.mention} holds numbers, but also {first_cell(truth, words[0])}, which was taken as a class of "
@@ -154,7 +157,7 @@ def check_predictions(truth: Column, pred: Column, classes: Classes, findings: l
     rows = np.count_nonzero(np.isin(pred.labels().codes, unknown))
     message = (
         f"{pred.mention} predicts {listed(predicted[code] for code in unknown)}, which the truth never holds, "
-        f"in {rows:,} of {len(pred):,} rows, first {first_cell(pred, unknown[0])}. They count as wrong, "
+        f"in {pred.share(rows)}, first {first_cell(pred, unknown[0])}. They count as wrong, "
         f"and as classes of their own. Check the spelling.{as_numbers}"
     )
     findings.append(Finding("class-only-predicted", "warning" if len(true) <= 2 else "note", message))
