@@ -7,35 +7,18 @@ The peers, and the simulations that take a call for each draw, get a quarter of 
 
 from __future__ import annotations
 
-import importlib.util
-import os
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import decisions, peer_intervals, simulate
+from benchmarks import arena_coverage, decisions, peer_intervals, simulate
 from benchmarks.more_scenarios import MORE, MORE_HARD
+from benchmarks.reference import reference_module
 from benchmarks.scenarios import HARD, NULL_PAIRS, SCENARIOS, Design, Scenario, regression_pair
+from benchmarks.simulate import slack
 from benchmarks.timing import header, line
-
-
-def slack(share: float, count: int) -> float:
-    """Two standard errors of a simulated percentage."""
-    return 2 * float(np.sqrt(share * (100 - share) / count))
-
-
-def reference_methods() -> Any:
-    """The plain implementation on which the methods were chosen, where the outside test data are at hand."""
-    path = Path(os.environ.get("TRUEERROR_TEST_DATA", "")) / "statistics" / "methods.py"
-    spec = importlib.util.spec_from_file_location("methods", path)
-    if not path.is_file() or spec is None or spec.loader is None:
-        return None
-    module = sys.modules["methods"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def width_ratio(methods: Any, scenario: Scenario, sets: simulate.Draws) -> float:
@@ -60,7 +43,7 @@ def peers(scenario: Scenario, sets: simulate.Draws) -> list[float]:
 
 def beside_peers(count: int) -> Iterator[str]:
     header("Scenario", "trueerror", "Median width", "Wald", "Percentile bootstrap", "`confidenceinterval`")
-    table, ratios, methods = [], [], reference_methods()
+    table, ratios, methods = [], [], reference_module("methods")
     for scenario in SCENARIOS:
         sets = simulate.draws(scenario, count)
         found = simulate.limits(scenario, sets)
@@ -172,6 +155,7 @@ def main(count: int = 2000) -> int:
     hard(count)
     missed += [*false_wins(2 * count), *power(count)]
     thresholds(count // 4)
+    missed += [*arena_coverage.coverage(count // 2), *arena_coverage.false_wins(count // 2)]
     print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
     return int(bool(missed))
 

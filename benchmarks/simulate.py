@@ -36,6 +36,11 @@ def coverage(found: Array, truth: float) -> float:
     return 100 * float(np.mean((found[:, 0] <= truth) & (truth <= found[:, 1])))
 
 
+def slack(share: float, count: int) -> float:
+    """Two standard errors of a simulated percentage."""
+    return 2 * float(np.sqrt(share * (100 - share) / count))
+
+
 def width(found: Array) -> float:
     return float(np.nanmedian(found[:, 1] - found[:, 0]))
 

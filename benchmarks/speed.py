@@ -232,6 +232,12 @@ def commands() -> None:
             line(f"{rows:,} rows of Parquet", seconds(taken), f"{peak:.0f} MB", beside)
 
 
+def arena() -> None:
+    from benchmarks.arena import main
+
+    main(MILLION // 10 if QUICK else MILLION)
+
+
 def text() -> None:
     folder = Path(os.environ.get("TRUEERROR_TEST_DATA", "")) / "data" / "text" / "wmt22-de-en"
     print(flush=True)
@@ -242,6 +248,6 @@ def text() -> None:
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (binary, others, shapes, commands, text)}
+    sections = {section.__name__: section for section in (binary, others, shapes, commands, arena, text)}
     for chosen in [name for name in sys.argv[1:] if name != "--quick"] or sections:
         sections[chosen]()

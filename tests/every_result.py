@@ -50,6 +50,15 @@ def _gate(folder):
     return _from_command(folder, "compare", folder / "marks.csv", "--grade", "*", "--require", "better")
 
 
+def _arena():
+    rng = np.random.default_rng(3)
+    left = rng.integers(0, len(LABELS), 600)
+    right = (left + rng.integers(1, len(LABELS), 600)) % len(LABELS)
+    winner = np.where(rng.random(600) < expit((right - left) / 2), "left", "right")
+    models = np.array(LABELS)
+    return te.arena(models[left], models[right], winner, groups={SCRIPT: np.arange(600) // 10})
+
+
 def _of_models():
     from sklearn.naive_bayes import GaussianNB
     from sklearn.tree import DecisionTreeClassifier
@@ -105,6 +114,7 @@ def every_result(folder):
         "many": te.compare(truth, y_score=risks(models=LABELS)[1], metrics=["roc_auc", "brier"]),
         "threshold": te.choose_threshold(truth, scores["new"], costs={"fn": 5, "fp": 1}),
         "ranking": te.rank({name: rng.normal(i, 1, 12) for i, name in enumerate(LABELS[:4])}),
+        "arena": _arena(),
         "plan": te.plan(score=0.9, gap=0.02),
         "gate": _gate(folder),
         "interval": _from_command(folder, "interval", "12/40"),

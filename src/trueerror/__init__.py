@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from trueerror.models.splitting.splits import split
     from trueerror.models.tune import tune
     from trueerror.monitor.run import monitor
+    from trueerror.results.arena import Arena
     from trueerror.results.base import Result
     from trueerror.results.comparison import Comparison
     from trueerror.results.decisions import Plan, Ranking, Threshold
@@ -36,8 +37,10 @@ if TYPE_CHECKING:
     from trueerror.results.splits import Split, SplitCheck
     from trueerror.results.storage import load
     from trueerror.results.tracking import Board, History, Monitoring
+    from trueerror.votes.board import arena
 
 _HOMES = {
+    "Arena": "results.arena",
     "Board": "results.tracking",
     "Comparison": "results.comparison",
     "Counts": "results.evaluation",
@@ -60,6 +63,7 @@ _HOMES = {
     "Table": "io.table",
     "Threshold": "results.decisions",
     "Tuning": "results.models",
+    "arena": "votes.board",
     "check_split": "models.leakage.check_split",
     "choose_threshold": "api.thresholds",
     "compare": "api.compare",
@@ -78,6 +82,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Arena",
     "Board",
     "Comparison",
     "Counts",
@@ -101,6 +106,7 @@ __all__ = [
     "Threshold",
     "Tuning",
     "__version__",
+    "arena",
     "check_split",
     "choose_threshold",
     "compare",

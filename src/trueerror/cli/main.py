@@ -21,8 +21,8 @@ BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 4, 130
 
 
 COMMANDS = (
-    "evaluate", "compare", "interval", "plan", "threshold", "rank", "split", "select", "ledger", "contest",
-    "monitor", "report",
+    "evaluate", "compare", "interval", "plan", "threshold", "rank", "arena", "split", "select", "ledger",
+    "contest", "monitor", "report",
 )  # fmt: skip
 
 

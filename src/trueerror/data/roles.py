@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -94,7 +94,7 @@ def completed(
     if table is not None:
         request = with_usual_columns(request, table, truth_role, findings)
     _check_outputs(request)
-    _check_indexes(request)
+    check_indexes(_arguments(request))
     return request
 
 
@@ -278,10 +278,10 @@ def _arguments(request: Request) -> Iterator[tuple[str, Any]]:
             yield name, getattr(output, name)
 
 
-def _check_indexes(request: Request) -> None:
+def check_indexes(arguments: Iterable[tuple[str, Any]]) -> None:
     """pandas would pair such rows by label, and NumPy by position, so neither can be assumed."""
     indexes: list[tuple[str, Any]] = []
-    for name, value in _arguments(request):
+    for name, value in arguments:
         if value is None or type(value) is np.ndarray or not is_a(value, "pandas", "Series", "DataFrame"):
             continue
         index = value.index

@@ -31,7 +31,7 @@ def make_groups(columns: list[Column], findings: list[Finding]) -> Groups | None
     for column in columns:
         if not isinstance(distinct := column.ids.distinct, np.ndarray):
             lower = distinct.str.to_lowercase()
-            findings += _spelled_alike(column, distinct.filter(lower.is_duplicated()).to_list(), "groups")
+            findings += spelled_alike(column, distinct.filter(lower.is_duplicated()).to_list(), "groups")
             findings += missing_lookalikes(column, distinct.filter(lower.is_in(MISSING_WORDS)), "group")
     codes, count = _cross([(column.ids.codes, len(column.ids.distinct)) for column in columns])
     name = " × ".join(column.name if column.named else "groups" for column in columns)
@@ -56,7 +56,7 @@ def make_slices(columns: list[Column], findings: list[Finding]) -> Slices | None
     parts = [column.labels(limits.SLICES, "slices") for column in columns]
     for column, part in zip(columns, parts, strict=True):
         if column.is_text:
-            findings += _spelled_alike(column, part.names, "slices")
+            findings += spelled_alike(column, part.names, "slices")
     codes, count = _cross([(part.codes, len(part.names)) for part in parts])
     if count > limits.SLICES:
         raise InputError(
@@ -72,7 +72,7 @@ def make_slices(columns: list[Column], findings: list[Finding]) -> Slices | None
     return Slices(codes.astype(np.intp), labels)
 
 
-def _spelled_alike(column: Column, names: list[str], what: str) -> list[Finding]:
+def spelled_alike(column: Column, names: list[str], what: str) -> list[Finding]:
     seen: dict[str, str] = {}
     for name in names:
         if (other := seen.setdefault(likeness(name), name)) != name:

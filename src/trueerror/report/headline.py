@@ -60,7 +60,7 @@ def title(result: Result) -> str:
 
 
 def facts(result: Result) -> list[str]:
-    return [] if result.data is None else list(data_phrases(result.data))
+    return data_phrases(result)
 
 
 def status(result: Result) -> Status | None:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from trueerror.report.arena import vote_phrases
 from trueerror.report.phrases import rows_in_groups
 from trueerror.report.tables.table import ReportTable, marks_key
+from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.decisions import Threshold
 from trueerror.results.digits import counted, level_name, percent
@@ -24,8 +26,7 @@ def footer(result: Result, shown: Iterable[ReportTable]) -> list[str]:
 def score_phrases(result: Result) -> Iterator[str]:
     """The phrases that any result with data, scores or differences has."""
     settings = result.settings
-    if result.data is not None:
-        yield from data_phrases(result.data)
+    yield from data_phrases(result)
     if settings.get("threshold") is not None and not isinstance(result, Threshold):
         yield f"threshold {settings['threshold']:g}"
     if settings.get("margin") is not None:
@@ -37,7 +38,13 @@ def score_phrases(result: Result) -> Iterator[str]:
     yield from (f"{info.title}: {info.signature}" for info in result.metrics if info.signature)
 
 
-def data_phrases(data: DataInfo) -> Iterator[str]:
+def data_phrases(result: Result) -> list[str]:
+    if isinstance(result, Arena):
+        return vote_phrases(result)
+    return [] if result.data is None else list(_of_rows(result.data))
+
+
+def _of_rows(data: DataInfo) -> Iterator[str]:
     named = "" if data.groups is None else aside(data.groups_name)
     yield rows_in_groups(data.rows, data.groups) + named
     yield f"multiclass, {len(data.classes):,} classes" if data.task == "multiclass" else data.task

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from trueerror.report import arena
 from trueerror.report.labels import label
 from trueerror.report.lookup import metric_titles_by
 from trueerror.report.method import design_phrases
 from trueerror.report.phrases import rows_in_groups
+from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan, Ranking
@@ -31,6 +33,8 @@ _METHODS = {
     "order_statistics": "order statistics",
     "nadeau_bengio": "Nadeau and Bengio's corrected resampled t",
     "paired_jackknife": "the paired jackknife",
+    "one_step_jackknife": "the one-step jackknife",
+    "two_way_jackknife": "the one-step jackknife with two-way clustering",
     "mover": "the recovery of variance estimates (MOVER)",
     "mcnemar_exact": "McNemar's exact test",
     "mcnemar_midp": "McNemar's mid-p test",
@@ -48,16 +52,16 @@ _TASKS = {
 
 def methods(result: Result) -> str:
     sentences = [
-        *_protocol(result),
-        *_data(result),
-        *_choices(result),
-        *_design(result),
-        *_intervals(result),
-        *_tests(result),
+        *(arena.methods(result) if isinstance(result, Arena) else _of_scores(result)),
         *(f"The signature of {info.title} is {info.signature}." for info in result.metrics if info.signature),
         f"Computed with trueerror {result.version}.",
     ]
     return " ".join(sentences)
+
+
+def _of_scores(result: Result) -> Iterator[str]:
+    for part in (_protocol, _data, _choices, _design, _intervals, _tests):
+        yield from part(result)
 
 
 def _protocol(result: Result) -> Iterator[str]:

@@ -13,6 +13,7 @@ from trueerror.report import flat
 from trueerror.report.labels import legible, slice_text
 from trueerror.report.lookup import IndexedComparison, strongest_baselines
 from trueerror.report.tables.catalog import tables
+from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.records import Difference, Estimate
@@ -73,7 +74,7 @@ def _estimates(result: Result) -> Iterator[dict[str, Any]]:
 
 
 def _extras(result: Result) -> list[dict[str, Any]]:
-    """For each estimate, the look that it belongs to, or its team's entry and ranks."""
+    """For each estimate, the look that it belongs to, its team's entry and ranks, or its model's ranks and votes."""
     if isinstance(result, History):
         return [
             {"test_set": look.fingerprint, "look": look.number, "time": look.time}
@@ -82,6 +83,12 @@ def _extras(result: Result) -> list[dict[str, Any]]:
         ]
     if isinstance(result, Board):
         return [{"entry": s.entry, "best_rank": s.best, "worst_rank": s.worst} for s in result.standings]
+    if isinstance(result, Arena):
+        ranks = {rank.model: {"best_rank": rank.best, "worst_rank": rank.worst} for rank in result.ranks}
+        votes = {
+            own.model: {"wins": own.wins, "ties": own.ties, "losses": own.losses} for own in result.tallies
+        }
+        return [ranks[str(e.model)] | votes[str(e.model)] for e in result.estimates]
     return [{}] * len(result.estimates)
 
 

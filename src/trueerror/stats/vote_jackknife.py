@@ -59,7 +59,9 @@ class VoteJackknife:
         length = self._residual[rows] / (1 - self._weight[rows] * of_gaps(self._inverse)[left, right])
         length = np.where(left < right, length, -length)
         pair, square = np.minimum(left, right) * k + np.maximum(left, right), length * length
-        weights = np.array([np.bincount(pair, x, k * k) for x in (length, square, square * length, square**2)])
+        weights = np.array(
+            [np.bincount(pair, x, k * k) for x in (length, square, square * length, square**2)]
+        )
         met, step = np.flatnonzero(weights[1]), max(_BLOCK // k, k)
         for some in (met[i : i + step] for i in range(0, met.size, step)):
             yield self._inverse[some // k] - self._inverse[some % k], weights[:, some, None]

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from trueerror.errors import InputError
-from trueerror.report.charts import comparison, curves, mistakes, models, scores, tracking
+from trueerror.report.charts import arena, comparison, curves, mistakes, models, scores, tracking
 from trueerror.report.charts.shapes import Chart
 from trueerror.report.lookup import IndexedComparison
+from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Scores
@@ -38,6 +39,8 @@ _NEEDS = {
 
 def charts(result: Result) -> list[Chart]:
     match result:
+        case Arena():
+            return list(arena.charts(result))
         case CrossValidation():
             return list(models.cross_validation(result))
         case Tuning():

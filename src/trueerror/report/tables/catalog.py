@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from trueerror.report.tables import comparison, evaluation, models, splits, tracking
+from trueerror.report.tables import arena, comparison, evaluation, models, splits, tracking
 from trueerror.report.tables.table import ReportTable
+from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
@@ -20,7 +21,9 @@ def tables(result: Result) -> list[ReportTable]:
 
 def _tables(result: Result) -> Iterable[ReportTable]:
     match result:
-        # A cross-validation is also a comparison, so it comes first.
+        # These two are also comparisons, so they come first.
+        case Arena():
+            return arena.tables(result)
         case CrossValidation():
             return models.cross_validation(result)
         case Comparison():

@@ -1,0 +1,1 @@
+"""Votes between pairs of models, and the leaderboard that they give."""
