@@ -13,6 +13,7 @@ from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
 from trueerror.scoring.options import Options, positive
 from trueerror.sources.logs.arguments import with_logs_read
+from trueerror.sources.logs.table import Logs, model_named
 from trueerror.tasks import catalog
 from trueerror.tasks.question import Question
 from trueerror.wording import listed
@@ -53,6 +54,8 @@ def compare(
     Args:
         baseline: The name of the model to beat, such as the one in use.
         margin: A gap too small to matter. A pair whose interval lies inside it is ``"equivalent"``.
+        missing: As for ``evaluate``, or ``"worst-case"``: rows that a model has no output for are left out,
+            and ``require`` passes only if it would with each set against the candidate. Logs do so by default.
         method: As for ``evaluate``, or ``"mcnemar"`` (exact), ``"mcnemar_midp"`` or ``"mcnemar_chi2"``.
 
     >>> truth = [1, 0] * 50
@@ -83,10 +86,12 @@ def compare(
         missing=missing,
     )
     # Logs name their own models.
-    request = with_logs_read(request, metrics, many=True)
+    baseline = None if baseline is None else str(baseline)
+    request = with_logs_read(request, metrics, many=True, baseline=baseline)
     if None in request.outputs:
         request = replace(request, outputs=_outputs(y_pred=y_pred, y_score=y_score, grades=grades))
-    baseline = None if baseline is None else str(baseline)
+    if baseline is not None and isinstance(request.data, Logs):
+        baseline = model_named(baseline, request.data.other_names)
     scores_only = y_pred is None and y_score is not None and threshold is None
     question = Question(wanted, options, costs, scores_only, compares=True, baseline=baseline, margin=margin)
     result = execute(request, question, client=client, ledger=ledger)

@@ -62,7 +62,8 @@ def evaluate(
         level: How often the intervals hold the true score.
         method: ``"auto"``, or a textbook method: ``"wald"``, ``"wilson"``, ``"clopper_pearson"``,
             ``"delong"`` or ``"bootstrap"``.
-        missing: ``"error"``, or ``"drop"`` to leave out rows with a missing value and say how many.
+        missing: ``"error"``, ``"drop"`` to leave out rows with a missing value and say how many, or ``"wrong"``
+            to count a missing prediction or mark as a miss, or as the scale's worst.
         random_state: The seed of a bootstrap.
         ledger: The path of a ledger, in which to record this look at the test set.
         client: A Dask client, or a scheduler's address, on which to score files or a Dask frame.

@@ -4,33 +4,33 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from trueerror.api.missing import DROP, ERROR, WORST_CASE, WRONG, check_rule, score_in_memory
 from trueerror.data.request import Request
 from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
-from trueerror.scoring.outcome import result_of
-from trueerror.sources.logs.headers import header_findings
-from trueerror.tasks.prepare import prepare
 from trueerror.tasks.question import Question
+
+if TYPE_CHECKING:
+    from trueerror.io.formats.parts import LargeTable
 
 
 def execute(
     request: Request, question: Question, *, client: Any = None, ledger: Any = None
 ) -> Evaluation | Comparison:
+    check_rule(request.missing, compares=question.compares)
     notes: list[Finding] = []
     if _may_be_large(request.data):
         from trueerror.io.formats.parts import NeedsWholeError, in_parts
 
         if (table := in_parts(request.data, always=client is not None)) is not None:
-            from trueerror.batches.run import in_batches
-
             try:
                 if ledger is not None:
                     raise NeedsWholeError("a ledger needs all the predictions at once")
-                return in_batches(request, table, client, question)
+                return _in_batches(request, table, client, question)
             except NeedsWholeError as reason:
                 if client is not None:
                     raise InputError(
@@ -44,15 +44,30 @@ def execute(
     if client is not None:
         message = "the data were in memory, or had to be, so the cluster was not used. It takes paths or a Dask frame."
         notes.append(Finding("cluster-unused", "note", message))
-    card = question.scorecard(prepare(request))
-    notes += header_findings(request.data)
-    result = result_of(card)
+    card, result = score_in_memory(request, question)
     result = replace(result, findings=(*result.findings, *notes)) if notes else result
     if ledger is None:
         return result
     from trueerror.ledger.record import record_look
 
     return record_look(ledger, card, result)
+
+
+def _in_batches(
+    request: Request, table: LargeTable, client: Any, question: Question
+) -> Evaluation | Comparison:
+    from trueerror.batches.run import in_batches
+    from trueerror.io.formats.parts import NeedsWholeError
+
+    if request.missing == WRONG:
+        raise NeedsWholeError("counting what is missing as wrong needs all the rows at once")
+    if request.missing != WORST_CASE:
+        return in_batches(request, table, client, question)
+    # Most tables lack nothing, and have no worst case. A cluster cannot fall back on memory.
+    result = in_batches(replace(request, missing=DROP if client is None else ERROR), table, client, question)
+    if client is None and any(finding.code == "rows-dropped" for finding in result.findings):
+        raise NeedsWholeError("a gate's worst case needs all the rows at once")
+    return result
 
 
 def _may_be_large(data: Any) -> bool:

@@ -14,6 +14,7 @@ from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import PER_MODEL, Evaluation, Scores
 from trueerror.results.finding import Finding
+from trueerror.results.gate import Incomplete
 from trueerror.results.records import Difference, Estimate, MetricInfo
 from trueerror.scoring.differences import differences
 from trueerror.scoring.standings import comparison, pairs_of
@@ -80,7 +81,16 @@ def side_by_side(
         settings=first.settings,
         versus_baseline=renamed("versus_baseline") if same_main else (),
     )
-    return comparison(together, tuple(results), baseline, margin)
+    race = comparison(together, tuple(results), baseline, margin)
+    doubts = tuple(f"{name} was scored with marks missing" for name, r in results.items() if _lacks_marks(r))
+    return replace(race, incomplete=Incomplete(doubts=doubts)) if doubts else race
+
+
+def _lacks_marks(result: Evaluation) -> bool:
+    """Logs leave out what is missing without being asked to."""
+    codes = {finding.code for finding in result.findings}
+    is_whole = codes.isdisjoint(("unmatched-items", "unscored-samples", "log-incomplete"))
+    return not is_whole and "missing" not in result.settings
 
 
 def _named(given: Any) -> dict[str, Evaluation]:

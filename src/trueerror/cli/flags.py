@@ -99,24 +99,33 @@ _FLAGS = {
 }
 
 
-def shared(*names: str, **own_help: str) -> Callable[[Command], Command]:
-    """Add these flags to a command, with its own words for those that mean something particular in it."""
+def shared(*names: str, **own_help: str | dict[str, Any]) -> Callable[[Command], Command]:
+    """Add these flags to a command, with its own words or settings for those that are particular in it."""
 
     def add(command: Command) -> Command:
         for name in reversed(names):
-            settings: dict[str, Any] = _FLAGS[name] | {"help": own_help.get(name, _FLAGS[name]["help"])}
+            own = own_help.get(name, {})
+            settings: dict[str, Any] = _FLAGS[name] | ({"help": own} if isinstance(own, str) else own)
             command = click.option(spelled(name), **settings)(command)
         return command
 
     return add
 
 
-def any_input(**own_help: str) -> Callable[[Command], Command]:
+def missing_rules(*others: str, about: str = "") -> dict[str, Any]:
+    text = "What to do with rows that lack a value. 'wrong' counts a missing prediction or mark as a miss."
+    return _choice(
+        ("error", "drop", "wrong", *others), f"{text} {about}".strip(), default="error", show_default=True
+    )
+
+
+def any_input(**own_help: str | dict[str, Any]) -> Callable[[Command], Command]:
     """The flags of evaluate and compare, which read tables, files of lines and logs."""
-    for_lines_and_logs = {
+    for_lines_and_logs: dict[str, str | dict[str, Any]] = {
+        "missing": missing_rules(),
         "grade": f"{_FLAGS['grade']['help']} In logs, the scorer or metric, or TASK:METRIC.",
         "groups": f"{_FLAGS['groups']['help']} Or a file with an id on each line, or a field of the items in logs.",
-        "weight": f"{_FLAGS['weight']['help']} With logs, 'items' counts items and not tasks equally.",
+        "weight": f"{_FLAGS['weight']['help']} With logs, 'items' or 'tasks' counts those equally.",
     }
     names = (*OUTPUTS, "ref", "filter", *DESIGN, *TASK, *SCORING, "ledger", "scheduler")
     return shared(*names, **(for_lines_and_logs | own_help))

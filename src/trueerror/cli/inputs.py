@@ -84,8 +84,9 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
         from trueerror.sources.logs.arguments import log_arguments
 
         refuse(flags, ("truth_file", *options.given()), "logs")
-        named = {argument: names or None for argument, names in _files_or_columns(flags).items()}
+        named: dict[str, Any] = {argument: names or None for argument, names in _files_or_columns(flags).items()}
         chosen = {"grades": flags["grade"], "task": flags["task"], "metrics": flags.get("metric")}
+        chosen |= {"missing": flags["missing"], "baseline": flags.get("baseline")}
         return log_arguments(files, many=many, filters=flags["filter"], **chosen, **named)
     refuse(flags, ("filter",), "anything but the logs of lm-evaluation-harness")
     if _are_lines(flags):

@@ -11,6 +11,7 @@ from itertools import islice
 import numpy as np
 
 from trueerror.data.roles import Roles
+from trueerror.data.units import make_groups
 from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.io.table import Table, plain_name
@@ -39,6 +40,24 @@ def with_repeats_grouped(roles: Roles, findings: list[Finding]) -> Roles:
     message = f"{ids.mention} has {questions:,} different values in {len(ids):,} rows, so each is taken as one unit."
     findings.append(Finding("repeats-grouped", "note", message))
     return replace(roles, groups=[ids])
+
+
+def with_repeats_weighted(roles: Roles, findings: list[Finding]) -> Roles:
+    """Each question counts once, however often it was asked. An id may stand for another question in each group."""
+    if roles.truth is not None or roles.ids is None or len(roles.ids.ids.distinct) == len(roles.ids):
+        return roles
+    questions = make_groups([roles.ids, *roles.groups], [])
+    assert questions is not None
+    repeats = np.bincount(questions.codes)[questions.codes]
+    if repeats.min() == repeats.max():
+        return roles
+    message = (
+        f"the questions in {roles.ids.mention} were asked from {repeats.min():,} to {repeats.max():,} times. Each "
+        "counts once, with its mean grade."
+    )
+    findings.append(Finding("repeats-grouped", "note", message))
+    name, weights = ("1", 1.0) if roles.weights is None else (roles.weights.name, roles.weights.numbers())
+    return replace(roles, weights=Column(f"{name} / repeats", weights / repeats))
 
 
 def repeated_ids(roles: Roles, table: Table | None) -> list[Finding]:

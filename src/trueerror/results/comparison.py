@@ -5,23 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from trueerror.errors import InputError
 from trueerror.results.evaluation import PER_MODEL, Evaluation, Scores
+from trueerror.results.gate import Gate, Incomplete, gate_on
 from trueerror.results.records import Difference, Rank
 from trueerror.results.verdicts import evaluation_summary
 from trueerror.typing import Label, MetricLike, SliceLike
 from trueerror.wording import listed, option
-
-Outcome = Literal["passed", "failed", "undecided"]
-
-
-@dataclass(frozen=True, slots=True)
-class Gate:
-    requirement: str
-    outcome: Outcome
-    message: str
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -40,6 +32,8 @@ class Comparison(Scores):
     ranks: tuple[Rank, ...] = ()
     # Set by the command's --require.
     gate: Gate | None = None
+    # Set where marks, tasks or logs are missing, and were not dropped on purpose.
+    incomplete: Incomplete | None = None
 
     def __getitem__(self, model: Label) -> Evaluation:
         name = self._model(model)
@@ -99,7 +93,7 @@ class Comparison(Scores):
         """Assert that every other model is ``"better"`` than the baseline model, or ``"not-worse"`` by a margin.
 
         The baseline model is the one named in ``baseline=``, or else the first. A gap that is too small to
-        call fails the assertion too.
+        call fails the assertion too, and so does one that missing marks could undo.
 
         Args:
             requirement: ``"better"`` or ``"not-worse"``.
@@ -136,29 +130,7 @@ def judge(race: Comparison, requirement: str, margin: float | None) -> Gate:
         raise InputError(
             f"'not-worse' needs {option('margin')}: a positive loss in the main metric to tolerate."
         )
-    info, reference = race.metrics[0], race.settings.get("baseline") or race.models[0]
-    gaps = [race.difference(model, reference) for model in race.models if model != reference]
-    if requirement == "better":
-        claim, outcomes = "better than", [_better(gap) for gap in gaps]
-    else:
-        assert margin is not None
-        claim = f"within {margin:g} of, or better than,"
-        outcomes = [_not_worse(gap, margin, info.higher_is_better) for gap in gaps]
-    order: tuple[Outcome, ...] = ("failed", "undecided", "passed")
-    outcome = min(outcomes, key=order.index)
-    verb = {"passed": "is", "failed": "is not", "undecided": "may or may not be"}[outcome]
-    reasons = []
-    for gap in (gap for gap, own in zip(gaps, outcomes, strict=True) if own == outcome):
-        only_equivalent = outcome == "failed" and gap.verdict == "equivalent"
-        relation = "is, within the margin, no different from" if only_equivalent else f"{verb} {claim}"
-        reasons.append(f"{gap.model} {relation} {reference} ({info.title} {gap})")
-    return Gate(requirement, outcome, f"Gate {outcome}: {'; '.join(reasons)}.")
-
-
-def _better(gap: Difference) -> Outcome:
-    return "passed" if gap.verdict == "better" else "undecided" if gap.verdict == "undecided" else "failed"
-
-
-def _not_worse(gap: Difference, margin: float, higher_is_better: bool) -> Outcome:
-    gain = gap if higher_is_better else -gap
-    return "passed" if gain.low > -margin else "failed" if gain.high < -margin else "undecided"
+    baseline = race.settings.get("baseline") or race.models[0]
+    gaps = [race.difference(model, baseline) for model in race.models if model != baseline]
+    loss = None if requirement == "better" else margin
+    return gate_on(gaps, race.metrics[0], loss, race.incomplete or Incomplete())

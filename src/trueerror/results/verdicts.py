@@ -33,6 +33,12 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] if re.match(r"[a-z]+(?:-[a-z]+)*(?:[ ,:]|$)", text) else text
 
 
+def with_caveat(summary: str, caveat: str) -> str:
+    """On the first line, which may be all that is read."""
+    first, newline, rest = summary.partition("\n")
+    return f"{first} {caveat}".rstrip() + newline + rest
+
+
 def overall(lines: Sequence[Estimate]) -> list[Estimate]:
     return [line for line in lines if line.slice is None and line.class_ is None]
 

@@ -29,6 +29,10 @@ class Rule(NamedTuple):
     findings: tuple[Finding, ...] = ()
     # Set where an option turns the metric's usual direction around.
     higher_is_better: bool | None = None
+    # A sentence that must go with a comparison's verdict.
+    caveat: str = ""
+    # Whether each bound is only as far as the data go, and so not the worst or the best that could be.
+    open_ends: tuple[bool, bool] = (False, False)
 
     def value(self, sample: Sample) -> Array:
         value, (low, high) = self.estimator.value(sample), self.bounds
@@ -127,6 +131,12 @@ class Measure(NamedTuple):
     rule: Rule
     # Short names in common use for the metric with these very options.
     shorthands: tuple[str, ...] = ()
+
+    def extreme(self, *, best: bool) -> float | None:
+        """The best or the worst score that there can be, if there is one."""
+        end = int(best == self.metric.higher_is_better)
+        value = self.rule.bounds[end]
+        return value if np.isfinite(value) and not self.rule.open_ends[end] else None
 
     def described(self) -> MetricInfo:
         """What a result keeps of it."""

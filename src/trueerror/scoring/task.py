@@ -13,6 +13,7 @@ from trueerror.data.fingerprint import Hashes
 from trueerror.data.request import Request
 from trueerror.data.roles import Model, Roles
 from trueerror.data.rows import Dataset, Rows, Schema
+from trueerror.data.unanswered import Unanswered
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
@@ -111,6 +112,15 @@ class Task(ABC):
 
     def check_metric(self, metric: Metric, dataset: Dataset) -> None:  # noqa: B027 - most tasks have no need
         """Refuse one of its metrics that this data cannot give."""
+
+    def filled(
+        self, rows: Rows, gaps: Unanswered, measure: Measure, setting: Setting, *, best: bool
+    ) -> Rows | None:
+        """The rows with the worst or the best possible output in the gaps, or None if the metric has none.
+
+        This is what ``missing="wrong"`` and a gate's worst case score. It is also asked with no rows at all.
+        """
+        return None
 
     def baselines(self, measure: Measure, seen: Sample, setting: Setting) -> Sequence[Baseline]:
         """Learned from the truth in ``seen``. The strongest is the one to beat."""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from trueerror.data.designs import dependence_of
 from trueerror.data.fingerprint import fingerprint
 from trueerror.data.missing import gaps_in, usable
-from trueerror.data.repeats import repeated_ids, with_repeats_grouped
+from trueerror.data.repeats import repeated_ids, with_repeats_grouped, with_repeats_weighted
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles, as_table, completed, find_roles
 from trueerror.data.rows import Dataset
@@ -19,12 +20,22 @@ from trueerror.tasks.registry import CLASSIFICATION
 from trueerror.tasks.text.sentences import looks_like_text, sentences_first
 
 
+class Found(NamedTuple):
+    roles: Roles
+    table: Table | None
+    findings: list[Finding]
+
+
 def prepare(request: Request) -> Dataset:
     """Check everything once, so that later code can trust it."""
+    return from_roles(request, *find_columns(request))
+
+
+def find_columns(request: Request) -> Found:
     table = None if request.data is None else as_table(request.data)
     findings = [] if table is None else list(table.findings)
     roles = with_repeats_grouped(roles_of(request, table, findings), findings)
-    return from_roles(request, roles, table, findings)
+    return Found(roles, table, findings)
 
 
 def roles_of(request: Request, table: Table | None, findings: list[Finding]) -> Roles:
@@ -48,6 +59,7 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
     if not left_out.kept:
         raise left_out.nothing_left()
     findings += left_out.findings()
+    roles = with_repeats_weighted(roles, findings)
     task, truth, weights = decide_task(request, roles), roles.truth, roles.weights
     unsure = truth if roles.task is None and task is CLASSIFICATION else None
     with sentences_first(request, unsure):

@@ -4,88 +4,21 @@ import ast
 import json
 import math
 import re
-import zipfile
 
 import pytest
 import sacrebleu
 from sklearn.metrics import f1_score, matthews_corrcoef
 
 import trueerror as te
-from trueerror.cli.main import run
+from tests.sources.logs.writers import TIME, harness_log, inspect_log, rewritten
 from trueerror.data.request import Output, Request
 from trueerror.sources.logs.arguments import log_arguments, with_logs_read
 from trueerror.tasks.prepare import prepare
-
-TIME = "2030-01-02T03-04-05.000006"
-
-
-class Printed:
-    def __init__(self, result):
-        self.result = result
-        self.codes = {finding["code"] for finding in result["findings"]}
-        self.first = result["estimates"][0]
-
-    def scores(self, **where):
-        return {e["model"]: e["value"] for e in self.result["estimates"] if e["slice"] == (where or None)}
-
-    def said(self, code):
-        return " ".join(finding["message"] for finding in self.result["findings"] if finding["code"] == code)
-
-
-@pytest.fixture
-def command(capsys):
-    def call(*arguments, code=0):
-        status, printed = run([*map(str, arguments), "--json"]), capsys.readouterr()
-        assert status == code, printed.err
-        return " ".join(printed.err.split()) if code == 2 else Printed(json.loads(printed.out))
-
-    return call
 
 
 @pytest.fixture
 def llm(shared):
     return shared / "data" / "text" / "llm"
-
-
-def harness_log(folder, model, task, marks, *, name="acc", time=TIME, header=None, **fields):
-    folder = folder / model
-    folder.mkdir(parents=True, exist_ok=True)
-    lines = [
-        {
-            "doc_id": i, "doc": {"topic": {"name": f"t{i % 2}"}}, "filtered_resps": [], "filter": "none",
-            "metrics": [name], "doc_hash": f"{task}{i}", name: mark, **fields,
-        }
-        for i, mark in enumerate(marks)
-    ]  # fmt: skip
-    path = folder / f"samples_{task}_{time}.jsonl"
-    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
-    if header is not None:
-        (folder / f"results_{time}.json").write_text(json.dumps(header))
-    return path
-
-
-def inspect_log(path, model, marks, *, status="success", question="q{}", metadata=None):
-    header = {"version": 2, "status": status, "eval": {"task": "quiz", "model": model}}
-    samples = [
-        {"id": i, "epoch": 1, "input": question.format(i), "scores": {"judge": {"value": mark}},
-         "metadata": metadata(i) if metadata else {}}
-        for i, mark in enumerate(marks)
-    ]  # fmt: skip
-    if path.suffix == ".json":
-        path.write_text(json.dumps({**header, "samples": samples}))
-        return path
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("_journal/start.json", json.dumps({"eval": header["eval"]}))
-        for sample in samples:
-            archive.writestr(f"samples/{sample['id']}_epoch_1.json", json.dumps(sample))
-        if status != "started":
-            archive.writestr("header.json", json.dumps(header))
-            for sample in samples:
-                if len(sample["input"]) > 5120:
-                    sample["input"] = sample["input"][:5120] + "...\n(content truncated)"
-                sample["metadata"] = dict.fromkeys(sample["metadata"], "Key removed from summary (> 1k)")
-            archive.writestr("summaries.json", json.dumps(samples))
-    return path
 
 
 def test_none_right_of_sixty_still_has_room_above_zero():
@@ -241,6 +174,7 @@ def test_what_the_results_file_says_is_used_and_checked(tmp_path, command):
         ("perplexity", [-1.0, -3.0], math.exp(2)),
         ("inst_level_acc", [[True], [True, False, False]], 0.5),
         ("f1", [[1, 1], [1, 0], [0, 0]], 2 / 3),
+        ("brier_score", [[0, [0.5, 0.5]], [2, [0.8, 0.1, 0.1]]], (0.5 + 1.46) / 2),
         ("chrf", [[["abc", "xyz"], "xyz"], ["q", "q"]], 100),
     ],
 )
@@ -388,8 +322,8 @@ def test_a_flag_that_does_not_fit_the_logs_is_refused(tmp_path, command, flags, 
 def test_a_log_that_cannot_give_a_right_answer_is_refused(tmp_path, command):
     assert "not a grade" in command("evaluate", inspect_log(tmp_path / "x.json", "a", "CB"), code=2)
     assert "no samples" in command("evaluate", inspect_log(tmp_path / "x.json", "a", ""), code=2)
-    brier = harness_log(tmp_path, "a", "t", [[0, [0.5, 0.5]]], name="brier_score")
-    assert "not grades" in command("evaluate", brier, "--grade", "brier_score", code=2)
+    odd = harness_log(tmp_path, "a", "t", [{"tree": []}], name="parse")
+    assert "not grades" in command("evaluate", odd, "--grade", "parse", code=2)
     path = harness_log(tmp_path, "a", "t", [1, 0])
     path.write_text(path.read_text().replace('"filter": "none", ', "") * 2)
     assert "which filter" in command("evaluate", path, code=2)
@@ -435,13 +369,6 @@ def test_the_index_of_a_set_of_runs_is_not_a_damaged_log(tmp_path, command):
     log = inspect_log(tmp_path / "a.json", "a", "CIC")
     (tmp_path / "logs.json").write_text(json.dumps({log.name: json.loads(log.read_text())}, indent=2))
     assert "no known kind of log: 'logs.json'" in command("evaluate", tmp_path).said("skipped-files")
-
-
-def rewritten(path, change):
-    log = json.loads(path.read_text())
-    change(log)
-    path.write_text(json.dumps(log))
-    return path
 
 
 @pytest.mark.parametrize(("question", "models"), [("{}", 2), ("q", 4)])

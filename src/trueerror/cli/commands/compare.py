@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 import trueerror as te
-from trueerror.cli.flags import READING, SHOWING, any_input, shared
+from trueerror.cli.flags import READING, SHOWING, any_input, missing_rules, shared
 from trueerror.cli.inputs import arguments, input_paths
 from trueerror.cli.output import check_outputs, show
 from trueerror.cli.scoring import scoring_arguments
@@ -22,6 +22,11 @@ _FOR_SAVED_RESULTS = ("files", "metric", "baseline", "margin", "require", "json"
 @click.command(short_help="Say which model is better, or that it cannot be told.")
 @click.argument("files", nargs=-1, required=True)
 @any_input(
+    missing=missing_rules(
+        "worst-case",
+        about="'worst-case', which --require and logs imply, leaves it out, and sets it against the candidate in "
+        "a gate.",
+    ),
     pred="Column of predicted classes, numbers or text. Repeat it for each model.",
     score="Column of the positive class's scores, or a pattern such as 'p_*' for a column per class. Repeat it for "
     "each model.",
@@ -57,6 +62,8 @@ def compare(context: click.Context, /, **flags: Any) -> None:
         raise InputError(
             "--require not-worse needs --margin: how much of the main metric you can afford to lose."
         )
+    if requirement is not None and context.get_parameter_source("missing") is ParameterSource.DEFAULT:
+        flags["missing"] = "worst-case"
     scoring = scoring_arguments(flags)
     paths = input_paths({"files": flags["files"]})
     if paths and all(map(_is_saved_result, paths)):

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trueerror.data.request import Output, Request
 from trueerror.errors import InputError
 from trueerror.results.finding import Finding
-from trueerror.sources.logs import choice
-from trueerror.sources.logs.claims import Claim, Logs
-from trueerror.sources.logs.entrants import common_ground, entrants, only_model
+from trueerror.sources.logs import grades as choice
+from trueerror.sources.logs import grid, weights
+from trueerror.sources.logs.columns import TASK, Columns
 from trueerror.sources.logs.find import holds_logs, read_runs
-from trueerror.sources.logs.items import BY_ITEMS, TASK, Items
-from trueerror.sources.logs.marks import marks_of
-from trueerror.sources.logs.pairing import Paired, paired
+from trueerror.sources.logs.models import Models, models_in, other_names
+from trueerror.sources.logs.pairing import GradedTask, task_findings
+from trueerror.sources.logs.reducers import common_reducer
+from trueerror.sources.logs.run import RunsByTask, TaskGroup
+from trueerror.sources.logs.table import Logs, Omissions, model_named
 from trueerror.wording import option
 
 
-def with_logs_read(request: Request, metrics: Any = None, *, many: bool = False) -> Request:
+def with_logs_read(
+    request: Request, metrics: Any = None, *, many: bool = False, baseline: str | None = None
+) -> Request:
     """Where ``data`` or a lone first argument is logs, the request for what they hold.
 
     Naming a truth or predictions in them reads them as a table.
@@ -31,11 +34,54 @@ def with_logs_read(request: Request, metrics: Any = None, *, many: bool = False)
     given = [source for source in (request.data, request.y_true) if source is not None]
     if len(given) != 1 or not holds_logs(given[0]):
         return request
-    names = {name: getattr(request, name) for name in ("task", "groups", "by", "sample_weight", "ids")}
-    found = log_arguments(given[0], many=many, grades=output.grades, metrics=metrics, **names)
-    role = "y_pred" if "y_pred" in found else "grades"
-    columns = found.pop(role) if many else {None: found.pop(role)}
-    return replace(request, outputs={name: Output(**{role: c}) for name, c in columns.items()}, **found)
+    names = {n: getattr(request, n) for n in ("task", "groups", "by", "sample_weight", "ids", "missing")}
+    found = log_arguments(
+        given[0], many=many, grades=output.grades, metrics=metrics, baseline=baseline, **names
+    )
+    return with_arguments(request, found, many=many)
+
+
+def with_arguments(request: Request, arguments: dict[str, Any], *, many: bool) -> Request:
+    role = "y_pred" if "y_pred" in arguments else "grades"
+    columns = arguments[role] if many else {None: arguments[role]}
+    others = {name: value for name, value in arguments.items() if name != role}
+    return replace(request, outputs={name: Output(**{role: c}) for name, c in columns.items()}, **others)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """The tasks to score, and how their items are grouped, sliced and weighted."""
+
+    tasks: Sequence[GradedTask]
+    task_groups: Sequence[TaskGroup]
+    pooled: bool
+    groups: Sequence[str]
+    by: Sequence[str]
+    many: bool
+
+    def arguments(
+        self, findings: list[Finding], *, every: bool, favoured: str | None = None
+    ) -> dict[str, Any]:
+        columns, by = Columns(self.tasks, findings, every=every), [TASK] * (len(self.tasks) > 1) + [*self.by]
+        return {
+            **columns.outputs(self.many, favoured),
+            "ids": columns.ids(),
+            "groups": [columns.field(name, grouping=True) for name in self.groups]
+            or columns.declared_units(),
+            "by": [columns.field(name) for name in dict.fromkeys(by)] or None,
+            "sample_weight": columns.weights(self.task_groups, self.pooled),
+        }
+
+    def omissions(self) -> Omissions:
+        counts = {m: sum(len(task.incomplete[m]) for task in self.tasks) for m in self.tasks[0].runs}
+        if not any(counts.values()):
+            return Omissions()
+        return Omissions(
+            sum(len(task.items) for task in self.tasks),
+            sum(len(set().union(*task.incomplete.values())) for task in self.tasks),
+            counts,
+            lambda favoured: self.arguments([], every=True, favoured=favoured),
+        )
 
 
 def log_arguments(
@@ -50,34 +96,66 @@ def log_arguments(
     by: Any = None,
     sample_weight: Any = None,
     ids: Any = None,
+    missing: str = "error",
+    baseline: str | None = None,
 ) -> dict[str, Any]:
     """The data arguments for ``compare`` (with ``many``) or ``evaluate``. The others name what is in the logs."""
     wanted, groups, by = _names(grades, "grades"), _names(groups, "groups"), _names(by, "by")
-    _refuse_columns(ids, sample_weight)
-    findings: list[Finding] = []
-    runs = read_runs(source, [name for name in dict.fromkeys(groups + by) if name != TASK], findings)
-    offered = entrants(runs, findings)
+    weighting, every, findings = _weighting(ids, sample_weight), missing == "wrong", list[Finding]()
+    runs, damaged = read_runs(source, [name for name in dict.fromkeys(groups + by) if name != TASK], findings)
+    models = models_in(runs, findings, many=many)
+    offered, names = grid.by_task(models.runs), other_names(models.runs)
+    wanted, reducer = choice.without_reducer(offered, wanted)
     candidates, metric = choice.candidates(offered, wanted, findings)
     choice.check_not_meant_as_grades(offered, metric, task, metrics)
-    field = choice.graded_runs(offered, candidates, findings)
-    field = common_ground(field, findings) if many else only_model(field)
-    chosen = choice.with_filters(field, candidates, filters)
-    findings.append(choice.grades_taken(field, chosen, wanted))
-    rows: list[Paired] = []
-    claims: list[Claim] = []
-    for name, grade in chosen.items():
-        marks = {model: marks_of(run, grade, metric) for model, run in field[name].items()}
-        rows += paired(name, field[name], grade, marks, findings)
-        claims += (Claim(run, model, grade, metric, marks[model]) for model, run in field[name].items())
-    items = Items(rows, field, findings)
-    arguments = {
-        **items.outputs(metric, many),
-        "ids": items.ids(),
-        "groups": [items.field(name, grouping=True) for name in groups] or items.repeated_questions(),
-        "by": [items.field(name) for name in dict.fromkeys([TASK] * (len(field) > 1) + by)] or None,
-        "sample_weight": items.weights(metric, equal_tasks=sample_weight is None),
-    }
-    return {"data": Logs(len(rows), metric, claims, _once_for_all_tasks(findings)), **arguments}
+    graded, ungraded = choice.graded_runs(offered, candidates, findings, keep_unscored=every)
+    if many:
+        baseline = None if baseline is None else model_named(baseline, names)
+        scored = grid.largest_grid(graded, baseline, [*damaged, *ungraded])
+        baseline = baseline if baseline in models.runs else next(iter(models.runs))
+        findings += grid.outside_grid(graded, scored, baseline)
+    else:
+        scored = grid.only_model(graded)
+    tasks = list(
+        _graded_tasks(scored, choice.with_filters(scored, candidates, filters), metric, reducer, findings)
+    )
+    findings += [choice.grades_taken(scored, {t.name: t.grade for t in tasks}, wanted)]
+    findings += task_findings(tasks, counted_wrong=every)
+    declared = [] if weighting else weights.declared_groups(tasks, wanted)
+    pooled = weighting == weights.BY_ITEMS or not metric.startswith("mean")
+    layout = _Layout(tasks, declared, pooled, groups, by, many)
+    arguments = layout.arguments(findings, every=every)
+    findings += [
+        *weights.about_weights(tasks, declared, pooled),
+        *weights.group_disagreements(tasks, declared),
+    ]
+    omissions = replace(
+        Omissions() if every else layout.omissions(),
+        lost=tuple(_lost(graded, scored, models, baseline)) if baseline is not None and many else (),
+        damaged=tuple(damaged),
+    )
+    logs = Logs(len(arguments["ids"]), metric, findings, omissions=omissions, other_names=names)
+    return {"data": logs, **arguments}
+
+
+def _graded_tasks(
+    scored: RunsByTask, grades: choice.Chosen, metric: str, reducer: str | None, findings: list[Finding]
+) -> Iterator[GradedTask]:
+    for name, grade in grades.items():
+        own, doubt = (reducer, None) if reducer else common_reducer(scored[name], grade)
+        findings += filter(None, [doubt])
+        yield GradedTask(name, scored[name], grade, metric, own)
+
+
+def _lost(graded: RunsByTask, scored: RunsByTask, models: Models, baseline: str) -> Iterator[str]:
+    lost = grid.lost_tasks(graded, list(models.runs), baseline)
+    yield from lost
+    compared = next(iter(scored.values()))
+    if not lost and (absent := [model for model in models.runs if model not in compared]):
+        yield f"{absent[0]} was left out, for want of tasks that the other models have"
+    for run in models.unfinished:
+        if run.task in scored:
+            yield f"the latest run of {run.model} on {run.task!r} did not finish, and an older one was scored"
 
 
 def _names(value: Any, argument: str) -> list[str]:
@@ -89,27 +167,13 @@ def _names(value: Any, argument: str) -> list[str]:
     return names
 
 
-def _refuse_columns(ids: Any, sample_weight: Any) -> None:
+def _weighting(ids: Any, sample_weight: Any) -> str | None:
     if ids is not None:
         raise InputError(f"Logs have ids of their own, so {option('ids')} does not apply. Leave it out.")
-    if _names(sample_weight, "sample_weight") not in ([], [BY_ITEMS]):
+    names = _names(sample_weight, "sample_weight")
+    if names not in ([], [weights.BY_ITEMS], [weights.BY_TASKS]):
         raise InputError(
-            f"With logs, {option('sample_weight')} can only be {BY_ITEMS!r}, to count items equally."
+            f"With logs, {option('sample_weight')} can only be {weights.BY_ITEMS!r} or {weights.BY_TASKS!r}, to "
+            "count those equally."
         )
-
-
-def _once_for_all_tasks(findings: list[Finding]) -> list[Finding]:
-    """What was run differently or repeated tends to be so in every task, and a benchmark has dozens."""
-
-    def kind(finding: Finding) -> object:
-        # The last sentence says what the finding means, and names no task.
-        is_of_set_up = finding.code in ("runs-differ", "repeats-grouped")
-        return (finding.code, finding.message.rpartition(". ")[2]) if is_of_set_up else finding
-
-    counts = Counter(map(kind, findings))
-    kept = []
-    for finding in findings:
-        if count := counts.pop(kind(finding), 0):
-            others = f" The same goes for {count - 1:,} more of the tasks."
-            kept.append(replace(finding, message=finding.message + others * (count > 1)))
-    return kept
+    return next(iter(names), None)

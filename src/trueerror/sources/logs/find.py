@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 import struct
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +58,15 @@ def logs_in(folders: Sequence[Path]) -> Iterator[Path]:
     return (file for path in folders for file in _inside(path) if _is_log(file) or harness.is_results(file))
 
 
-def _files(source: Any) -> list[Path]:
-    return [file for path in _paths(source) for file in (*_inside(path), *harness.samples_beside(path))]
+def _files(source: Any) -> Iterator[tuple[Path, Path | None]]:
+    """Each file once, with the folder that the user gave for it. The innermost counts, where one holds another."""
+    found: dict[Path, tuple[Path, Path | None]] = {}
+    for path in _paths(source):
+        for file in (*_inside(path), *harness.samples_beside(path)):
+            earlier = found.get(file.resolve())
+            if earlier is None or (earlier[1] is not None and earlier[1].resolve() in path.resolve().parents):
+                found[file.resolve()] = file, path if path.is_dir() else None
+    return iter(found.values())
 
 
 def holds_logs(source: Any) -> bool:
@@ -68,15 +77,22 @@ def holds_logs(source: Any) -> bool:
     return any(logs_in(_paths(source)))
 
 
-def read_runs(source: Any, fields: Sequence[str], findings: list[Finding]) -> list[Run]:
-    """A log that was named must be readable. One that was only found in a folder is skipped, and listed."""
+def read_runs(source: Any, fields: Sequence[str], findings: list[Finding]) -> tuple[list[Run], list[str]]:
+    """The runs, and what is wrong with each log that cannot be read.
+
+    A log that was named must be readable. One that was only found in a folder is skipped.
+    """
     named, runs, others, broken = _paths(source), [], [], []
     if absent := [path for path in named if not path.exists()]:
         raise InputError(f"There is no file or folder {str(absent[0])!r}.")
-    for path in {file.resolve(): file for file in _files(source)}.values():
+    for path, folder in _files(source):
         try:
             if _is_log(path):
-                runs.append(_read(path, fields))
+                runs.append(replace(_read(path, fields), folder=folder))
+            elif _is_cut_short(path):
+                raise InputError(
+                    f"{path} is a damaged or unfinished log. Copy it again, or run the task again."
+                )
             elif not harness.is_results(path):
                 others.append(path)
             elif not harness.samples_beside(path):
@@ -96,7 +112,26 @@ def read_runs(source: Any, fields: Sequence[str], findings: list[Finding]) -> li
         names = listed((path.name for path in others), 20)
         message = f"skipped {counted(len(others), 'file')} of no known kind of log: {names}."
         findings.append(Finding("skipped-files", "note", message))
-    return runs
+    return runs, [str(error) for error in broken]
+
+
+def _is_cut_short(path: Path) -> bool:
+    """A log of which too little is left to know it by its content."""
+    if harness.is_named_as_samples(path):
+        return True
+    if path.suffix.lower() != ".json" or harness.is_results(path):
+        return False
+    try:
+        with path.open("rb") as file:
+            start = file.read(1 << 16)
+        # Anything longer would have shown itself to be a log.
+        if len(start) < 1 << 16:
+            json.loads(start)
+    except OSError:
+        return True
+    except (ValueError, RecursionError):
+        return inspect_ai.may_open_log(path, start)
+    return False
 
 
 def _read(path: Path, fields: Sequence[str]) -> Run:

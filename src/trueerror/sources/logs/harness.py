@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 from trueerror.errors import InputError
 from trueerror.io.formats.files import as_utf8, load
 from trueerror.results.finding import Finding
-from trueerror.sources.logs.marks import OF_PAIRS
-from trueerror.sources.logs.run import Grade, Item, Run, is_number
+from trueerror.sources.logs import harness_results
+from trueerror.sources.logs.run import MOST_LOST, Grade, Item, Run, is_number
 from trueerror.wording import listed
 
 _TIME = r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?"
@@ -22,11 +25,6 @@ _NOT_METRICS = {
     *("doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"),
     *("doc_hash", "prompt_hash", "target_hash"),
 }
-# Metrics whose value on a line is a pair, to be aggregated over the corpus, and ours for each.
-_AGGREGATED = {name: name for name in (*OF_PAIRS, "bits_per_byte")} | {
-    "word_perplexity": "perplexity",
-    "byte_perplexity": "perplexity",
-}
 
 
 def is_samples(path: Path) -> bool:
@@ -35,6 +33,10 @@ def is_samples(path: Path) -> bool:
     with path.open("rb") as file:
         line = file.readline(1 << 24)
     return all(key in line for key in (b'"doc_id"', b'"doc"', b'"filtered_resps"'))
+
+
+def is_named_as_samples(path: Path) -> bool:
+    return path.name.startswith("samples_") and path.suffix.lower() == ".jsonl" and _time(path) is not None
 
 
 def is_results(path: Path) -> bool:
@@ -91,60 +93,65 @@ def read_samples(path: Path, fields: Sequence[str]) -> Run:
     if not path.name.startswith("samples_"):
         model, task = path.stem, "samples"
     run = Run(path, str(model), task, time, label, batch=time, questions_are_whole=True)
+    harness_results.describe(run, results)
+    filters, repeats, targets = harness_results.filters(results, task), Counter[str](), {}
+    for line in _lines(path):
+        item = str(line["doc_id"])
+        if item not in run.items:
+            run.items[item], targets[item] = _item(run, line, fields), str(line.get("target"))
+        # Up to 0.4.5 a line does not name its filter. Each filter has a block of lines, in the header's order.
+        if "filter" not in line and repeats[item] >= len(filters):
+            raise InputError(
+                f"{run.path} has several lines for doc_id {item} and does not say which filter each is for, so they "
+                "cannot be told apart. Put the run's results file beside it."
+            )
+        chosen = str(line["filter"]) if "filter" in line else filters[repeats[item]]
+        repeats[item] += 1
+        for metric in line.get("metrics") or [key for key in line if key not in _NOT_METRICS]:
+            run.mark(Grade(metric, chosen), item, _from_text(line.get(metric)))
+    harness_results.read_aggregations(run, results, targets)
+    _add_lost_lines(run, results, repeats)
+    return run
+
+
+def _lines(path: Path) -> Iterator[dict[str, Any]]:
     for number, line in enumerate(as_utf8(load(str(path)), "utf-8", str(path)).split(b"\n"), 1):
         if line.strip():
             try:
-                _add(run, json.loads(line), fields)
+                yield json.loads(line)
             except json.JSONDecodeError as error:
                 raise InputError(
                     f"Line {number} of {path} is not valid JSON ({error.msg}), as when a run is cut short. "
                     "Remove that line, or run the task again."
                 ) from error
-    _describe(run, results)
-    return run
 
 
-def _add(run: Run, line: dict[str, Any], fields: Sequence[str]) -> None:
-    item = str(line["doc_id"])
-    if item in run.items and "filter" not in line:
-        raise InputError(
-            f"{run.path} has several lines for doc_id {item} and does not say which filter each is for, so they "
-            "cannot be told apart. Log the run with a newer lm-evaluation-harness."
-        )
-    if item not in run.items:
-        digests = (str(line.get(f"{part}_hash") or "") for part in ("doc", "target", "prompt"))
-        question, target, prompt = digests
-        question = question or (json.dumps(line["doc"], sort_keys=True) if line["doc"] else "")
-        run.items[item] = Item(question, target, prompt, run.fields_of(line["doc"], "doc.", fields))
-    for name in line.get("metrics") or [key for key in line if key not in _NOT_METRICS]:
-        run.mark(Grade(name, str(line.get("filter", "none"))), item, line.get(name))
+def _item(run: Run, line: dict[str, Any], fields: Sequence[str]) -> Item:
+    question, target, prompt = (str(line.get(f"{part}_hash") or "") for part in ("doc", "target", "prompt"))
+    question = question or (json.dumps(line["doc"], sort_keys=True) if line["doc"] else "")
+    return Item(question, target=target, prompt=prompt, fields=run.fields_of(line["doc"], "doc.", fields))
 
 
-def _describe(run: Run, results: dict[str, Any]) -> None:
-    """Add what the results file says about the task, and how each grade is aggregated."""
-    claims = results.get("results", {}).get(run.task, {})
-    directions = results.get("higher_is_better", {}).get(run.task, {})
-    for grade, marks in run.marks.items():
-        if is_number(claim := claims.get(f"{grade.name},{grade.filter}")):
-            run.claims[grade] = claim
-        example = next((value for values in marks.values() for value in values if value is not None), 0)
-        if isinstance(example, list) and grade.name in _AGGREGATED:
-            run.metrics[grade] = _AGGREGATED[grade.name]
-        elif grade.name == "perplexity":
-            run.metrics[grade] = "perplexity"
-        elif not (is_number(example) or _is_checklist(example)):
-            run.metrics[grade] = None
-        elif directions.get(grade.name) is False:
-            run.metrics[grade] = "mean:better=lower"
+def _from_text(value: Any) -> Any:
+    """The harness writes NumPy's booleans and 32-bit floats as text."""
+    if isinstance(value, list) and all(isinstance(part, bool) or part in ("True", "False") for part in value):
+        return [part in (True, "True") for part in value]
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return value == "True" if value in ("True", "False") else float(value)
+    return value
+
+
+def _add_lost_lines(run: Run, results: dict[str, Any], lines: Counter[str]) -> None:
+    """What a file that was cut short lacks is missing, and not merely absent."""
     expected = results.get("n-samples", {}).get(run.task, {}).get("effective")
     if is_number(expected) and expected > len(run.items):
-        message = (
-            f"{run.path} holds {len(run.items):,} items, but its results file counts {expected:,}. The scores "
-            "are of those that are there."
-        )
+        message = f"{run.path} holds {len(run.items):,} items, but its results file counts {expected:,}."
         run.findings.append(Finding("log-incomplete", "warning", message))
-
-
-def _is_checklist(value: Any) -> bool:
-    """Several right-or-wrong marks for one item, as for the instructions of an IFEval prompt."""
-    return isinstance(value, list) and all(isinstance(mark, bool) for mark in value)
+        unused = (item for item in map(str, count()) if item not in lines)
+        for item in islice(unused, min(int(expected) - len(lines), MOST_LOST)):
+            run.items[item] = Item(logged=False)
+    most = max(lines.values(), default=0)
+    for item in (item for item in run.items if lines[item] < most):
+        for marks in run.marks.values():
+            marks.setdefault(item, [None])

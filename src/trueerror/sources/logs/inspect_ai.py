@@ -12,8 +12,9 @@ from typing import Any
 from trueerror.errors import InputError
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
+from trueerror.sources.logs import inspect_header
 from trueerror.sources.logs.archive import Archive
-from trueerror.sources.logs.run import Grade, Item, Run, is_number
+from trueerror.sources.logs.run import Grade, Item, Run, is_missing
 from trueerror.wording import listed
 
 # Correct, partly correct, incorrect and no answer.
@@ -37,6 +38,12 @@ def is_log(path: Path) -> bool:
     return opens_object and all(re.search(key, start) for key in (rb'"eval"\s*:\s*\{', rb'"task"\s*:'))
 
 
+def may_open_log(path: Path, start: bytes) -> bool:
+    """Whether broken JSON has a log's name or first key, or nothing at all."""
+    opening = rb'(?:\xef\xbb\xbf)?[\s\0]*(?:\{\s*(?:"(?:version|status|eval)"|"?\w*$)|$)'
+    return bool(re.match(r"\d{4}-\d\d-\d\dT", path.name) or re.match(opening, start))
+
+
 def read_log(path: Path, fields: Sequence[str]) -> Run:
     if path.suffix.lower() == ".json":
         log = json.loads(path.read_bytes())
@@ -45,38 +52,43 @@ def read_log(path: Path, fields: Sequence[str]) -> Run:
         archive = Archive(file, str(path))
         # A run that was killed leaves only its journal and the samples so far.
         header = archive.read("header.json" if "header.json" in archive.names else "_journal/start.json")
-        if "summaries.json" in archive.names:
-            run = _run(path, header, archive.read("summaries.json"), fields)
-            values = [value for item in run.items.values() for value in item.fields.values()]
-            if len(values) == len(fields) * len(run.items) and not any(map(_THINNED.search, values)):
-                return run
         names = [name for name in archive.names if name.startswith("samples/") and name.endswith(".json")]
+        if "summaries.json" in archive.names:
+            summaries = archive.read("summaries.json")
+            run = _run(path, header, summaries, fields)
+            # The summaries of older versions leave the choices out.
+            if _has_whole_fields(run, fields) and (
+                not names or "choices" in summaries[0] or not archive.read(names[0]).get("choices")
+            ):
+                return run
         return _run(path, header, map(archive.read, names), fields)
 
 
+def _has_whole_fields(run: Run, fields: Sequence[str]) -> bool:
+    items = [item for item in run.items.values() if item.logged]
+    values = [item.fields.get(name) for item in items for name in fields]
+    values += [item.cluster for item in items if run.cluster]
+    return not any(value is None or _THINNED.search(value) for value in values)
+
+
 def _run(path: Path, header: Record, samples: Iterable[Record], fields: Sequence[str]) -> Run:
-    about, status = header["eval"], header.get("status", "started")
-    model, task, started, batch = (str(about.get(key, "")) for key in ("model", "task", "created", "run_id"))
-    run = Run(path, model or path.stem, task, started, path.stem, batch, claims_may_be_percentages=True)
-    run.finished = status == "success"
-    run.arguments = {
-        name: value if isinstance(value, str) else json.dumps(value, sort_keys=True)
-        for name, value in (about.get("task_args") or {}).items()
-    }
+    run = inspect_header.described(path, header)
     attempts = _attempts(run, samples, fields)
-    for (item, _), (scores, _) in attempts.items():
-        for name, value in scores.items():
-            run.mark(Grade(name), item, _as_number(value))
-    # An epoch that a scorer passed over without an error is listed as unscored.
-    for (item, _), (scores, error) in attempts.items():
-        for grade, marks in run.marks.items():
-            if not error and item in marks and grade.name not in scores:
-                marks[item].append(None)
     if not attempts:
         raise InputError(f"{path} holds no samples to score. Run the task with samples logged.")
-    _read_claims(run, header)
     errors = {attempt: error for attempt, (_, error) in attempts.items() if error}
     run.findings += _troubles(run, header, errors, len(attempts))
+    for item, epoch in inspect_header.planned_samples(header, len(attempts)):
+        attempts.setdefault((item, epoch), ({}, None))
+        run.items.setdefault(item, Item(logged=False))
+    # A scorer that gives dictionaries writes a bare NaN for a sample that it does not score.
+    names = {
+        n: None for scores, _ in attempts.values() for n, value in scores.items() if not is_missing(value)
+    }
+    for name in names:
+        for (item, _), (scores, _) in attempts.items():
+            run.mark(Grade(name), item, _as_number(scores.get(name)))
+    inspect_header.read_results(run, header)
     return run
 
 
@@ -88,11 +100,13 @@ def _attempts(
     for sample in samples:
         item, epoch = str(sample["id"]), sample.get("epoch", 1)
         question = _digest(sample.get("input"), _QUESTION_CHARACTERS)
+        choices = _digest(sorted(map(str, sample.get("choices") or ())), _QUESTION_CHARACTERS)
         if item not in run.items:
-            target = _digest(sample.get("target"), _TARGET_CHARACTERS)
-            found = run.fields_of(sample.get("metadata"), "metadata.", fields)
-            run.items[item] = Item(question, target, "", found)
-        elif (item, epoch) in attempts and question != run.items[item].question:
+            target, metadata = _digest(sample.get("target"), _TARGET_CHARACTERS), sample.get("metadata")
+            found = run.fields_of(metadata, "metadata.", fields)
+            cluster = run.fields_of(metadata, "", [run.cluster]).get(run.cluster) if run.cluster else None
+            run.items[item] = Item(question, choices, target, fields=found, cluster=cluster)
+        elif (item, epoch) in attempts and (question, choices) != run.items[item][:2]:
             raise InputError(
                 f"{run.path} has different questions under the id {item!r}, so they cannot be told apart. Give "
                 "each sample an id of its own, and run the task again."
@@ -139,17 +153,6 @@ def _as_number(value: Any) -> Any:
         return value
 
 
-def _read_claims(run: Run, header: Record) -> None:
-    for score in (header.get("results") or {}).get("scores") or []:
-        name, metrics = score.get("name"), score.get("metrics") or {}
-        grade = next(
-            (g for g in (Grade(f"{score.get('scorer')}.{name}"), Grade(name)) if g in run.marks), None
-        )
-        claim = (metrics.get("accuracy") or metrics.get("mean") or {}).get("value")
-        if grade is not None and is_number(claim) and score.get("reducer") in (None, "mean"):
-            run.claims[grade] = claim
-
-
 def _troubles(
     run: Run, header: Record, errors: dict[tuple[str, Any], Any], samples: int
 ) -> Iterator[Finding]:
@@ -162,18 +165,11 @@ def _troubles(
         despite = ", although the log's status is success" if run.finished else ""
         message = (
             f"{len(errors):,} of {counted(samples, 'sample')} of {run.model} errored in {run.path.name}{despite}: "
-            f"id {where}, with {listed([reason])}. A sample without a grade is left out, not marked wrong."
+            f"id {where}, with {listed([reason])}."
         )
         yield Finding("unscored-samples", "warning", message)
     if not run.finished or expected > samples or header.get("invalidated"):
         state = "has samples marked invalid" if header.get("invalidated") else f"has the status {status!r}"
         of_all = f" of {expected:,}" if expected > samples else ""
-        message = f"{run.path} {state}. The scores are of the {samples:,}{of_all} samples that it holds."
+        message = f"{run.path} {state}. It holds {samples:,}{of_all} samples."
         yield Finding("log-incomplete", "warning", message)
-    reducers = (header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
-    if "mean" not in reducers and samples > len(run.items):
-        message = (
-            f"{run.path.name} reduces epochs with {listed(reducers)}. Here each item gets their mean, so the "
-            "score differs from the log's own."
-        )
-        yield Finding("header-disagrees", "note", message)

@@ -12,6 +12,7 @@ from trueerror.data.fingerprint import Hashes, number_bits, text_word
 from trueerror.data.request import Request
 from trueerror.data.roles import Model, Roles
 from trueerror.data.rows import Dataset, Rows, Schema
+from trueerror.data.unanswered import Unanswered
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
@@ -28,6 +29,7 @@ from trueerror.tasks.classification.baselines import constant_classes
 from trueerror.tasks.classification.checks import CLASS_CHECKS
 from trueerror.tasks.classification.diagrams import diagrams
 from trueerror.tasks.classification.rows import class_rows
+from trueerror.tasks.classification.unanswered import with_answers
 from trueerror.wording import listed, option
 
 # The default metrics from predictions, and ahead of those from scores.
@@ -122,6 +124,13 @@ class Classification(Task):
                 f"The metric {metric.name!r} is about one class, but there are {len(schema.classes):,} "
                 f"({listed(schema.classes)}). To go on, {average}name the class with {option('pos_label')}."
             )
+
+    def filled(
+        self, rows: Rows, gaps: Unanswered, measure: Measure, setting: Setting, *, best: bool
+    ) -> Rows | None:
+        if measure.metric.needs in ("scores", "probabilities") and measure.extreme(best=best) is None:
+            return None
+        return with_answers(rows, gaps.rows, setting.costs, right=best)
 
     def baselines(self, measure: Measure, seen: Sample, setting: Setting) -> list[Baseline]:
         return constant_classes(measure, seen, setting.costs)

@@ -19,6 +19,9 @@ from trueerror.stats.intervals.rules import BoundedMean, Loss
 from trueerror.stats.means import Mean, mean_of
 from trueerror.wording import listed, option
 
+_USUAL_TOPS = (1.0, 5.0, 10.0, 100.0)
+_HIGHER_ASSUMED = "Higher was taken as better; if lower is, ask for the metric 'mean:better=lower'."
+
 
 @summed
 def _grade(rows: Rows) -> Mean:
@@ -33,6 +36,12 @@ def _mean(
     least, most = min(float(g.min()) for g in grades), max(float(g.max()) for g in grades)
     ends = _usual_scale(least, most)
     guessed = low is None or high is None
+    # Grades that fit none of the usual scales show only how far they happened to go.
+    is_open = least < 0 or most > 100
+    open_ends = (
+        low is None and is_open and least != 0,
+        high is None and (is_open or ends[1] not in _USUAL_TOPS),
+    )
     low, high = ends[0] if low is None else low, ends[1] if high is None else high
     if not low <= least <= most <= high or low == high:
         raise InputError(
@@ -45,8 +54,11 @@ def _mean(
         findings = tuple(_about_scale(setting, low, high)) if guessed and (low, high) != (0, 1) else ()
         rule = Rule(Sums(_grade, mean_of, BoundedMean(low, high)), (low, high), findings=findings)
     # A log may say which way its grades point.
-    lower = better == "lower" if better else "mean:better=lower" in setting.dataset.metrics
-    return rule._replace(higher_is_better=not lower)
+    better = better or ("lower" if "mean:better=lower" in setting.dataset.metrics else None)
+    # Costs and times may stay below 1 too, but marks reach it, or are all 0 or a half.
+    are_marks = (low, high) == (0, 1) and (most == 1 or all(np.isin(g, (0, 0.5)).all() for g in grades))
+    caveat = _HIGHER_ASSUMED if better is None and guessed and not are_marks else ""
+    return rule._replace(higher_is_better=better != "lower", caveat=caveat, open_ends=open_ends)
 
 
 def _usual_scale(least: float, most: float) -> tuple[float, float]:
@@ -55,7 +67,7 @@ def _usual_scale(least: float, most: float) -> tuple[float, float]:
         return (least, most) if least < most else (min(0.0, most), max(0.0, most))
     if most <= 1:
         return 0.0, 1.0
-    top = next((top for top in (5.0, 10.0, 100.0) if 0.6 * top <= most <= top), most)
+    top = next((top for top in _USUAL_TOPS if 0.6 * top <= most <= top), most)
     return 1.0 if least >= 1 and top <= 10 else 0.0, top
 
 

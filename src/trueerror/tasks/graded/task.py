@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from trueerror.data.fingerprint import Hashes, amount_bits
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles
 from trueerror.data.rows import Rows, Schema
+from trueerror.data.unanswered import Unanswered
 from trueerror.io.column import Column
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
-from trueerror.scoring.metric import Setting
+from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.task import Outputs, Task
 from trueerror.stats.arrays import Array
 from trueerror.tasks.graded.marks import grade_numbers
@@ -28,7 +30,7 @@ class Graded(Task):
     usual_metric = "'mean' (the share that is right, for such marks)"
 
     def not_in_batches(self, request: Request) -> str | None:
-        may_repeat = request.ids is not None and request.groups is None
+        may_repeat = request.ids is not None
         return "grades that share an id are one item, wherever they stand" if may_repeat else None
 
     def rows(self, request: Request, roles: Roles, findings: list[Finding]) -> Outputs:
@@ -44,6 +46,14 @@ class Graded(Task):
 
     def default_metrics(self, setting: Setting, method: str) -> Sequence[str]:
         return ("mean",)
+
+    def filled(
+        self, rows: Rows, gaps: Unanswered, measure: Measure, setting: Setting, *, best: bool
+    ) -> Rows | None:
+        if measure.metric.unit != MEAN.unit or (mark := measure.extreme(best=best)) is None:
+            return None
+        regrade = gaps.with_missing_as
+        return replace(rows, pred=np.where(gaps.rows, mark, rows.pred) if regrade is None else regrade(mark))
 
     def output_hashes(self, rows: Rows) -> Iterator[Array]:
         yield from amount_bits(np.zeros(len(rows)), rows.pred)

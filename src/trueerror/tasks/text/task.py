@@ -11,10 +11,11 @@ from trueerror.data.fingerprint import Hashes, text_word
 from trueerror.data.request import Request
 from trueerror.data.roles import Model, Roles
 from trueerror.data.rows import Rows
+from trueerror.data.unanswered import Unanswered
 from trueerror.io.column import Column
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
-from trueerror.scoring.metric import Setting
+from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.task import Outputs, Task
 from trueerror.stats.arrays import Array
 from trueerror.tasks.text.columns import References, digests, objects, text_rows, with_text_columns
@@ -59,6 +60,12 @@ class Text(Task):
 
     def default_metrics(self, setting: Setting, method: str) -> Sequence[str]:
         return "bleu", "chrf", "rouge1", "rouge2", "rougeL"
+
+    def filled(
+        self, rows: Rows, gaps: Unanswered, measure: Measure, setting: Setting, *, best: bool
+    ) -> Rows | None:
+        """A text that is missing was read as an empty one, which leaves no gap."""
+        return rows
 
     def output_hashes(self, rows: Rows) -> Iterator[Array]:
         references = (item if isinstance(item, str) else "\0".join(sorted(item)) for item in rows.truth)
