@@ -131,6 +131,8 @@ def released():
 
 def test_nothing_released_is_gone():
     today = set(surface())
+    # A flag may gain choices at the end of its list.
+    today |= {line[: bar.start()] for line in today for bar in re.finditer(r"\|", line)}
     assert [line for line in released() if line not in today] == []
 
 
