@@ -143,6 +143,11 @@ def test_each_question_counts_once_however_often_it_was_asked():
     assert te.evaluate(grades=[1, NAN, 0, 0], ids=list("aabb"), missing="drop")["mean"].value == 0.5
 
 
+def test_a_question_counts_once_in_each_slice():
+    result = te.evaluate(grades=[1, 0, 1], ids=[0, 1, 0], by=["x", "x", "y"])
+    assert [estimate.value for estimate in result.estimates] == pytest.approx([0.5, 0.5, 1])
+
+
 @pytest.mark.parametrize(
     ("a", "metric", "said"),
     [

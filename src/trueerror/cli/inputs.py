@@ -84,7 +84,9 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
         from trueerror.sources.logs.arguments import log_arguments
 
         refuse(flags, ("truth_file", *options.given()), "logs")
-        named: dict[str, Any] = {argument: names or None for argument, names in _files_or_columns(flags).items()}
+        named: dict[str, Any] = {
+            argument: names or None for argument, names in _files_or_columns(flags).items()
+        }
         chosen = {"grades": flags["grade"], "task": flags["task"], "metrics": flags.get("metric")}
         chosen |= {"missing": flags["missing"], "baseline": flags.get("baseline")}
         return log_arguments(files, many=many, filters=flags["filter"], **chosen, **named)
@@ -112,6 +114,7 @@ def _table_arguments(flags: dict[str, Any], options: ReadOptions, many: bool) ->
         by=flags["by"],
         sample_weight=flags["weight"],
         references=flags["ref"],
+        absent_is_missing=flags["missing"] == "wrong",
     )
     return gather(
         flags["files"], flags["truth_file"], names, options, many=many, in_parts=bool(flags.get("scheduler"))

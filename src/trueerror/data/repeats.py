@@ -16,6 +16,7 @@ from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.io.table import Table, plain_name
 from trueerror.results.finding import Finding
+from trueerror.stats.arrays import Array
 from trueerror.wording import listed, option
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pid", "mrn", "identifier"}
@@ -43,21 +44,34 @@ def with_repeats_grouped(roles: Roles, findings: list[Finding]) -> Roles:
 
 
 def with_repeats_weighted(roles: Roles, findings: list[Finding]) -> Roles:
-    """Each question counts once, however often it was asked. An id may stand for another question in each group."""
-    if roles.truth is not None or roles.ids is None or len(roles.ids.ids.distinct) == len(roles.ids):
-        return roles
-    questions = make_groups([roles.ids, *roles.groups], [])
-    assert questions is not None
-    repeats = np.bincount(questions.codes)[questions.codes]
-    if repeats.min() == repeats.max():
+    """Each question counts once, however often it was asked."""
+    if (repeats := _times_asked(roles, [])) is None or repeats.min() == repeats.max():
         return roles
     message = (
-        f"the questions in {roles.ids.mention} were asked from {repeats.min():,} to {repeats.max():,} times. Each "
-        "counts once, with its mean grade."
+        f"the questions were asked from {repeats.min():,} to {repeats.max():,} times. Each counts once, with its "
+        "mean grade."
     )
     findings.append(Finding("repeats-grouped", "note", message))
     name, weights = ("1", 1.0) if roles.weights is None else (roles.weights.name, roles.weights.numbers())
     return replace(roles, weights=Column(f"{name} / repeats", weights / repeats))
+
+
+def weights_in_slices(roles: Roles) -> Array | None:
+    """A question counts once in each slice too, though its repeats may lie in several."""
+    overall = _times_asked(roles, []) if roles.by else None
+    if overall is None or (repeats := _times_asked(roles, roles.by)) is None:
+        return None
+    if np.ptp(overall) == np.ptp(repeats) == 0:
+        return None
+    return (1.0 if roles.weights is None else roles.weights.numbers()) / repeats
+
+
+def _times_asked(roles: Roles, within: list[Column]) -> Array | None:
+    """For each graded row, if any id repeats. An id may stand for another question in each group."""
+    if roles.truth is not None or roles.ids is None or len(roles.ids.ids.distinct) == len(roles.ids):
+        return None
+    questions = make_groups([roles.ids, *roles.groups, *within], [])
+    return None if questions is None else np.bincount(questions.codes)[questions.codes]
 
 
 def repeated_ids(roles: Roles, table: Table | None) -> list[Finding]:

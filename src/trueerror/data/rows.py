@@ -119,10 +119,13 @@ class Slices:
 
     codes: Array
     labels: tuple[dict[str, str], ...]
+    # The weight of each row within its slice, where that is not its weight in the whole.
+    weights: Array | None = None
 
     def take(self, rows: Array) -> Slices:
         used, codes = compact(self.codes[rows], len(self.labels))
-        return Slices(codes, tuple(self.labels[code] for code in used))
+        weights = None if self.weights is None else self.weights[rows]
+        return Slices(codes, tuple(self.labels[code] for code in used), weights)
 
 
 @dataclass(frozen=True)

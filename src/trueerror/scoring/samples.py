@@ -34,6 +34,7 @@ class Samples:
         models, weights, design = dataset.models, dataset.weights, dataset.design
         slices = Bins(len(next(iter(models.values()))))
         if sliced and dataset.slices is not None:
+            weights = weights if dataset.slices.weights is None else dataset.slices.weights
             # With each slice's rows side by side, a sum by slice is as quick as a plain one.
             slices = Bins(slices.size, dataset.slices.codes, len(dataset.slices.labels)).in_runs()
             order = slices.order()

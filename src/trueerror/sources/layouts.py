@@ -19,6 +19,7 @@ from trueerror.io.options import ReadOptions
 from trueerror.io.table import Table, plain_name
 from trueerror.results.finding import Finding
 from trueerror.sources.lines import label_column
+from trueerror.sources.samples import without_counters
 from trueerror.sources.submissions import agreed_column, line_up, model_names
 from trueerror.wording import listed, option
 
@@ -37,6 +38,8 @@ class Names:
     sample_weight: str | None
     # For text, in place of the truth.
     references: Sequence[str] = ()
+    # Whether an id that a model's file lacks is a missing output, and not an error.
+    absent_is_missing: bool = False
 
     def used(self) -> list[str]:
         """Those that cannot also be the id. Groups can: each may be one row."""
@@ -84,10 +87,17 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
         # A pattern stands for many models, but not for the columns that have another role.
         taken = {names.ids, names.sample_weight, *names.groups, *names.by, *filter(is_id_name, table.names)}
         found = [(name, pattern) for pattern in outputs["grades"] for name in table.matching(pattern)]
+        matched = [name for name, pattern in found if name != pattern and name not in taken]
+        # The first part of a large table shows as well as the whole which columns only count.
+        seen = table.parts_for(len(table.names))[0].table() if isinstance(table, LargeTable) else table
+        units, findings = [name for name in taken if name and name in seen], list[Finding]()
+        models = without_counters(seen, matched, units, findings)
         outputs = {
             **outputs,
-            "grades": [name for name, pattern in found if name == pattern or name not in taken],
+            "grades": [name for name, pattern in found if name == pattern or name in models],
         }
+        if findings and not isinstance(table, LargeTable):
+            table = table.with_findings([*table.findings, *findings])
     return {
         "data": table,
         "y_true": _references([table], names.references) or names.y_true,
@@ -162,7 +172,14 @@ def _joined(
     own: list[Table], solution: Table | None, stems: list[str], names: Names, outputs: Outputs, many: bool
 ) -> dict[str, Any]:
     given = own if solution is None else [solution, *own]
-    tables, id_name, findings = line_up(given, names.ids, names.used(), names.groups)
+    tables, id_name, findings = line_up(
+        given,
+        names.ids,
+        names.used(),
+        names.groups,
+        grades=outputs.get("grades", ()),
+        may_lack=[name for own in outputs.values() for name in own] if names.absent_is_missing else None,
+    )
     findings = [*(finding for table in given for finding in table.findings), *findings]
     base, own = tables[0], tables[-len(own) :]
     truth, outputs = _assume(base, own[0], solution is not None, names, outputs, id_name, findings)

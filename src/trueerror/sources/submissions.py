@@ -6,25 +6,36 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from trueerror.data.repeats import is_id_name
 from trueerror.data.usual_names import usual_columns
 from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.io.formats.files import STANDARD_INPUT
-from trueerror.io.join import align, differing_rows
+from trueerror.io.join import align, differing_rows, end_to_end
 from trueerror.io.table import Table, plain_name
 from trueerror.results.finding import Finding
+from trueerror.sources.samples import aligned_samples
 from trueerror.wording import option
 
 
 def line_up(
-    tables: Sequence[Table], id_name: str | None, used: Sequence[str], groups: Sequence[str]
+    tables: Sequence[Table],
+    id_name: str | None,
+    used: Sequence[str],
+    groups: Sequence[str],
+    *,
+    grades: Sequence[str] = (),
+    may_lack: Sequence[str] | None = None,
 ) -> tuple[list[Table], str | None, list[Finding]]:
     """The tables in the first one's row order, and the id column that they were joined on, if any.
 
-    ``used`` names the columns that have another role, and so are not ids.
+    ``used`` names the columns that have another role, and so are not ids. With ``grades``, an id may repeat.
+    With ``may_lack``, a later table may lack ids. Those of its columns that it names are then empty there.
     """
     base, findings = tables[0], []
     if id_name is None:
@@ -37,7 +48,33 @@ def line_up(
             return list(tables), None, [_pair_by_position(tables, shared)]
         message = f"joined the files on column {id_name!r}. Name another with {option('ids')}."
         findings.append(Finding("columns-assumed", "note", message))
-    return [base, *(align(base, table, id_name) for table in tables[1:])], id_name, findings
+    if grades and (aligned := aligned_samples(tables, id_name, grades)):
+        return aligned, id_name, findings
+    others = tables[1:] if may_lack is None else [_padded(base, t, id_name, may_lack) for t in tables[1:]]
+    return [base, *(align(base, table, id_name) for table in others)], id_name, findings
+
+
+def _padded(base: Table, table: Table, id_name: str, outputs: Sequence[str]) -> Table:
+    """With a row for each id of ``base`` that it lacks. What the two share, but for outputs, is taken from there."""
+    import polars as pl
+
+    both = end_to_end([base.column(id_name), table.column(id_name)])
+    if both.missing() is not None:
+        return table
+    rows = np.flatnonzero(~np.isin(both.ids.codes[: len(base)], both.ids.codes[len(base) :]))
+    if not len(rows):
+        return table
+    own = {plain_name(name) for pattern in outputs for name in table.matching(pattern)}
+
+    def fetch(position: int) -> Column:
+        column = table.column_at(position)
+        is_shared = column.name in base and plain_name(column.name) not in own
+        if is_shared and (outputs or plain_name(column.name) == plain_name(id_name)):
+            return end_to_end([column, base.column(column.name, lists=True).take(rows)])
+        empty = pl.Series([None] * len(rows), dtype=column.text().dtype)
+        return end_to_end([column, replace(base.column(id_name).take(rows), values=empty)])
+
+    return Table(table.names, len(table) + len(rows), fetch, table.source, table.findings)
 
 
 def _obvious_id(base: Table, shared: list[str], groups: Sequence[str]) -> str | None:

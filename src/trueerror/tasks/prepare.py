@@ -8,7 +8,12 @@ from typing import NamedTuple
 from trueerror.data.designs import dependence_of
 from trueerror.data.fingerprint import fingerprint
 from trueerror.data.missing import gaps_in, usable
-from trueerror.data.repeats import repeated_ids, with_repeats_grouped, with_repeats_weighted
+from trueerror.data.repeats import (
+    repeated_ids,
+    weights_in_slices,
+    with_repeats_grouped,
+    with_repeats_weighted,
+)
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles, as_table, completed, find_roles
 from trueerror.data.rows import Dataset
@@ -59,7 +64,7 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
     if not left_out.kept:
         raise left_out.nothing_left()
     findings += left_out.findings()
-    roles = with_repeats_weighted(roles, findings)
+    in_slices, roles = weights_in_slices(roles), with_repeats_weighted(roles, findings)
     task, truth, weights = decide_task(request, roles), roles.truth, roles.weights
     unsure = truth if roles.task is None and task is CLASSIFICATION else None
     with sentences_first(request, unsure):
@@ -72,7 +77,7 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
         models=models,
         groups=groups,
         dependence=dependence,
-        slices=slices,
+        slices=slices and replace(slices, weights=in_slices),
         weights=None if weights is None or weights.low == weights.high else weights.numbers(),
         threshold=threshold,
         truth_name=None if truth is None else truth.name,

@@ -16,7 +16,7 @@ CASES = [
         "shards",
         "first_unscored",
     ),
-    *("checkpoints", "f1_micro", "f1_of_words", "true_as_text"),
+    *("checkpoints", "f1_micro", "f1_of_words", "true_as_text", "samples_per_problem"),
 ]
 
 

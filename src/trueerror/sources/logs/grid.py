@@ -40,7 +40,7 @@ def largest_grid(tasks: RunsByTask, baseline: str | None, faults: Sequence[str])
         held = "; ".join(f"{listed(runs)} on {task!r}" for task, runs in list(tasks.items())[:5])
         raise InputError(
             f"A comparison needs two models on one task, but the logs hold only {held}. "
-            + (" ".join(faults[:3]) or "Use evaluate.")
+            + (" ".join(faults[:3]) or "Run another model on the same task, or use evaluate.")
         )
 
     def tasks_of(models: list[str]) -> list[str]:
