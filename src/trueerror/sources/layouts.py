@@ -96,7 +96,8 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
             **outputs,
             "grades": [name for name, pattern in found if name == pattern or name in models],
         }
-        if findings and not isinstance(table, LargeTable):
+        if findings:
+            table = table.whole if isinstance(table, LargeTable) else table
             table = table.with_findings([*table.findings, *findings])
     return {
         "data": table,
