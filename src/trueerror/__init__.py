@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from trueerror.models.splitting.folds import Folds
     from trueerror.models.splitting.splits import split
     from trueerror.models.tune import tune
-    from trueerror.monitor.run import monitor
+    from trueerror.monitoring.run import monitor
     from trueerror.results.arena import Arena
     from trueerror.results.base import Result
     from trueerror.results.comparison import Comparison
@@ -72,7 +72,7 @@ _HOMES = {
     "evaluate": "api.evaluate",
     "interval": "api.interval",
     "load": "results.storage",
-    "monitor": "monitor.run",
+    "monitor": "monitoring.run",
     "plan": "api.plan",
     "rank": "api.rank",
     "read": "io.formats.read",

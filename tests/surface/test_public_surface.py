@@ -167,6 +167,12 @@ def test_the_manual_lists_every_finding():
     assert {code for cell in cells for code in re.findall(r"`(.*?)`", cell)} == set(finding_codes())
 
 
+def test_no_module_has_the_name_of_a_public_function():
+    # Importing such a module would put it in the function's place.
+    modules = {path.stem for path in SOURCE.iterdir()}
+    assert not modules & set(te.__all__)
+
+
 if __name__ == "__main__":
     known = set(released())
     print(*(line for line in surface() if line not in known), sep="\n")

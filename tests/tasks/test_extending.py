@@ -212,7 +212,7 @@ def test_scoring_code_never_asks_which_task_it_is():
     source = Path(te.__file__).parent
     asking = [
         f"{path.relative_to(source)}:{node.lineno}"
-        for package in ("api", "batches", "data", "ledger", "monitor", "scoring", "stats")
+        for package in ("api", "batches", "data", "ledger", "monitoring", "scoring", "stats")
         for path in (source / package).rglob("*.py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if _asks_which_task(node)

@@ -81,7 +81,7 @@ def monitor(context: click.Context, /, **flags: Any) -> None:
 
 
 def _labels(flags: dict[str, Any]) -> Table | None:
-    from trueerror.monitor.labels import labels_so_far
+    from trueerror.monitoring.labels import labels_so_far
 
     path = flags["truth_file"]
     return None if path is None else labels_so_far(lambda: read_table(path, flags))

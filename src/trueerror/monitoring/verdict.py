@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trueerror.monitor.alarm import Alarm
-from trueerror.monitor.window_scores import WindowScores
+from trueerror.monitoring.alarm import Alarm
+from trueerror.monitoring.window_scores import WindowScores
 from trueerror.results.digits import counted, percent
 from trueerror.results.finding import Finding
 from trueerror.results.records import DataInfo

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from trueerror.data.rows import Rows
 from trueerror.io.labels import likeness
-from trueerror.monitor.log import Log
+from trueerror.monitoring.log import Log
 from trueerror.results.digits import percent
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding

@@ -13,13 +13,13 @@ from trueerror.data.request import Output, Request
 from trueerror.data.roles import as_table
 from trueerror.errors import InputError
 from trueerror.io.arrays import is_a
-from trueerror.monitor import verdict
-from trueerror.monitor.alarm import find_alarm
-from trueerror.monitor.log import read_log, with_usual_output
-from trueerror.monitor.reference import ReferenceResult
-from trueerror.monitor.shift import find_shift
-from trueerror.monitor.window_scores import WindowScores
-from trueerror.monitor.windows import window_size
+from trueerror.monitoring import verdict
+from trueerror.monitoring.alarm import find_alarm
+from trueerror.monitoring.log import read_log, with_usual_output
+from trueerror.monitoring.reference import ReferenceResult
+from trueerror.monitoring.shift import find_shift
+from trueerror.monitoring.window_scores import WindowScores
+from trueerror.monitoring.windows import window_size
 from trueerror.results.base import Result
 from trueerror.results.finding import Finding
 from trueerror.results.records import Estimate

@@ -20,8 +20,8 @@ from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
 from trueerror.io.table import Table
-from trueerror.monitor.labels import labels_so_far, late_labels, usual_truth
-from trueerror.monitor.windows import Windows, WindowSize, moments
+from trueerror.monitoring.labels import labels_so_far, late_labels, usual_truth
+from trueerror.monitoring.windows import Windows, WindowSize, moments
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.tasks.prepare import from_roles, roles_of

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trueerror.monitor.reference import at_level
-from trueerror.monitor.stuck import least_recalls, surprises
-from trueerror.monitor.window_scores import WindowScores, scored
+from trueerror.monitoring.reference import at_level
+from trueerror.monitoring.stuck import least_recalls, surprises
+from trueerror.monitoring.window_scores import WindowScores, scored
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.records import Estimate
 from trueerror.results.tracking import FEWEST_IN_STEP

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from trueerror.monitor.log import Log
-from trueerror.monitor.reference import at_level
+from trueerror.monitoring.log import Log
+from trueerror.monitoring.reference import at_level
 from trueerror.results.records import Difference, Estimate
 from trueerror.results.tracking import Timeline
 from trueerror.scoring.differences import differences
