@@ -61,7 +61,7 @@ def evaluate(
         sample_weight: Sampling weights. Scaling them all changes nothing.
         level: How often the intervals hold the true score.
         method: ``"auto"``, or a textbook method: ``"wald"``, ``"wilson"``, ``"clopper_pearson"``,
-            ``"delong"`` or ``"bootstrap"``.
+            ``"t"``, ``"delong"`` or ``"bootstrap"``.
         missing: ``"error"``, ``"drop"`` to leave out rows with a missing value and say how many, or ``"wrong"``
             to count a missing prediction or mark as a miss, or as the scale's worst.
         random_state: The seed of a bootstrap.

@@ -79,7 +79,7 @@ _FLAGS = {
     ),
     "method": _flag(
         "NAME",
-        "A textbook method instead of the default: wald, wilson, clopper_pearson, delong or bootstrap.",
+        "A textbook method instead of the default: wald, wilson, clopper_pearson, t, delong or bootstrap.",
         default="auto",
     ),
     "seed": _flag("N", "Seed of any random draws.", type=int, default=0, show_default=True),

@@ -11,6 +11,7 @@ from itertools import islice
 import numpy as np
 
 from trueerror.data.roles import Roles
+from trueerror.data.rows import Groups
 from trueerror.data.units import make_groups
 from trueerror.errors import InputError
 from trueerror.io.column import Column
@@ -66,11 +67,15 @@ def weights_in_slices(roles: Roles) -> Array | None:
     return (1.0 if roles.weights is None else roles.weights.numbers()) / repeats
 
 
-def _times_asked(roles: Roles, within: list[Column]) -> Array | None:
-    """For each graded row, if any id repeats. An id may stand for another question in each group."""
+def repeated_questions(roles: Roles, within: list[Column]) -> Groups | None:
+    """The question of each graded row, if any id repeats. An id may stand for another question in each group."""
     if roles.truth is not None or roles.ids is None or len(roles.ids.ids.distinct) == len(roles.ids):
         return None
-    questions = make_groups([roles.ids, *roles.groups, *within], [])
+    return make_groups([roles.ids, *roles.groups, *within], [])
+
+
+def _times_asked(roles: Roles, within: list[Column]) -> Array | None:
+    questions = repeated_questions(roles, within)
     return None if questions is None else np.bincount(questions.codes)[questions.codes]
 
 

@@ -30,6 +30,8 @@ _METHODS = {
     "log_jackknife": "the jackknife on the log scale",
     "smoothed_table": "the jackknife on a smoothed confusion matrix",
     "bounded_t": "Student's t with pseudo-observations at the ends of the scale",
+    "stratified_t": "Student's t, stratified by task, with pseudo-observations at the ends of the scale",
+    "t": "Student's t",
     "order_statistics": "order statistics",
     "nadeau_bengio": "Nadeau and Bengio's corrected resampled t",
     "paired_jackknife": "the paired jackknife",

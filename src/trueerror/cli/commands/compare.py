@@ -30,7 +30,7 @@ _FOR_SAVED_RESULTS = ("files", "metric", "baseline", "margin", "require", "json"
     pred="Column of predicted classes, numbers or text. Repeat it for each model.",
     score="Column of the positive class's scores, or a pattern such as 'p_*' for a column per class. Repeat it for "
     "each model.",
-    method="A textbook method instead of the default: wald, wilson, clopper_pearson, delong, bootstrap, mcnemar, "
+    method="A textbook method instead of the default: wald, wilson, clopper_pearson, t, delong, bootstrap, mcnemar, "
     "mcnemar_midp or mcnemar_chi2.",
 )
 @click.option("--baseline", metavar="MODEL", help="The model to beat.  [default for --require: the first]")

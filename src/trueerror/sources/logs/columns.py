@@ -20,6 +20,7 @@ from trueerror.sources.logs.pairing import GradedTask, Row
 from trueerror.sources.logs.run import TaskGroup
 from trueerror.sources.logs.weights import task_shares
 from trueerror.stats.arrays import Array
+from trueerror.tasks.graded.estimator import FixedTasks
 from trueerror.tasks.text.columns import objects
 from trueerror.wording import listed, suggestion
 
@@ -97,7 +98,8 @@ class Columns:
         for place, row in enumerate(self._rows):
             if cells[place] is None and not (row.task in having and row.item.logged):
                 cells[place] = row.full_id if grouping else "all" if row.item.logged else "not logged"
-        return self._column(name, cells)
+        column = self._column(name, cells)
+        return FixedTasks(name, column.values, where=self._where) if name == TASK else column
 
     def declared_units(self) -> Column | None:
         """The clusters that the logs declare. Failing those, one question under two ids is one unit."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trueerror.data.rows import Items
+from trueerror.io.column import Column
 from trueerror.scoring.estimators import Compared, Sums
 from trueerror.scoring.options import Options
 from trueerror.scoring.tally import Sample
@@ -21,6 +22,10 @@ from trueerror.stats.means import Mean
 from trueerror.stats.totals import RowTotals
 
 _OVER_TASKS = "stratified_t"
+
+
+class FixedTasks(Column):
+    """Which task of a benchmark each item is from. The tasks are given, and only their items are a sample."""
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from trueerror.data.rows import Rows
 from trueerror.errors import InputError
 from trueerror.results.finding import Finding
 from trueerror.scoring.estimators import Sums
-from trueerror.scoring.metric import Metric, Rule, Setting, number, one_of, proportion
+from trueerror.scoring.metric import Metric, Rule, Setting, number, one_of
 from trueerror.scoring.tally import summed
 from trueerror.stats.arrays import Array
-from trueerror.stats.intervals.rules import BoundedMean, Loss
+from trueerror.stats.intervals.rules import BoundedMean, Loss, Proportion
 from trueerror.stats.means import Mean, mean_of
+from trueerror.tasks.graded.estimator import MeanGrade
 from trueerror.wording import listed, option
 
 _USUAL_TOPS = (1.0, 5.0, 10.0, 100.0)
@@ -49,10 +50,15 @@ def _mean(
             "Give the scale's two ends, as in 'mean:low=1,high=5'."
         )
     if (low, high) == (0, 1) and all(((g == 0) | (g == 1)).all() for g in grades):
-        rule = proportion(_grade, lambda n: n.amount, lambda n: n.rows, paired=True)
+        share = Proportion(lambda n: n.amount, lambda n: n.rows, paired=True)
+        rule = Rule(MeanGrade(_grade, share.share, share))
     else:
         findings = tuple(_about_scale(setting, low, high)) if guessed and (low, high) != (0, 1) else ()
-        rule = Rule(Sums(_grade, mean_of, BoundedMean(low, high)), (low, high), findings=findings)
+        rule = Rule(
+            MeanGrade(_grade, mean_of, BoundedMean(low, high), scale=(low, high)),
+            (low, high),
+            findings=findings,
+        )
     # A log may say which way its grades point.
     better = better or ("lower" if "mean:better=lower" in setting.dataset.metrics else None)
     # Costs and times may stay below 1 too, but marks reach it, or are all 0 or a half.

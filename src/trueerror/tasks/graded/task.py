@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from trueerror.data.fingerprint import Hashes, amount_bits
+from trueerror.data.repeats import repeated_questions
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles
 from trueerror.data.rows import Rows, Schema
@@ -18,8 +19,23 @@ from trueerror.results.finding import Finding
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.task import Outputs, Task
 from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins
+from trueerror.tasks.graded.estimator import FixedTasks, Questions
 from trueerror.tasks.graded.marks import grade_numbers
 from trueerror.tasks.graded.metrics import BITS_PER_BYTE, MEAN, PERPLEXITY
+
+
+def _questions(roles: Roles) -> Questions | None:
+    ids = repeated_questions(roles, [])
+    tasks = next((column for column in roles.by if isinstance(column, FixedTasks)), None)
+    if ids is None and tasks is None:
+        return None
+    size = len(roles.columns()[0])
+    return Questions(
+        size,
+        None if ids is None else Bins(size, ids.codes, ids.count),
+        None if tasks is None else Bins(size, tasks.ids.codes, len(tasks.ids.distinct)),
+    )
 
 
 class Graded(Task):
@@ -36,7 +52,10 @@ class Graded(Task):
     def rows(self, request: Request, roles: Roles, findings: list[Finding]) -> Outputs:
         schema = Schema(self.name)
         grades = {name: model.grades for name, model in roles.models.items() if model.grades is not None}
-        return Outputs({name: Rows(schema, pred=grade_numbers(own)) for name, own in grades.items()})
+        items = _questions(roles)
+        return Outputs(
+            {name: Rows(schema, pred=grade_numbers(own), items=items) for name, own in grades.items()}
+        )
 
     def recognises(self, request: Request, table: Table | None) -> bool:
         return any(output.grades is not None for output in request.outputs.values())
