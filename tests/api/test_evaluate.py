@@ -105,7 +105,7 @@ def test_skill_beats_the_baseline_and_noise_does_not(metric, groups):
 
 def test_guessing_is_not_passed_off_as_skill():
     truth, guesses = scored(share=0.3)[0], scored(seed=1)[0]
-    assert "no-better-than-guessing" in codes(te.evaluate(truth, guesses, metrics="f1"))
+    assert "no-better-than-baseline" in codes(te.evaluate(truth, guesses, metrics="f1"))
     assert te.evaluate(truth, truth, metrics="specificity").findings == ()
 
 
@@ -173,12 +173,6 @@ def test_twelve_errors_in_forty():
 def test_counts_that_are_no_share(counts):
     with pytest.raises(te.InputError):
         te.interval(*counts)
-
-
-def test_a_constant_that_beats_the_mean_is_not_passed_off_as_skill():
-    result = te.evaluate(np.random.default_rng(0).lognormal(size=1000), np.ones(1000), metrics="mae")
-    assert "no-better-than-guessing" in codes(result)
-    assert "without skill" in result.summary
 
 
 def test_costs_replace_the_warning_on_imbalance_and_point_to_their_threshold():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import accumulate
@@ -23,7 +23,7 @@ from trueerror.io.formats.parts import TablePart
 from trueerror.scoring.estimators import Ranks
 from trueerror.scoring.metric import Measure
 from trueerror.scoring.samples import Samples, twins
-from trueerror.scoring.tally import Sample, Tally
+from trueerror.scoring.tally import Kept, Sample, Tally
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, compact
 from trueerror.stats.design import Grouped
@@ -98,6 +98,9 @@ class PartSample(Sample):
                     parts[0] if single else AveragedPartRanks(engine, parts, truth, self.layout)
                 )
         return self._kept[tally]
+
+    def each_part(self, work: Callable[[Sample], Kept]) -> Iterable[Kept]:
+        return self.source.engine.map("Finding baselines", self.source.samples.then(work).tasks())
 
     def _ranking(self, pair: Pair) -> PartRanks:
         if pair not in self.rankings:

@@ -9,12 +9,12 @@ import numpy as np
 from trueerror.results.records import Difference
 from trueerror.results.verdicts import CHANCE
 from trueerror.scoring.differences import differences, gaps, side
-from trueerror.scoring.metric import Measure, Setting
+from trueerror.scoring.metric import Baseline, Measure, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, resamples, score
 from trueerror.scoring.tally import Sample
-from trueerror.scoring.task import Baseline, Task
+from trueerror.scoring.task import Task
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals import paired
 from trueerror.stats.intervals.rules import FEW_UNITS, Limits
@@ -35,9 +35,10 @@ class Baselines:
         samples = self._samples
         if measure.metric.chance is not None:
             return {CHANCE: _exact(measure, samples.first, np.array([measure.metric.chance]))}
-        offered = {own.name: own for own in self._task.baselines(measure, samples.truths, self._setting)}
-        self._offered |= offered
         like = samples.first if resamples(measure, self._options) else samples.truths
+        seen = like if measure.rule.estimator.resamples else samples.truths
+        offered = {own.name: own for own in self._task.baselines(measure, seen, self._setting)}
+        self._offered |= offered
         found = {name: self._score(measure, like, own) for name, own in offered.items()}
         sign = -1 if measure.metric.higher_is_better else 1
         return dict(sorted(found.items(), key=lambda item: sign * item[1].value[0]))

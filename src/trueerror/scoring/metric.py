@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Dataset
+from trueerror.data.rows import Dataset, Rows
 from trueerror.results.finding import Finding
 from trueerror.results.records import MetricInfo
 from trueerror.scoring.estimators import Estimator, Sums
@@ -16,6 +16,15 @@ from trueerror.scoring.tally import Sample, Tally
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import Proportion
 from trueerror.stats.totals import Formula
+
+
+class Baseline(NamedTuple):
+    """A model that ignores its input. ``rows`` gives any rows with its output in place of their own."""
+
+    name: str
+    rows: Callable[[Rows], Rows]
+    # Whether a score that does not vary from row to row is known exactly, and is no accident of the sample.
+    can_be_exact: bool = False
 
 
 class Rule(NamedTuple):
@@ -33,6 +42,8 @@ class Rule(NamedTuple):
     caveat: str = ""
     # Whether each bound is only as far as the data go, and so not the worst or the best that could be.
     open_ends: tuple[bool, bool] = (False, False)
+    # The constant prediction that scores best on the rows given, where that is not the task's usual one.
+    best_constant: Callable[[Sample], Baseline] | None = None
 
     def value(self, sample: Sample) -> Array:
         value, (low, high) = self.estimator.value(sample), self.bounds

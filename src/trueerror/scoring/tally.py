@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -32,6 +32,10 @@ class Sample:
 
     def totals(self, tally: Tally) -> Any:
         return self.once(tally)
+
+    def each_part(self, work: Callable[[Sample], Kept]) -> Iterable[Kept]:
+        """What ``work`` makes of each part of the rows. Rows in memory are one part."""
+        return [work(self)]
 
     def take(self, rows: Array) -> Sample:
         return Sample(self.rows[rows], self.layout.take(rows))

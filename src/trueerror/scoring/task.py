@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, TypedDict
 
@@ -22,7 +22,7 @@ from trueerror.results.finding import Finding
 from trueerror.results.records import Confusion, Curve, Density, Reliability
 from trueerror.scoring.checks import usual_checks
 from trueerror.scoring.evidence import Check
-from trueerror.scoring.metric import Measure, Metric, Setting
+from trueerror.scoring.metric import Baseline, Measure, Metric, Setting
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
@@ -34,15 +34,6 @@ class Outputs(NamedTuple):
 
     models: dict[str, Rows]
     threshold: float | None = None
-
-
-class Baseline(NamedTuple):
-    """A model that ignores its input. ``rows`` gives any rows with its output in place of their own."""
-
-    name: str
-    rows: Callable[[Rows], Rows]
-    # Whether a score that does not vary from row to row is known exactly, and is no accident of the sample.
-    can_be_exact: bool = False
 
 
 class Details(TypedDict, total=False):

@@ -84,7 +84,6 @@ RECALL = Metric(
     aliases=("sensitivity", "tpr", "true_positive_rate"),
     undefined_when="there are no positive rows",
     of_one_class=True,
-    rewards_guessing=True,
 )
 SPECIFICITY = Metric(
     name="specificity",
@@ -95,7 +94,6 @@ SPECIFICITY = Metric(
     aliases=("tnr", "true_negative_rate"),
     undefined_when="there are no negative rows",
     of_one_class=True,
-    rewards_guessing=True,
 )
 FPR = Metric(
     name="fpr",
@@ -107,7 +105,6 @@ FPR = Metric(
     higher_is_better=False,
     undefined_when="there are no negative rows",
     of_one_class=True,
-    rewards_guessing=True,
 )
 FNR = Metric(
     name="fnr",
@@ -119,7 +116,6 @@ FNR = Metric(
     higher_is_better=False,
     undefined_when="there are no positive rows",
     of_one_class=True,
-    rewards_guessing=True,
 )
 NPV = Metric(
     name="npv",
@@ -143,7 +139,6 @@ F1 = Metric(
     aliases=("f_measure", "dice"),
     undefined_when="no row is positive or predicted positive",
     of_one_class=True,
-    rewards_guessing=True,
 )
 FBETA = Metric(
     name="fbeta",
@@ -155,7 +150,6 @@ FBETA = Metric(
     options={"beta": number(above=0)},
     undefined_when="no row is positive or predicted positive",
     of_one_class=True,
-    rewards_guessing=True,
 )
 JACCARD = Metric(
     name="jaccard",
@@ -166,5 +160,4 @@ JACCARD = Metric(
     aliases=("iou",),
     undefined_when="no row is positive or predicted positive",
     of_one_class=True,
-    rewards_guessing=True,
 )

@@ -19,10 +19,10 @@ from trueerror.io.column import Column
 from trueerror.io.labels import likeness
 from trueerror.results.finding import Finding
 from trueerror.scoring.checks import usual_checks
-from trueerror.scoring.metric import Measure, Metric, Setting
+from trueerror.scoring.metric import Baseline, Measure, Metric, Setting
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.tally import Sample
-from trueerror.scoring.task import Baseline, Details, Outputs, Task
+from trueerror.scoring.task import Details, Outputs, Task
 from trueerror.stats.arrays import Array
 from trueerror.tasks.classification import cost, counts, probability, ranking, tables
 from trueerror.tasks.classification.baselines import constant_classes

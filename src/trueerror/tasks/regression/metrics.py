@@ -15,6 +15,7 @@ from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import Loss
 from trueerror.stats.means import mean_of
 from trueerror.stats.totals import Formula, RowTotals
+from trueerror.tasks.regression.constants import Quantile, densest_half
 
 _POSITIVE = (0.0, np.inf)
 
@@ -43,6 +44,11 @@ def _relative_error(rows: Rows) -> Array:
     error = rows.truth - rows.pred
     error /= rows.truth
     return np.abs(error, out=error)
+
+
+def _inverse_size(truth: Array) -> Array:
+    # A true 0 leaves the score undefined whatever the constant.
+    return 1 / np.where(truth == 0, 1.0, np.abs(truth))
 
 
 @RowTally
@@ -91,7 +97,7 @@ MAE = Metric(
     title="MAE",
     meaning="The mean absolute error: how far off a prediction is on average.",
     needs="numbers",
-    rule=Rule(Sums(_absolute_error, mean_of, Loss()), _POSITIVE),
+    rule=Rule(Sums(_absolute_error, mean_of, Loss()), _POSITIVE, best_constant=Quantile(0.5, "the median")),
     aliases=("mean_absolute_error", "neg_mean_absolute_error"),
     higher_is_better=False,
     unit="target",
@@ -143,7 +149,11 @@ MAPE = Metric(
     title="MAPE",
     meaning="The mean absolute error as a fraction of the true value: 0.1 is 10% off.",
     needs="numbers",
-    rule=Rule(Sums(_relative_error, mean_of, Loss()), _POSITIVE),
+    rule=Rule(
+        Sums(_relative_error, mean_of, Loss()),
+        _POSITIVE,
+        best_constant=Quantile(0.5, importance=_inverse_size),
+    ),
     aliases=("mean_absolute_percentage_error", "neg_mean_absolute_percentage_error"),
     higher_is_better=False,
     undefined_when="a true value is 0",
@@ -153,7 +163,7 @@ MEDIAN_AE = Metric(
     title="median error",
     meaning="The median absolute error: half of the predictions are closer than this.",
     needs="numbers",
-    rule=Rule(Median(lambda rows: np.abs(rows.truth - rows.pred)), _POSITIVE),
+    rule=Rule(Median(lambda rows: np.abs(rows.truth - rows.pred)), _POSITIVE, best_constant=densest_half),
     aliases=("median_absolute_error", "neg_median_absolute_error", "medae"),
     higher_is_better=False,
     unit="target",

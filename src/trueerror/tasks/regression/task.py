@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-
-import numpy as np
 
 from trueerror.data.fingerprint import Hashes, amount_bits
 from trueerror.data.request import Request
@@ -14,44 +11,22 @@ from trueerror.data.rows import Rows, Schema
 from trueerror.io.column import Column
 from trueerror.results.finding import Finding
 from trueerror.scoring.checks import usual_checks
-from trueerror.scoring.evidence import Evidence
-from trueerror.scoring.metric import Measure, Setting
+from trueerror.scoring.metric import Baseline, Measure, Setting
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.tally import Sample
-from trueerror.scoring.task import Baseline, Details, Outputs, Task
+from trueerror.scoring.task import Details, Outputs, Task
 from trueerror.scoring.thinning import thinned
 from trueerror.stats.arrays import Array
+from trueerror.tasks.regression.constants import searched, the_mean
 from trueerror.tasks.regression.densities import densities
 from trueerror.tasks.regression.metrics import ADJUSTED_R2, MAE, MAPE, MEDIAN_AE, MSE, R2, RMSE
-
-
-def _no_better_than_a_constant(evidence: Evidence) -> Iterator[Finding]:
-    """The mean is the best constant only for squared errors."""
-    main = evidence.measures[0]
-    if main.metric.name in ("mae", "mape", "median_ae"):
-        winners = [gap.model for gap in evidence.versus_baseline if gap.verdict == "better"]
-        if flat := [name for name in winners if evidence.extra(R2, name).value[0] <= 0]:
-            message = (
-                f"on a skewed target other constants also beat the mean on {main.title}, and "
-                f"{evidence.subject(flat)} explains none of the variation (R² is not above 0). Judge by R² too, or "
-                "compare with a model that always predicts the median."
-            )
-            yield Finding("no-better-than-guessing", "warning", message)
-
-
-def _mean(seen: Sample) -> float:
-    return float(np.average(seen.rows.truth, weights=seen.layout.mass))
-
-
-def _always(guess: float, like: Rows) -> Rows:
-    return Rows(like.schema, like.truth, np.broadcast_to(guess, len(like)))
 
 
 class Regression(Task):
     name = "regression"
     names = ("regression",)
     metrics = (MAE, MSE, RMSE, R2, ADJUSTED_R2, MAPE, MEDIAN_AE)
-    checks = usual_checks(_no_better_than_a_constant, robust_metric="median_ae")
+    checks = usual_checks(robust_metric="median_ae")
 
     def not_in_batches(self, request: Request) -> None:
         return None
@@ -69,7 +44,9 @@ class Regression(Task):
         return "rmse", "mae", "r2"
 
     def baselines(self, measure: Measure, seen: Sample, setting: Setting) -> list[Baseline]:
-        return [Baseline("always the mean", partial(_always, seen.once(_mean)))]
+        if measure.rule.estimator.resamples:
+            return [searched(measure, seen)]
+        return [seen.once(measure.rule.best_constant or the_mean)]
 
     def details(self, samples: Samples, measures: Sequence[Measure], setting: Setting) -> Details:
         samples, measures = samples.for_charts(measures)
