@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,40 +10,51 @@ from trueerror.api.execute import execute
 from trueerror.api.saved import holds_results, side_by_side
 from trueerror.data.request import Output, Request
 from trueerror.errors import InputError
+from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.scoring.options import Options, positive
 from trueerror.sources.logs.arguments import with_logs_read
 from trueerror.sources.logs.table import Logs, model_named
 from trueerror.tasks import catalog
 from trueerror.tasks.question import Question
+from trueerror.typing import (
+    ColumnLike,
+    CostsLike,
+    DaskClient,
+    FilePath,
+    Label,
+    MetricsLike,
+    OutputsLike,
+    TableLike,
+)
 from trueerror.wording import listed
 
 
 def compare(
-    y_true: Any = None,
-    y_pred: Any = None,
+    y_true: ColumnLike | Mapping[str, Result | FilePath] | None = None,
+    y_pred: OutputsLike | None = None,
     *,
-    y_score: Any = None,
-    grades: Any = None,
-    data: Any = None,
-    ids: Any = None,
-    metrics: Any = None,
+    y_score: OutputsLike | None = None,
+    grades: OutputsLike | None = None,
+    data: TableLike | None = None,
+    ids: ColumnLike | None = None,
+    metrics: MetricsLike | None = None,
     task: str | None = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: Label | None = None,
+    classes: Iterable[Label] | None = None,
     threshold: float | None = None,
-    costs: Any = None,
-    groups: Any = None,
-    by: Any = None,
-    sample_weight: Any = None,
-    baseline: Any = None,
+    costs: CostsLike | None = None,
+    groups: ColumnLike | None = None,
+    by: ColumnLike | None = None,
+    sample_weight: ColumnLike | None = None,
+    baseline: Label | None = None,
     margin: float | None = None,
     level: float = 0.95,
     method: str = "auto",
     missing: str = "error",
     random_state: int = 0,
-    ledger: Any = None,
-    client: Any = None,
+    ledger: FilePath | None = None,
+    client: DaskClient | str | None = None,
 ) -> Comparison:
     """Score several models on the same rows, and test every pair.
 

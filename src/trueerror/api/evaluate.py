@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable
 
 from trueerror.api.execute import execute
 from trueerror.data.request import Output, Request
@@ -11,31 +11,32 @@ from trueerror.scoring.options import Options
 from trueerror.sources.logs.arguments import with_logs_read
 from trueerror.tasks import catalog
 from trueerror.tasks.question import Question
+from trueerror.typing import ColumnLike, CostsLike, DaskClient, FilePath, Label, MetricsLike, TableLike
 
 
 def evaluate(
-    y_true: Any = None,
-    y_pred: Any = None,
+    y_true: ColumnLike | None = None,
+    y_pred: ColumnLike | None = None,
     *,
-    y_score: Any = None,
-    grades: Any = None,
-    data: Any = None,
-    ids: Any = None,
-    metrics: Any = None,
+    y_score: ColumnLike | None = None,
+    grades: ColumnLike | None = None,
+    data: TableLike | None = None,
+    ids: ColumnLike | None = None,
+    metrics: MetricsLike | None = None,
     task: str | None = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: Label | None = None,
+    classes: Iterable[Label] | None = None,
     threshold: float | None = None,
-    costs: Any = None,
-    groups: Any = None,
-    by: Any = None,
-    sample_weight: Any = None,
+    costs: CostsLike | None = None,
+    groups: ColumnLike | None = None,
+    by: ColumnLike | None = None,
+    sample_weight: ColumnLike | None = None,
     level: float = 0.95,
     method: str = "auto",
     missing: str = "error",
     random_state: int = 0,
-    ledger: Any = None,
-    client: Any = None,
+    ledger: FilePath | None = None,
+    client: DaskClient | str | None = None,
 ) -> Evaluation:
     """Score one model, with an interval on every score and a verdict against a trivial baseline.
 

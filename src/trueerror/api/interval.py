@@ -22,7 +22,11 @@ from trueerror.stats.roots import crossing
 def interval(successes: int, trials: int, *, method: str = "auto", level: float = 0.95) -> Estimate:
     """The share ``successes / trials`` of independent trials, with its interval.
 
-    ``method`` is ``"auto"`` (Agresti-Coull), ``"wald"``, ``"wilson"``, ``"clopper_pearson"`` or ``"bootstrap"``.
+    Args:
+        successes: How many trials succeeded.
+        trials: How many there were.
+        method: ``"auto"`` (Agresti-Coull), ``"wald"``, ``"wilson"``, ``"clopper_pearson"`` or ``"bootstrap"``.
+        level: The confidence level.
 
     >>> errors = interval(12, 40, method="wald")
     >>> round(errors.low, 3), round(errors.high, 3)

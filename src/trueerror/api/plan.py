@@ -10,6 +10,7 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 from trueerror.errors import InputError
+from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan
 from trueerror.results.digits import counted, level_name, percent
@@ -21,6 +22,7 @@ from trueerror.scoring.standings import best_first
 from trueerror.stats.intervals.rules import FEW_UNITS
 from trueerror.stats.power import critical, growth_for_gap, power_for_gap, smallest_gap
 from trueerror.stats.roots import crossing
+from trueerror.typing import FilePath
 from trueerror.wording import option
 
 _MOST_ROWS = 10**15
@@ -42,7 +44,7 @@ class Noise(NamedTuple):
 
 
 def plan(
-    pilot: Any = None,
+    pilot: Result | FilePath | None = None,
     *,
     score: float | None = None,
     margin: float | None = None,

@@ -31,6 +31,7 @@ from trueerror.stats.power import critical
 from trueerror.tasks import catalog
 from trueerror.tasks.question import Question
 from trueerror.tasks.registry import GRADED
+from trueerror.typing import TableLike
 from trueerror.wording import listed, option
 
 _MEAN_RANK = MetricInfo(
@@ -43,7 +44,11 @@ _FEW_TASKS = 10
 
 
 def rank(
-    scores: Any, *, models: Sequence[str] | None = None, higher_is_better: bool = True, level: float = 0.95
+    scores: TableLike,
+    *,
+    models: Sequence[str] | None = None,
+    higher_is_better: bool = True,
+    level: float = 0.95,
 ) -> Ranking:
     """Mean ranks, Friedman's test and the pairs that differ, from one score per task and model.
 

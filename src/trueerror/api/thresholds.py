@@ -29,6 +29,7 @@ from trueerror.tasks.classification.cost import cost_matrix
 from trueerror.tasks.prepare import prepare
 from trueerror.tasks.question import Question
 from trueerror.tasks.registry import CLASSIFICATION
+from trueerror.typing import ColumnLike, CostsLike, Label, TableLike
 from trueerror.wording import joined, listed, option
 
 FOLDS = 10
@@ -36,17 +37,17 @@ _PANEL = ("recall", "precision", "specificity", "balanced_accuracy")
 
 
 def choose_threshold(
-    y_true: Any = None,
-    y_score: Any = None,
+    y_true: ColumnLike | None = None,
+    y_score: ColumnLike | None = None,
     *,
-    costs: Any = None,
+    costs: CostsLike | None = None,
     metric: str | None = None,
     constraint: str | None = None,
-    test: Any = None,
-    data: Any = None,
-    pos_label: Any = None,
-    groups: Any = None,
-    sample_weight: Any = None,
+    test: TableLike | tuple[ColumnLike, ...] | None = None,
+    data: TableLike | None = None,
+    pos_label: Label | None = None,
+    groups: ColumnLike | None = None,
+    sample_weight: ColumnLike | None = None,
     level: float = 0.95,
     missing: str = "error",
     random_state: int = 0,
@@ -54,6 +55,8 @@ def choose_threshold(
     """Choose the threshold on validation rows, and say how it does on others.
 
     Args:
+        y_true: The true classes, of which there are two.
+        y_score: The positive class's score.
         costs: Minimise the expected cost, as in ``{"fn": 20, "fp": 1}``.
         metric: Or get the best value of this metric. With neither, balanced accuracy; under a constraint
             on recall, specificity; and under any other constraint, recall.
@@ -62,7 +65,8 @@ def choose_threshold(
             ``groups`` and ``sample_weight`` after them where those are used. Without it, the scores are
             cross-fitted: each tenth of the rows is judged by a threshold chosen on the rest.
 
-    The other arguments are those of ``evaluate``.
+    ``data``, ``pos_label``, ``groups``, ``sample_weight``, ``level``, ``missing`` and ``random_state`` are as
+    for ``evaluate``.
 
     >>> truth, risk = [0, 0, 1, 1] * 20, [0.1, 0.2, 0.4, 0.8] * 20
     >>> round(choose_threshold(truth, risk, costs={"fn": 5, "fp": 1}).threshold, 2)

@@ -254,9 +254,14 @@ def _test_once(
     except Exception as error:
         raise InputError(f"{name!r} was chosen, but failed on the test rows: {error}") from error
     pred = np.array(schema.labels)[rows.pred] if schema.classes else rows.pred
+    # These are of types that the public signature does not offer.
+    checked: dict[str, Any] = {
+        "y_true": basis.target,
+        "y_pred": as_column(pred, "y_pred", name),
+        "ledger": None if ledger is None else AfterSplit(ledger, parts.fingerprint),
+    }
     test = evaluate(
-        basis.target,
-        as_column(pred, "y_pred", name),
+        **checked,
         y_score=rows.score if scored and len(rows.score) else None,
         metrics=call.metrics,
         task=schema.task,
@@ -266,7 +271,6 @@ def _test_once(
         groups=list(basis.group_columns) or None,
         level=call.level,
         random_state=call.random_state,
-        ledger=None if ledger is None else AfterSplit(ledger, parts.fingerprint),
     )
     assert test.data is not None
     return replace(test, data=replace(test.data, split_fingerprint=parts.fingerprint))

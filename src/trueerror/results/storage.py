@@ -25,7 +25,7 @@ def kinds() -> Iterator[type[Result]]:
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Open a result that was saved as JSON. Nothing in the file is ever run.
+    """Open the result that was saved as JSON at ``path``. Nothing in the file is ever run.
 
     >>> import trueerror as te
     >>> te.evaluate([0, 1, 1, 0], [0, 1, 0, 0]).save("result.json")

@@ -83,7 +83,7 @@ class Quantile:
         if np.isfinite([low, high]).any():
             is_under = truth < low
             inside = np.flatnonzero((truth <= high) ^ is_under)
-            under = np.count_nonzero(is_under) if mass is None else mass @ is_under
+            under = float(np.count_nonzero(is_under) if mass is None else mass @ is_under)
             truth, mass = truth[inside], None if mass is None else mass[inside]
         # An odd step, so that rows which alternate are all seen.
         step = 1 if truth.size <= most else (truth.size // most + 1) | 1
