@@ -226,3 +226,18 @@ def test_ranking_says_when_it_takes_a_column_of_numbers_for_the_tasks_names():
     assert "took 'a' to name the tasks" in str(te.rank(scores))
     assert te.rank(scores, models=list(scores)).models == ("a", "b", "c")
     assert "took" not in str(te.rank({"task": list("uvwxyz"), "b": scores["b"], "c": scores["c"]}))
+
+
+def test_a_gap_between_near_perfect_aucs_is_not_many_times_wider_than_delongs(shared):
+    call = {"data": shared / "data/studies/ecg_multilabel_10_seeds.csv", "metrics": "roc_auc"}
+    call |= {"y_true": "true_1dAVb", "y_score": ["seed1_1dAVb", "seed3_1dAVb"]}
+    gap = te.compare(**call).differences[0]
+    assert (gap.low, gap.high) == pytest.approx((-0.0111, 0.0082), abs=1e-4)
+
+
+def test_a_gap_that_a_few_large_errors_dominate_gets_a_warning():
+    rng = np.random.default_rng(3)
+    truth, light = rng.normal(size=(2, 2000))
+    for errors, warns in ((light, False), (light * np.where(np.arange(2000) < 6, 12, 1), True)):
+        race = te.compare(truth, {"a": truth + errors, "b": truth + 0.9 * errors}, metrics="mse")
+        assert any("dominate the gap" in finding.message for finding in race.findings) == warns
