@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from trueerror.errors import InputError
 from trueerror.scoring.metric import Measure, Metric, Setting
 from trueerror.scoring.task import Task
-from trueerror.tasks.custom import from_function
+from trueerror.tasks.custom import OwnFunction, from_function
 from trueerror.tasks.registry import TASKS, task_named
 from trueerror.wording import listed, option, suggestion
 
@@ -29,7 +29,7 @@ class Named(NamedTuple):
         return next(iter(self.by_task.values()))[1]
 
 
-Wanted = Named | Callable[..., Any]
+Wanted = Named | OwnFunction
 
 
 class _Index(NamedTuple):
@@ -52,10 +52,16 @@ def parse(metrics: Any) -> list[Wanted]:
     if metrics is None:
         return []
     several = isinstance(metrics, Iterable) and not isinstance(metrics, str | Mapping)
-    wanted = [item if callable(item) else _named(item) for item in (metrics if several else [metrics])]
+    wanted = [own for item in (metrics if several else [metrics]) for own in _wanted(item)]
     if not wanted:
         raise InputError(f"{option('metrics')} is empty. Name a metric, or leave it out for the usual ones.")
     return wanted
+
+
+def _wanted(item: Any) -> list[Wanted]:
+    if isinstance(item, Mapping):
+        return [OwnFunction.described(name, about) for name, about in item.items()]
+    return [OwnFunction.bare(item) if callable(item) else _named(item)]
 
 
 def _named(text: Any) -> Named:
