@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -80,3 +81,79 @@ def test_a_function_follows_the_positive_class_and_the_threshold(function, name,
 def test_a_scorer_is_told_apart_from_a_metric():
     with pytest.raises(te.InputError, match="is a scorer, which takes a model"):
         te.evaluate([0, 1, 1], [0, 1, 0], metrics=[sk.make_scorer(sk.f1_score)])
+
+
+def test_hinge_loss_gets_the_scores_where_classes_are_given_too():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 2, 60)
+    margins = 2.0 * truth - 1 + rng.normal(size=60)
+    found = te.evaluate(truth, 1 * (margins > 0), y_score=margins, metrics=sk.hinge_loss)
+    assert found["hinge_loss"].value == pytest.approx(sk.hinge_loss(truth, margins))
+    assert found.metrics[0].higher_is_better is False
+    assert "function-assumed" not in [finding.code for finding in found.findings]
+
+
+def test_a_function_whose_signature_does_not_tell_gets_classes_and_a_warning_until_it_is_described():
+    def squared(truth, output):
+        return np.mean((truth - output) ** 2)
+
+    truth, risk = np.tile([0, 1], 20), np.tile([0.2, 0.7, 0.6, 0.9], 10)
+    call = {"y_true": truth, "y_pred": 1 * (risk > 0.5), "y_score": risk}
+    guessed = te.evaluate(**call, metrics=squared)
+    told = te.evaluate(**call, metrics={"mine": {"function": squared, "needs": "scores", "better": "lower"}})
+    assert (guessed["squared"].value, told["mine"].value) == pytest.approx((0.25, 0.125))
+    assert ["function-assumed" in [f.code for f in own.findings] for own in (guessed, told)] == [True, False]
+
+
+def test_a_function_that_takes_labels_gets_the_order_of_the_classes():
+    order, rng = ["low", "medium", "high"], np.random.default_rng(0)
+    truth = rng.integers(0, 3, 40)
+    pred = np.clip(truth + rng.integers(-1, 2, 40), 0, 2)
+    kappa = partial(sk.cohen_kappa_score, weights="quadratic")
+    found = te.evaluate(np.take(order, truth), np.take(order, pred), classes=order, metrics=kappa)
+    assert found["cohen_kappa_score"].value == pytest.approx(kappa(truth, pred))
+
+
+def slope(y_true, y_pred):
+    return np.cov(y_pred, y_true)[0, 1] / np.var(y_pred, ddof=1)
+
+
+def slopes(metrics):
+    signal, noise = np.random.default_rng(0).normal(size=(2, 200))
+    return te.compare(signal + noise / 4, {"right": signal, "timid": signal / 4}, metrics=metrics)
+
+
+def test_a_direction_that_the_data_contradict_gives_no_verdict(tmp_path):
+    race = slopes(slope)
+    assert race.difference("timid", "right").low > 2
+    assert race.difference("timid", "right").verdict == "undecided"
+    assert "not known whether a higher slope" in race.summary
+    race.save(tmp_path / "race.json")
+    for own in (race, te.load(tmp_path / "race.json")):
+        with pytest.raises(AssertionError, match="Gate undecided"):
+            own.require("not-worse", margin=0.1)
+
+
+def test_with_an_ideal_value_the_verdict_is_about_the_distance_from_it(tmp_path):
+    race = slopes({"slope": {"function": slope, "better": 1.0}})
+    gap = race.difference("timid", "right")
+    assert (gap.verdict, gap.value) == ("worse", pytest.approx(3, abs=0.1))
+    assert race.summary.startswith("right beats timid: distance of the slope from 1")
+    race.save(tmp_path / "race.json")
+    with pytest.raises(AssertionError, match="Gate failed"):
+        te.load(tmp_path / "race.json").require("not-worse", margin=0.1)
+
+
+@pytest.mark.parametrize(
+    ("about", "words"),
+    [
+        ({"function": slope, "best": 1}, "the key 'best'"),
+        ({"function": "f1"}, "'f1' as its function"),
+        ({"function": slope, "needs": "odds"}, "'odds' as what it needs"),
+        ({"function": slope, "better": "more"}, "'more' as what is better"),
+        ({"function": slope, "needs": "scores"}, "needs scores"),
+    ],
+)
+def test_a_mapping_that_cannot_be_followed_is_refused(about, words):
+    with pytest.raises(te.InputError, match=words):
+        slopes({"slope": about})

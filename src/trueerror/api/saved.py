@@ -19,6 +19,7 @@ from trueerror.results.records import Difference, Estimate, MetricInfo
 from trueerror.scoring.differences import differences
 from trueerror.scoring.standings import comparison, pairs_of
 from trueerror.stats.intervals import paired
+from trueerror.stats.intervals.ideal import with_distance
 from trueerror.wording import listed
 
 _MUST_MATCH = {
@@ -162,7 +163,8 @@ def _unpaired(
     )
     with np.errstate(all="ignore"):
         gap = paired.combined(a, b, -1.0, (1 + level) / 2)._replace(method="unpaired")
-    return differences(gap, pairs, info.name, info.higher_is_better, level, margin=margin)
+    gap = with_distance(gap, a, b, info.ideal, (1 + level) / 2, correlation=1.0)
+    return differences(gap, pairs, info.name, info.direction, level, margin=margin)
 
 
 def _own_findings(results: Mapping[str, Evaluation]) -> Iterator[Finding]:

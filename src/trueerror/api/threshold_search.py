@@ -59,7 +59,7 @@ class ThresholdSearch:
         thresholds, cells = _candidates(sample)
         tables = [_tables(sample.rows, cells[i : i + BLOCK_ROWS]) for i in range(0, len(cells), BLOCK_ROWS)]
         merit = np.concatenate([self.objective.rule.value(table) for table in tables])
-        merit = np.nan_to_num(merit if self.objective.metric.higher_is_better else -merit, nan=-np.inf)
+        merit = np.nan_to_num(self.objective.metric.merit(merit), nan=-np.inf)
         # Among thresholds that serve equally well, the one that gets the most rows right comes first.
         order = np.lexsort(
             (

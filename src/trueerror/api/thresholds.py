@@ -175,7 +175,11 @@ def _two_classes(dataset: Dataset) -> Dataset:
 def _search(setting: Setting, metric: str | None, text: str | None, options: Options) -> ThresholdSearch:
     def of_labels(name: str) -> Measure:
         wanted = catalog.parse(name)
-        found = catalog.settle(wanted, setting)[0] if len(wanted) == 1 and not callable(wanted[0]) else None
+        found = (
+            catalog.settle(wanted, setting)[0]
+            if len(wanted) == 1 and isinstance(wanted[0], catalog.Named)
+            else None
+        )
         if found is None or found.metric.needs != "labels":
             raise InputError(
                 f"A threshold is chosen by one metric of predicted classes, such as f1, not {name!r}."
@@ -219,9 +223,8 @@ def _advice(threshold: float, search: ThresholdSearch, rows: Rows) -> str:
     text = next(
         t for n in range(3, 18) if (flagged == (rows.score >= float(t := f"{threshold:.{n}g}"))).all()
     )
-    aim = (
-        f"the {'highest' if search.objective.metric.higher_is_better else 'lowest'} {search.objective.title}"
-    )
+    info = search.objective.described()
+    aim = f"the {'highest' if info.higher_is_better else 'lowest'} {info.judged_title}"
     demand = "" if search.constraint is None else f" that keeps {_demand(search)}"
     extent = " That flags every row." if flagged.all() else "" if flagged.any() else " That flags no row."
     return f"Flag the rows that score at least {text}, for {aim}{demand}.{extent}"

@@ -163,7 +163,7 @@ def over_folds(scored: ScoredFolds) -> tuple[Scores, tuple[Estimate, ...]]:
     if not plan.is_hold_out:
         # A trivial model can be perfect on one class's score, which says nothing against any other model.
         is_perfect = scored.estimate(TRIVIAL, main).value == main.rule.bounds[main.metric.higher_is_better]
-        rivals = () if is_perfect and main.metric.of_one_class else names
+        rivals = () if (is_perfect and main.metric.of_one_class) or not main.metric.shows_skill else names
         scores = replace(
             scores,
             estimates=tuple(scored.estimate(name, measure) for measure in scored.measures for name in names),

@@ -216,12 +216,12 @@ def _more_rows(verdict: str, curve: Sequence[LearningPoint], scored: ScoredFolds
     if verdict == "undecided" or len(curve) < 3:
         return ""
     half = min(curve[:-1], key=lambda point: abs(2 * point.rows - curve[-1].rows))
-    last, sign = curve[-1].validation.value, 1 if scored.main.metric.higher_is_better else -1
+    last, merit = curve[-1].validation.value, scored.main.metric.merit
     baseline = scored.estimate(TRIVIAL, scored.main).value
     if all(point.validation.low <= baseline <= point.validation.high for point in (half, curve[-1])):
         # A curve that cannot be told from the baseline moves by chance.
         return ""
-    gain, reach = sign * (last - half.validation.value), abs(last - baseline)
+    gain, reach = merit(last) - merit(half.validation.value), abs(last - baseline)
     if gain > 0.05 * reach and verdict != "underfit":
         return " The learning curve is still improving, so more rows should help."
     return (

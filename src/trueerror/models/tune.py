@@ -241,9 +241,11 @@ def _tied_with(best: str, scored: ScoredFolds) -> list[str]:
     near = [key for key in scored.fits if key != best]
     for measure in (scored.main, *guards):
         top, error = scored.estimate(best, measure).value, scored.standard_error(best, measure)
-        sign = 1 if measure.metric.higher_is_better else -1
-        near = [key for key in near if not sign * (top - scored.estimate(key, measure).value) > error]
-    p_values = scored.gap([(key, best) for key in near], scored.main).p_value[:, 0].tolist() if near else []
+        merit = measure.metric.merit
+        near = [key for key in near if not merit(top) - merit(scored.estimate(key, measure).value) > error]
+    p_values = (
+        scored.gap([(key, best) for key in near], scored.main).judged.p_value[:, 0].tolist() if near else []
+    )
     least = 1 - scored.problem.options.level
     return [best, *(key for key, p_value in zip(near, p_values, strict=True) if p_value >= least)]
 

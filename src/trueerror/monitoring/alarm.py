@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -58,22 +59,22 @@ def find_alarm(
         step_of = np.searchsorted(lasts, windows)
         steps = windowed.sliced(step_of[windowed.codes], step_of[filled[-1]] + 1)
         found = scored(measure, steps, options)
-    shortfalls = _shortfalls(found, test, options.tail)[: len(ends)]
-    changes = [cusum.watch(shortfalls, horizon, chance)]
+    sides = [own[: len(ends)] for own in _shortfalls(found, test, options.tail)]
+    changes = [cusum.watch(shortfalls, horizon, chance / len(sides)) for shortfalls in sides]
     if measure.metric.needs == "labels" and (undefined := np.isnan(found.value)).any():
         recalls = least_recalls(windowed.dataset.schema.classes, result, options.tail)
         unlikely = surprises(measure, steps.whole[windowed.model], undefined, recalls)[: len(ends)]
         changes.append(cusum.streak(unlikely, horizon, chance / len(recalls)))
     # A window that completes no step keeps the evidence of the step before it.
     evidence = np.append(0.0, np.max([change.evidence for change in changes], axis=0))
-    quiet = Alarm(evidence[np.searchsorted(lasts, windows, side="right")], np.isnan(shortfalls))
+    quiet = Alarm(evidence[np.searchsorted(lasts, windows, side="right")], np.isnan(sides[0]))
     first = min(changes, key=lambda change: len(ends) if change.alarm is None else change.alarm)
     if first.alarm is None or first.start is None:
         return quiet
     return quiet._replace(
         window=int(lasts[first.alarm]) + 1,
         drop_window=int(firsts[first.start]) + 1,
-        stuck=first is not changes[0],
+        stuck=all(first is not change for change in changes[: len(sides)]),
     )
 
 
@@ -90,13 +91,18 @@ def _step_ends(sizes: Array) -> Array:
     return np.array(ends, dtype=np.intp)
 
 
-def _shortfalls(found: Score, test: Estimate, tail: float) -> Array:
-    """The bar is the worse end of the test's interval, so that a lucky test set does not sound the alarm."""
+def _shortfalls(found: Score, test: Estimate, tail: float) -> Iterator[Array]:
+    """The bar is the worse end of the test's interval, so that a lucky test set does not sound the alarm.
+
+    A score can stray from an ideal either way, so it has a bar on each side, as far off as that end.
+    """
+    metric = found.measure.metric
+    worst = min(metric.merit(limit) for limit in at_level(test, tail))
     # Everything is turned, if need be, so that higher is better.
-    sign = 1 if found.measure.metric.higher_is_better else -1
-    low, high = (sign * found.limits.low, sign * found.limits.high)[::sign]
-    bar = min(sign * limit for limit in at_level(test, tail)) + np.fmin(sign * _bias(found), 0.0)
-    return cusum.shortfalls(sign * found.value, low, high, bar, tail)
+    for sign in (1, -1) if metric.ideal is not None else (1,) if metric.higher_is_better else (-1,):
+        low, high = (sign * found.limits.low, sign * found.limits.high)[::sign]
+        bar = sign * (metric.ideal or 0.0) + worst + np.fmin(sign * _bias(found), 0.0)
+        yield cusum.shortfalls(sign * found.value, low, high, bar, tail)
 
 
 def _bias(found: Score) -> Array | float:

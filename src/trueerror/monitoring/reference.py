@@ -109,7 +109,7 @@ class ReferenceResult:
                 f"The test result has no {measure.name}, only {listed(has, 20)}. Watch one of those, or evaluate "
                 f"the test set again with {option('metrics')} {measure.name}."
             )
-        if not math.isfinite(found.low if measure.metric.higher_is_better else found.high):
+        if not all(measure.metric.merit(limit) > -math.inf for limit in (found.low, found.high)):
             why = found.undefined_because or "its interval has no end"
             raise InputError(f"The test's {measure.title} sets no bar, as {why}. Watch another metric.")
         self._check_alike(measure, setting, found.metric, has_labels)
@@ -135,6 +135,7 @@ class ReferenceResult:
             "settings of the metric": _without_version(info.signature, measure.rule.signature)
             if has_labels
             else (),
+            "metric's ideal value": (info.ideal, measure.metric.ideal),
             "metric's direction, or whether higher is better": (
                 info.higher_is_better,
                 measure.metric.higher_is_better,

@@ -19,6 +19,7 @@ from trueerror.scoring.score import Score, score
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
 from trueerror.stats.intervals import paired
+from trueerror.stats.intervals.ideal import with_distance
 from trueerror.stats.layout import Layout
 
 NO_LABELS = "no labels have come yet"
@@ -102,16 +103,17 @@ class WindowScores:
         )
 
     def difference(self, measure: Measure, own: Estimate, test: Estimate) -> Difference:
-        gap = self._gap(np.reshape([own.value, own.low, own.high], (3, 1, 1)), test)
-        higher = measure.metric.higher_is_better
+        gap = self._gap(np.reshape([own.value, own.low, own.high], (3, 1, 1)), test, measure.metric.ideal)
+        higher = measure.metric.direction
         return next(differences(gap, [(self.model, "test")], measure.name, higher, self.options.level))
 
-    def _gap(self, columns: Array, test: Estimate) -> paired.Gap:
+    def _gap(self, columns: Array, test: Estimate, ideal: float | None = None) -> paired.Gap:
         """The log and the test set share no rows, so their errors are independent."""
         tail, (value, low, high) = self.options.tail, columns
         other = paired.Side(*np.array([test.value, *at_level(test, tail), np.nan]))
-        gap = paired.combined(paired.Side(value, low, high, np.array(np.nan)), other, 0.0, tail)
-        return gap._replace(method="independent")
+        own = paired.Side(value, low, high, np.array(np.nan))
+        gap = paired.combined(own, other, 0.0, tail)._replace(method="independent")
+        return with_distance(gap, own, other, ideal, tail, correlation=0.0)
 
     def _columns(self, measure: Measure, options: Options) -> Array:
         """The value and its two limits in every window."""

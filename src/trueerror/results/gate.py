@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from trueerror.errors import InputError
-from trueerror.results.records import Difference, MetricInfo
+from trueerror.results.records import Difference, MetricInfo, judged
 from trueerror.wording import option
 
 Outcome = Literal["passed", "failed", "undecided"]
@@ -41,6 +41,7 @@ def gate_on(
         raise InputError(f"A gate needs every log to be readable. {' '.join(incomplete.damaged[:3])}")
     requirement = "better" if margin is None else "not-worse"
     claim = "better than" if margin is None else f"within {margin:g} of, or better than,"
+    gaps = [judged(gap) for gap in gaps]
     outcomes = [_outcome(gap, main, margin) for gap in gaps]
     order: tuple[Outcome, ...] = ("failed", "undecided", "passed")
     outcome = min(outcomes, key=order.index)
@@ -49,7 +50,7 @@ def gate_on(
     for gap in (gap for gap, own in zip(gaps, outcomes, strict=True) if own == outcome):
         only_equivalent = outcome == "failed" and gap.verdict == "equivalent"
         relation = "is, within the margin, no different from" if only_equivalent else f"{verb} {claim}"
-        reasons.append(f"{gap.model} {relation} {gap.versus} ({main.title} {gap})")
+        reasons.append(f"{gap.model} {relation} {gap.versus} ({main.judged_title} {gap})")
     verdict = "; ".join(reasons)
     unsafe = [gap for gap in incomplete.worst_case if _outcome(gap, main, margin) != "passed"]
     doubts = [
@@ -73,5 +74,7 @@ def _outcome(gap: Difference, main: MetricInfo, margin: float | None) -> Outcome
         return (
             "passed" if gap.verdict == "better" else "undecided" if gap.verdict == "undecided" else "failed"
         )
-    gain = gap if main.higher_is_better else -gap
+    if not main.has_direction:
+        return "undecided"
+    gain = judged(gap if main.higher_is_better else -gap)
     return "passed" if gain.low > -margin else "failed" if gain.high < -margin else "undecided"

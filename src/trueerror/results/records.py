@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from trueerror.results.digits import with_far_limits_unbounded, with_interval
@@ -64,10 +64,25 @@ class Estimate:
 
 
 @dataclass(frozen=True, slots=True)
+class Distance:
+    """How much further one score lies from a metric's ideal value than another does."""
+
+    value: float
+    low: float
+    high: float
+    standard_error: float
+    p_value: float
+
+    def __neg__(self) -> Distance:
+        return replace(self, value=0.0 - self.value, low=0.0 - self.high, high=0.0 - self.low)
+
+
+@dataclass(frozen=True, slots=True)
 class Difference:
     """``model`` minus ``versus``. The interval and ``p_value`` are for this pair alone.
 
     ``p_adjusted`` allows for the other pairs, and decides ``verdict``, which is about ``model``.
+    Where the best score is an ideal value, both are about ``distance``: the gap in the distances from it.
 
     >>> import trueerror as te
     >>> gap = te.compare([1, 0] * 50, {"a": [1, 1] * 10 + [1, 0] * 40, "b": [1, 0] * 50}).difference("b", "a")
@@ -90,6 +105,7 @@ class Difference:
     p_adjusted: float
     verdict: Verdict
     undefined_because: str | None = None
+    distance: Distance | None = None
     # Set where the lead is steady, and only too few items to rule out rare outright failures leave it undecided:
     # how many times as many would settle it.
     growth_needed: float | None = None
@@ -113,10 +129,16 @@ class Difference:
             low=0.0 - self.high,
             high=0.0 - self.low,
             verdict=_MIRRORED.get(self.verdict, self.verdict),
+            distance=self.distance and -self.distance,
         )
 
     def to_dict(self) -> dict[str, Any]:
         return plain(self)
+
+
+def judged(gap: Difference) -> Difference:
+    """The difference that the verdict is about: of the distances from an ideal, or else of the scores."""
+    return gap if gap.distance is None else replace(gap, distance=None, **asdict(gap.distance))
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,10 +165,29 @@ class MetricInfo:
     higher_is_better: bool
     aliases: tuple[str, ...] = ()
     signature: str = ""
+    # The best value, where that is neither end of the scale. A lower distance from it is then better.
+    ideal: float | None = None
+    # False where it is not known which way is better.
+    has_direction: bool = True
+
+    @property
+    def direction(self) -> bool | None:
+        return self.higher_is_better if self.has_direction else None
+
+    @property
+    def judged_title(self) -> str:
+        """Of what verdicts are about."""
+        return self.title if self.ideal is None else f"distance of the {self.title} from {self.ideal:g}"
 
     def merit(self, value: float) -> float:
         """Rises with quality, and is lowest for an undefined score."""
-        return -math.inf if math.isnan(value) else value if self.higher_is_better else -value
+        return -math.inf if math.isnan(value) else merit_of(value, self.higher_is_better, self.ideal)
+
+
+def merit_of(value: Any, higher_is_better: bool, ideal: float | None) -> Any:
+    if ideal is not None:
+        return -abs(value - ideal)
+    return value if higher_is_better else -value
 
 
 @dataclass(frozen=True, slots=True)

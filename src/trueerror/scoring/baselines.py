@@ -33,6 +33,8 @@ class Baselines:
     def scores(self, measure: Measure) -> dict[str, Score]:
         """Each baseline for this metric by name, the strongest first."""
         samples = self._samples
+        if not (measure.metric.shows_skill and measure.metric.has_direction):
+            return {}
         if measure.metric.chance is not None:
             return {CHANCE: _exact(measure, samples.first, np.array([measure.metric.chance]))}
         like = samples.first if resamples(measure, self._options) else samples.truths

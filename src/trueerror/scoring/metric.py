@@ -10,7 +10,7 @@ import numpy as np
 
 from trueerror.data.rows import Dataset, Rows
 from trueerror.results.finding import Finding
-from trueerror.results.records import MetricInfo
+from trueerror.results.records import MetricInfo, merit_of
 from trueerror.scoring.estimators import Estimator, Sums
 from trueerror.scoring.tally import Sample, Tally
 from trueerror.stats.arrays import Array
@@ -117,6 +117,20 @@ class Metric:
     of_one_class: bool = False
     # Whether guessing at random can outscore the majority class.
     rewards_guessing: bool = False
+    # The best value, where that is neither end of the scale. Such a metric has ``higher_is_better=False``.
+    ideal: float | None = None
+    # False where a constant can be perfect, as the base rate is calibrated. There is then no baseline.
+    shows_skill: bool = True
+    # False where ``higher_is_better`` is a guess that the data contradict. There is then no verdict.
+    has_direction: bool = True
+
+    @property
+    def direction(self) -> bool | None:
+        return self.higher_is_better if self.has_direction else None
+
+    def merit(self, value: Any) -> Any:
+        """Rises with quality."""
+        return merit_of(value, self.higher_is_better, self.ideal)
 
     def measure(self, setting: Setting, options: Mapping[str, Any] | None = None) -> Measure:
         metric, options = self, dict(options or {})
@@ -145,6 +159,8 @@ class Measure(NamedTuple):
 
     def extreme(self, *, best: bool) -> float | None:
         """The best or the worst score that there can be, if there is one."""
+        if self.metric.ideal is not None:
+            return self.metric.ideal if best else None
         end = int(best == self.metric.higher_is_better)
         value = self.rule.bounds[end]
         return value if np.isfinite(value) and not self.rule.open_ends[end] else None
@@ -156,5 +172,12 @@ class Measure(NamedTuple):
         options = self.name.removeprefix(metric.name.removesuffix(open_end))
         aliases = (*(alias.removesuffix(open_end) + options for alias in metric.aliases), *self.shorthands)
         return MetricInfo(
-            self.name, self.title, metric.meaning, metric.higher_is_better, aliases, self.rule.signature
+            self.name,
+            self.title,
+            metric.meaning,
+            metric.higher_is_better,
+            aliases,
+            self.rule.signature,
+            metric.ideal,
+            metric.has_direction,
         )

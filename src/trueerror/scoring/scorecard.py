@@ -111,7 +111,7 @@ class Scorecard:
         # A margin is in the main metric's unit, and means nothing in another.
         margin = self.margin if measure.metric.unit == self.measures[0].metric.unit else None
         found = differences(
-            gap, self.pairs, measure.name, measure.metric.higher_is_better, level,
+            gap, self.pairs, measure.name, measure.metric.direction, level,
             margin=margin, slices=slices, class_=class_,
         )  # fmt: skip
         return Lines(estimates, list(found), gap)

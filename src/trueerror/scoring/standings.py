@@ -14,7 +14,7 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, rounded_up
 from trueerror.results.evaluation import Scores
 from trueerror.results.finding import Finding
-from trueerror.results.records import Difference, Rank
+from trueerror.results.records import Difference, Rank, judged
 from trueerror.results.verdicts import CHANCE, overall
 from trueerror.stats.power import growth_for_gap
 from trueerror.wording import aside, joined, listed, option, suggestion
@@ -54,7 +54,9 @@ def _identical(names: Sequence[str]) -> Finding:
 
 
 def _main_differences(race: Comparison) -> list[Difference]:
-    return [gap for gap in race.differences if gap.metric == race.metrics[0].name and gap.class_ is None]
+    return [
+        judged(gap) for gap in race.differences if gap.metric == race.metrics[0].name and gap.class_ is None
+    ]
 
 
 def ranks(race: Comparison) -> Iterator[Rank]:
@@ -73,7 +75,8 @@ def ranks(race: Comparison) -> Iterator[Rank]:
 
 def corrected_away(race: Comparison) -> Iterator[Finding]:
     """Say so where Holm's correction changes an answer."""
-    lost = [gap for gap in race.differences if gap.verdict == "undecided" and gap.p_value < 1 - gap.level]
+    undecided = (judged(gap) for gap in race.differences if gap.verdict == "undecided")
+    lost = [gap for gap in undecided if gap.p_value < 1 - gap.level]
     if lost:
         gap, pairs = lost[0], math.comb(len(race.models), 2)
         where = (
@@ -107,13 +110,15 @@ def _summary(race: Comparison, twins: Sequence[Sequence[str]]) -> str:
             f"{_names(race.models)} give identical predictions, so there is nothing to choose between them."
         )
         return f"{same} {_against_trivial(race)}".strip()
+    if not main.has_direction:
+        return f"Cannot tell which model is better, as it is not known whether a higher {main.title} is."
     gaps = {
         (g.model, g.versus): g for gap in _main_differences(race) if gap.slice is None for g in (gap, -gap)
     }
     if len(race.models) == 2:
-        gap = race.differences[0]
+        gap = judged(race.differences[0])
         gap = -gap if gap.verdict == "worse" else gap
-        first = f"{pair_claim(gap)}: {main.title} {gap}."
+        first = f"{pair_claim(gap)}: {main.judged_title} {gap}."
     else:
         first, gap = _of_many(race, order, gaps)
     lines = [" ".join(filter(None, [first, _against_named(race, gaps), _against_trivial(race)]))]
@@ -138,7 +143,7 @@ def _of_many(
     race: Comparison, order: Sequence[str], gaps: dict[tuple[str, str], Difference]
 ) -> tuple[str, Difference]:
     """Who leads, and the gap that matters most: to the best model that the leader does not beat."""
-    top, title = order[0], race.metrics[0].title
+    top, title = order[0], race.metrics[0].judged_title
     rivals = [name for name in order[1:] if gaps[top, name].verdict != "better"]
     open_rivals = [name for name in rivals if gaps[top, name].verdict != "equivalent"]
     gap = gaps[top, (open_rivals or rivals or order[1:])[0]]

@@ -62,7 +62,7 @@ class OwnFunction:
 
     @classmethod
     def described(cls, name: Any, about: Any) -> OwnFunction:
-        """From one entry of ``metrics={name: function}`` or ``{name: {"function": f, "needs": ..., "better": ...}}``."""
+        """From one entry of ``metrics={name: ...}``: a function, or a mapping that describes one."""
         given = dict(about) if isinstance(about, Mapping) else {"function": about}
         function, needs, better = (given.pop(key, None) for key in ("function", "needs", "better"))
         is_ideal = isinstance(better, Real) and not isinstance(better, bool) and math.isfinite(better)
@@ -122,20 +122,21 @@ def from_function(own: OwnFunction, setting: Setting) -> Metric:
             f"The function {own.name!r} failed: {type(error).__name__}: {error}. It must take (y_true, y_pred) as "
             f"arrays and return one number.{hint}"
         ) from error
-    better = own.better
+    better, doubts = own.better, tuple[Finding, ...]()
     if better is None:
         better, doubts = _direction(
             own, partial(_or_undefined, call, weights=dataset.weights), models[0], values
         )
-        findings += doubts
     return Metric(
         name=own.name,
         title=own.name,
         meaning="A function of your own.",
         needs="scores" if takes_scores else "output",
-        rule=Rule(Bootstrap.of(partial(_or_undefined, call)), (-np.inf, np.inf), given, findings),
+        rule=Rule(Bootstrap.of(partial(_or_undefined, call)), (-np.inf, np.inf), given, findings + doubts),
         higher_is_better=better == "higher",
         ideal=None if isinstance(better, str) else better,
+        shows_skill=isinstance(better, str),
+        has_direction=not doubts,
         undefined_when="the function gives no number for these rows",
         unit=own.name,
     )
@@ -238,8 +239,8 @@ def _perfect(rows: Rows) -> Rows:
 
 def _direction(
     own: OwnFunction, rate: Callable[[Rows], float], rows: Rows, values: list[float]
-) -> tuple[str | float, tuple[Finding, ...]]:
-    """Which way is better, by how the function rates perfect predictions. NaN where the models contradict that."""
+) -> tuple[str, tuple[Finding, ...]]:
+    """Which way is better, by how the function rates perfect predictions, and whether the models contradict that."""
     perfect = _perfect(rows)
     shuffled = replace(perfect[np.random.default_rng(0).permutation(len(rows))], truth=rows.truth)
     best, poor = rate(perfect), rate(shuffled)
@@ -252,4 +253,4 @@ def _direction(
         f"predictions, {poor:.4g} for shuffled ones and {', '.join(f'{v:.4g}' for v in values[:5])} here. Give "
         f"'higher', 'lower' or the ideal value, as in {own.saying('better', '1.0')}."
     )
-    return math.nan, (Finding("function-assumed", "warning", message),)
+    return "lower" if poor > best else "higher", (Finding("function-assumed", "warning", message),)

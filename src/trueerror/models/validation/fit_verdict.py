@@ -143,7 +143,8 @@ def _judged_on(scored: ScoredFolds) -> Measure:
     metric = scored.main.metric
     if scored.problem.schema.classes:
         steady = "roc_auc" if metric.needs == "scores" else "balanced_accuracy"
-        name = steady if metric.of_one_class or scored.main.rule.estimator.resamples else None
+        misleads = metric.of_one_class or not metric.shows_skill or scored.main.rule.estimator.resamples
+        name = steady if misleads else None
         if metric.unit == "cost":
             # A well-fitted model loses to flagging everyone where its own threshold ignores the costs.
             name = "roc_auc" if scored.has_scores else "balanced_accuracy"

@@ -24,6 +24,7 @@ from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
 from trueerror.stats.intervals.folds import METHOD, corrected_mean, pooled_widening, training_mean
+from trueerror.stats.intervals.ideal import distance_gap
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.layout import Layout
 from trueerror.tasks.question import Question
@@ -152,6 +153,10 @@ class ScoredFolds:
             [self._least_margin(pair, measure) if own else 0.0] for pair, own in zip(pairs, flat, strict=True)
         ]
         gap = corrected_mean(by_fold, self.plan.overlap, options.tail, np.array(least))
+        if (ideal := measure.metric.ideal) is not None:
+            sums = np.array([[self.values(a, measure) + self.values(b, measure)] for a, b in pairs])
+            total = corrected_mean(sums - 2 * ideal, self.plan.overlap, options.tail, np.array(least))
+            gap = gap._replace(distance=distance_gap(gap, total))
         span = measure.rule.bounds[1] - measure.rule.bounds[0]
         return gap._replace(low=np.maximum(gap.low, -span), high=np.minimum(gap.high, span))
 
@@ -161,9 +166,7 @@ class ScoredFolds:
             return []
         named = [(a, self.trivial_name(measure) if b == TRIVIAL else b) for a, b in pairs]
         level, metric = self.problem.options.level, measure.metric
-        return list(
-            differences(self.gap(pairs, measure), named, measure.name, metric.higher_is_better, level)
-        )
+        return list(differences(self.gap(pairs, measure), named, measure.name, metric.direction, level))
 
     def standard_error(self, name: str, measure: Measure) -> float:
         tail = self.problem.options.tail
@@ -177,7 +180,7 @@ class ScoredFolds:
         value = self.estimate(name, self.main).value
         if np.isnan(value):
             value = float(self._score(self.main, self._pooled(name)).value[0])
-        return -np.inf if np.isnan(value) else value if self.main.metric.higher_is_better else -value
+        return -np.inf if np.isnan(value) else float(self.main.metric.merit(value))
 
     def trivial_name(self, measure: Measure) -> str:
         schema = self.problem.schema

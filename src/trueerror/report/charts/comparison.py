@@ -10,7 +10,7 @@ from trueerror.report.charts.scores import MOST_SLICES, explained, model_scores,
 from trueerror.report.charts.shapes import Forest, Row, on_one_axis
 from trueerror.report.lookup import IndexedComparison, reported
 from trueerror.results.comparison import Comparison
-from trueerror.results.records import Difference
+from trueerror.results.records import Difference, judged
 from trueerror.results.verdicts import sentence
 
 # Every model has its score drawn, but only the best have their differences and ranks too.
@@ -38,6 +38,7 @@ def charts(result: Comparison, compared: IndexedComparison) -> Iterator[Forest]:
 
 
 def _gap_row(label: str, gap: Difference, subject: str = "") -> Row:
+    gap = judged(gap)
     row = row_of(label, gap)._replace(reference=0.0, tone=gap.verdict)
     words = _VERDICTS[gap.verdict]
     if subject and gap.verdict in ("better", "worse"):
@@ -52,7 +53,7 @@ def _pair(result: Comparison, compared: IndexedComparison) -> Forest:
     margin, metrics = result.settings.get("margin"), reported(result)
     rows = []
     for info in metrics:
-        row = _gap_row(sentence(info.title), compared.gap(new, info), new)
+        row = _gap_row(sentence(info.judged_title), compared.gap(new, info), new)
         sizes = [abs(x) for x in (row.value, row.low, row.high) if math.isfinite(x)]
         if margin and info is compared.main:
             sizes.append(margin)
@@ -76,7 +77,7 @@ def _against_one(result: Comparison, compared: IndexedComparison) -> Forest:
     margin = result.settings.get("margin")
     return Forest(
         kind="differences",
-        title=f"Differences in {compared.main.title}: each model minus {compared.reference}",
+        title=f"Differences in {compared.main.judged_title}: each model minus {compared.reference}",
         caption=_READING_GAPS + more(len(compared.others), len(rows)),
         rows=on_one_axis(rows, *((-margin, margin) if margin else ())),
         axis=f"{compared.main.title} minus that of {compared.reference}",

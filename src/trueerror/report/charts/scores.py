@@ -30,6 +30,8 @@ def bars(result: Result) -> str:
 
 def explained(info: MetricInfo) -> str:
     """A metric's meaning, and its direction where that is down and the meaning does not say so."""
+    if info.ideal is not None:
+        return info.meaning + ("" if "ideal" in info.meaning else f" The ideal is {info.ideal:g}.")
     unsaid = (
         not info.higher_is_better and "Lower is better" not in info.meaning and "best" not in info.meaning
     )
@@ -64,7 +66,7 @@ def own_scores(result: Result) -> Iterator[Forest]:
     }
     for kind, (title, infos) in parts.items():
         if rows := [_own_row(result, info, lines[info.name]) for info in infos]:
-            based = any(not math.isnan(row.reference) for row in rows)
+            based = any(_baseline(result, info) is not None for info in infos)
             yield Forest(
                 kind=kind,
                 title=title,
@@ -79,6 +81,8 @@ def _own_row(result: Result, info: MetricInfo, line: Estimate) -> Row:
     baseline = _baseline(result, info)
     if baseline is not None and not line.undefined_because:
         row = row._replace(reference=baseline.value, remark=_named(baseline, line))
+    if info.ideal is not None and not line.undefined_because:
+        row = row._replace(reference=info.ideal, remark=f"ideal: {info.ideal:g}")
     values = [x for x in (row.value, row.low, row.high, row.reference) if not math.isnan(x)]
     # A score is shown against the best that it could be, so that a short axis does not flatter it.
     best = 100.0 if info.name.startswith(_OUT_OF_100) else 1.0
@@ -128,12 +132,14 @@ def model_scores(result: Result, lines: Sequence[Estimate]) -> Forest:
     """Several models on the main metric, in the order given."""
     main = result.metrics[0]
     baseline, shown = _baseline(result, main), lines[:MOST_MODEL_LINES]
-    reference = math.nan if baseline is None else baseline.value
+    reference, named = (math.nan, "") if main.ideal is None else (main.ideal, f"ideal: {main.ideal:g}")
+    if baseline is not None and main.ideal is None:
+        reference, named = baseline.value, f"baseline, {_named(baseline, lines[0])}"
     return Forest(
         kind="scores",
         title=sentence(main.title),
         caption=f"{explained(main)} {bars(result)}{more(len(lines), len(shown))}",
         rows=on_one_axis([row_of(str(line.model), line)._replace(reference=reference) for line in shown]),
         axis=main.title,
-        reference="" if baseline is None else f"baseline, {_named(baseline, lines[0])}",
+        reference=named,
     )

@@ -43,6 +43,13 @@ class Gap(NamedTuple):
     df: Array | None = None
     # Where only the allowance for unseen failures leaves it undecided: how many times the rows would settle it.
     growth_needed: Array | None = None
+    # Where the best score is an ideal value: the gap in the two distances from it.
+    distance: Gap | None = None
+
+    @property
+    def judged(self) -> Gap:
+        """The gap that a verdict is about."""
+        return self if self.distance is None else self.distance
 
 
 class Pairs(NamedTuple):
