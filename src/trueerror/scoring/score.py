@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trueerror.errors import InputError
 from trueerror.results.records import Estimate
 from trueerror.scoring.estimators import Estimator
 from trueerror.scoring.metric import Measure
@@ -67,6 +68,9 @@ def score(measure: Measure, sample: Sample, options: Options) -> Score:
         return Score(measure, sample, nothing, Limits(nothing, nothing, "none", nothing), reason)
     rule = measure.rule
     estimator = estimator_for(options.method, rule, sample)
+    if estimator.resamples and (why := sample.layout.design.no_resampling):
+        advice = f"Leave {option('method')} out" if options.method == "bootstrap" else "Choose another metric"
+        raise InputError(f"The interval of {measure.name!r} would come from a bootstrap, but {why}. {advice}.")
     value, limits = rule.value(sample), estimator.interval(sample, options)
     # A limit that could not be worked out is the end of the range, and an interval always holds its value.
     low = np.minimum(np.fmax(limits.low, rule.bounds[0]), value)

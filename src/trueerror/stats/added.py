@@ -52,6 +52,8 @@ def added_critical(parts: Sequence[Part], tail: float) -> Array:
 
 def added_p_value(parts: Sequence[Part], t: Array) -> Array:
     """One minus the level at which an interval reaches ``t`` standard errors, so that test and interval agree."""
+    if len(parts) == 1:
+        return np.asarray(2 * stdtr(parts[0].df, -t))
     shares, df = _shares([*parts, Part(np.zeros_like(t), np.zeros_like(t))])
     shares, df = shares[:-1], df[:-1]
     # The answer lies between those of the parts alone.

@@ -32,6 +32,13 @@ class Design:
     # Whether the design reads each row's own leave-one-out value, so that equal rows cannot be counted as one.
     reads_rows: ClassVar[bool] = False
     is_independent: ClassVar[bool] = False
+    # Why a bootstrap would be wrong, where it would.
+    no_resampling: ClassVar[str] = ""
+
+    @property
+    def clusters(self) -> tuple[Bins, Bins] | None:
+        """The rows that count as one observation where nothing varies to show more, and the slice of each set."""
+        return None if self.groups is None else (self.groups, self.group_slices)
 
     def units(self, rows: Array) -> Array:
         """How many independent units there are among each slice's ``rows``."""

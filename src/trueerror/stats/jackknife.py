@@ -39,6 +39,10 @@ class Spread(NamedTuple):
     # Where the variance is a sum of several, its sources, each with its own degrees of freedom.
     parts: tuple[Part, ...] = ()
 
+    @property
+    def fewest_df(self) -> Array:
+        return fewest_df(self.parts) if self.parts else self.df
+
     def critical(self, tail: float) -> Array:
         """How many standard errors an interval reaches to each side."""
         return added_critical(self.parts, tail) if self.parts else stdtrit(self.df, tail)

@@ -100,7 +100,8 @@ class Layout:
 
     def effective_groups(self, chosen: Array | float = 1.0) -> Array:
         """What the chosen rows are worth if each group is a single observation."""
-        if self.groups is None:
+        if self.design.clusters is None:
             return self.effective_rows(chosen)
-        sizes = self.groups.sum(self.weigh(chosen))
-        return self.group_slices.sum(sizes) ** 2 / self.group_slices.dot(sizes, sizes)
+        groups, slices = self.design.clusters
+        sizes = groups.sum(self.weigh(chosen))
+        return slices.sum(sizes) ** 2 / slices.dot(sizes, sizes)

@@ -49,7 +49,7 @@ class RankInterval:
         low, high = (np.where(varies, expit(logit(value) + side), value) for side in (-half, half))
         support = totals.layout.units.copy()
         few = np.isfinite(value) & (
-            ~varies | spread.blind | (spread.df < _ENOUGH_DF) | totals.has_rare_class()
+            ~varies | spread.blind | (spread.fewest_df < _ENOUGH_DF) | totals.has_rare_class()
         )
         if few.any():
             sizes = np.array(totals.class_sizes(by_group=False))

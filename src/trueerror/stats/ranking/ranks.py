@@ -92,8 +92,9 @@ class OneRanking(RankTotals):
 
     def class_sizes(self, by_group: bool) -> tuple[Array, Array]:
         layout, classes = self.layout, self.classes
-        if by_group and layout.groups is not None:
-            sizes = [layout.group_slices.sum(layout.groups.sum(rows) > 0) for rows in classes]
+        if by_group and layout.design.clusters is not None:
+            groups, slices = layout.design.clusters
+            sizes = [slices.sum(groups.sum(rows) > 0) for rows in classes]
         else:
             sizes = [layout.effective_rows(rows) for rows in classes]
         return sizes[0], sizes[1]

@@ -1,0 +1,151 @@
+"""The design of rows whose errors carry over from one time to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from trueerror.stats.added import Part
+from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, SortedBins, compact
+from trueerror.stats.design import Design, LeavesOut
+from trueerror.stats.jackknife import Block, Jackknife, Spread, paired_spread
+from trueerror.stats.serial.clock import Clock
+from trueerror.stats.serial.long_run import long_run, slow_waves
+
+
+class _Shifts(NamedTuple):
+    """The leave-one-out shifts of a score, summed by step unless each step is one row, and their slow waves."""
+
+    by_step: Array | None
+    waves: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Serial(Design):
+    """Rows of one time are a step, and steps depend on their neighbours. Groups, if any, are separate series."""
+
+    clock: Clock
+    # Each row's place among the clock's rows, unless these are all of them in its order.
+    places: Array | range
+    slices: Bins
+    _known: WeakKeyDictionary[Any, dict[Any, _Shifts]] = field(
+        default_factory=WeakKeyDictionary, init=False, compare=False
+    )
+
+    reads_rows = True
+    no_resampling = "rows that follow each other in time cannot be drawn at random"
+
+    @classmethod
+    def of(cls, clock: Clock) -> Serial:
+        rows, series = clock.steps.size, clock.series
+        groups = (None, Bins(0)) if series.codes is None else (series, Bins(series.count))
+        return cls(*groups, clock=clock, places=range(rows), slices=Bins(rows))
+
+    def own(self, values: Array) -> Array:
+        """Of values for all the clock's rows, those of these rows."""
+        places = self.places
+        return values[places.start : places.stop : places.step] if isinstance(places, range) else values[places]
+
+    @cached_property
+    def steps(self) -> tuple[Bins, Bins]:
+        """The step of each row and the slice of each step, numbered slice by slice in order of time."""
+        codes, count, slices = self.own(self.clock.steps), self.clock.times.size, self.slices
+        if slices.codes is None and codes.size == self.clock.steps.size:
+            return Bins(codes.size, codes, count).in_runs(), Bins(count)
+        keys = codes if slices.codes is None else slices.codes.astype(np.int64) * count + codes
+        used, codes = compact(keys, slices.count * count)
+        owners = Bins(used.size) if slices.codes is None else SortedBins(used.size, used // count, slices.count)
+        return Bins(codes.size, codes, used.size).in_runs(), owners
+
+    @property
+    def lengths(self) -> Array:
+        return self.steps[1].sizes
+
+    @property
+    def clusters(self) -> tuple[Bins, Bins] | None:
+        return super().clusters or self.steps
+
+    def units(self, rows: Array) -> Array:
+        series = super().units(rows)
+        return self.lengths if self.groups is None else np.where(series > 1, series, self.lengths)
+
+    def spread(self, totals: LeavesOut, formula: Any) -> Spread:
+        by_row, by_unit = totals.by_row(formula).spread, totals.by_unit(formula).spread
+        found = self._combined(*self._of_steps(totals, formula), None if self.groups is None else by_unit)
+        # A sum of fewer independent terms is more skewed.
+        effect = np.where(by_row.variance > 0, np.maximum(found.variance / by_row.variance, 1.0), 1.0)
+        return found._replace(
+            df=by_unit.df if self.groups is None else np.where(by_unit.blind, by_row.df, by_unit.df),
+            skew=by_row.skew * np.sqrt(effect),
+            blind=found.blind | by_row.blind,
+            bias=by_row.bias,
+        )
+
+    def paired_spread(self, totals: Sequence[LeavesOut], formula: Any, first: Array, second: Array) -> Spread:
+        waves = np.stack([self._shifts(own, formula).waves for own in totals])
+        unordered = paired_spread([self._by_step(own, formula) for own in totals], first, second)
+        series = None if self.groups is None else super().paired_spread(totals, formula, first, second)
+        found = self._combined(unordered, long_run(waves[first] - waves[second], self.lengths), series)
+        blind = np.stack([own.by_row(formula).spread.blind for own in totals])
+        return found._replace(df=unordered.df, blind=found.blind | blind[first] | blind[second])
+
+    def effective_steps(self, totals: LeavesOut, formula: Any) -> Array:
+        """How many independent steps each slice is worth."""
+        unordered, serial = self._of_steps(totals, formula)
+        slow = (serial.variance > unordered.variance) & (unordered.variance > 0)
+        return self.lengths * np.where(slow, unordered.variance / serial.variance, 1.0)
+
+    def _combined(self, unordered: Spread, serial: Part, series: Spread | None) -> Spread:
+        """Never surer than if the steps had no order, and with the variance between the series added."""
+        variance = np.where(unordered.variance > 0, np.maximum(serial.variance, unordered.variance), 0.0)
+        over_time = unordered._replace(variance=variance, df=np.clip(serial.df, 1.0, unordered.df))
+        if series is None:
+            return over_time.plus()
+        # A slice that is one series, or one step, is about that one alone.
+        several = self.group_slices.sizes > 1
+        blind = np.where(several, series.blind, unordered.blind)
+        return over_time.plus(Part(series.variance, series.df))._replace(blind=blind)
+
+    def _of_steps(self, totals: LeavesOut, formula: Any) -> tuple[Spread, Part]:
+        waves = self._shifts(totals, formula).waves
+        return self._by_step(totals, formula).spread, long_run(waves, self.lengths)
+
+    def _by_step(self, totals: LeavesOut, formula: Any) -> Jackknife:
+        rows, sums = totals.by_row(formula), self._shifts(totals, formula).by_step
+        return rows if sums is None else Jackknife(rows.value, lambda: [Block(sums, self.steps[1])], rows.scale)
+
+    def _shifts(self, totals: LeavesOut, formula: Any) -> _Shifts:
+        known = self._known.setdefault(totals, {})
+        if formula not in known:
+            (steps, owners), slices = self.steps, self.slices
+            shifts = np.concatenate([block.shifts for block in totals.by_row(formula).blocks()])
+            total = slices.sum(shifts)
+            if not np.isfinite(total).all():
+                shifts = np.where(np.isfinite(shifts), shifts, 0.0)
+                total = slices.sum(shifts)
+            one_each = steps.count == steps.size
+            sums = shifts if one_each and isinstance(steps, SortedBins) else steps.sum(shifts)
+            sums -= owners.at(total / slices.sizes) * (1.0 if one_each else steps.sizes)
+            known[formula] = _Shifts(None if one_each else sums, slow_waves(sums, self.lengths))
+        return known[formula]
+
+    def __getitem__(self, rows: slice | Array) -> Serial:
+        return replace(self, **self._of_rows(rows), groups=self.groups and self.groups[rows], slices=self.slices[rows])
+
+    def take(self, rows: Array) -> Design:
+        return replace(super().take(rows), **self._of_rows(rows), slices=Bins(rows.size))
+
+    def within(self, slices: Bins) -> Design:
+        return replace(super().within(slices), slices=slices)
+
+    def _of_rows(self, rows: slice | Array) -> dict[str, Any]:
+        places = self.places
+        if isinstance(places, range) and not isinstance(rows, slice):
+            return {"places": places.start + rows * places.step}
+        return {"places": places[rows]}
