@@ -45,6 +45,7 @@ def compare(
     threshold: float | None = None,
     costs: CostsLike | None = None,
     groups: ColumnLike | None = None,
+    time: ColumnLike | None = None,
     by: ColumnLike | None = None,
     sample_weight: ColumnLike | None = None,
     baseline: Label | None = None,
@@ -95,6 +96,7 @@ def compare(
         by=by,
         sample_weight=sample_weight,
         missing=missing,
+        others={"time": time},
     )
     # Logs name their own models.
     baseline = None if baseline is None else str(baseline)

@@ -29,6 +29,7 @@ def evaluate(
     threshold: float | None = None,
     costs: CostsLike | None = None,
     groups: ColumnLike | None = None,
+    time: ColumnLike | None = None,
     by: ColumnLike | None = None,
     sample_weight: ColumnLike | None = None,
     level: float = 0.95,
@@ -58,6 +59,8 @@ def evaluate(
         threshold: Rows that score at least this are predicted positive. By default 0.5.
         costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
         groups: The independent unit of each row, such as a patient or a document.
+        time: Each row's date or number in a series. The intervals then allow for errors that carry over from one
+            time to the next. Rows of one time are one step, and ``groups`` names the series, if there are many.
         by: One or more columns whose slices get their own scores.
         sample_weight: Sampling weights. Scaling them all changes nothing.
         level: How often the intervals hold the true score.
@@ -91,6 +94,7 @@ def evaluate(
         by=by,
         sample_weight=sample_weight,
         missing=missing,
+        others={"time": time},
     )
     scores_only = y_pred is None and y_score is not None and threshold is None
     question = Question(wanted, options, costs, scores_only)

@@ -125,7 +125,9 @@ def any_input(**own_help: str | dict[str, Any]) -> Callable[[Command], Command]:
         "missing": missing_rules(),
         "grade": f"{_FLAGS['grade']['help']} In logs, the scorer or metric, or TASK:METRIC.",
         "groups": f"{_FLAGS['groups']['help']} Or a file with an id on each line, or a field of the items in logs.",
+        "time": "Column of dates or numbers, for forecasts and other rows whose errors carry over in time. "
+        "--groups then names the series.",
         "weight": f"{_FLAGS['weight']['help']} With logs, 'items' or 'tasks' counts those equally.",
     }
-    names = (*OUTPUTS, "ref", "filter", *DESIGN, *TASK, *SCORING, "ledger", "scheduler")
+    names = (*OUTPUTS, "ref", "filter", *DESIGN, "time", "dates", *TASK, *SCORING, "ledger", "scheduler")
     return shared(*names, **(for_lines_and_logs | own_help))

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from trueerror.io.options import ReadOptions
     from trueerror.io.table import Table
 
+# Flags that name one more column of a table, and have an argument of the same name.
+_OTHER_COLUMNS = ("time",)
+_OF_TABLES = ("truth_file", *_OTHER_COLUMNS)
+
 
 def _reading(flags: dict[str, Any]) -> dict[str, Any]:
     given = {name: flags[name] for name in (*READING, "dates") if flags.get(name) is not None}
@@ -83,7 +87,7 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
     if not any(flags[name] for name in ("truth", "pred", "score", "ref")) and holds_logs(files):
         from trueerror.sources.logs.arguments import log_arguments
 
-        refuse(flags, ("truth_file", *options.given()), "logs")
+        refuse(flags, (*_OF_TABLES, *options.given()), "logs")
         named: dict[str, Any] = {
             argument: names or None for argument, names in _files_or_columns(flags).items()
         }
@@ -92,7 +96,7 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
         return log_arguments(files, many=many, filters=flags["filter"], **chosen, **named)
     refuse(flags, ("filter",), "anything but the logs of lm-evaluation-harness")
     if _are_lines(flags):
-        refuse(flags, ("truth_file", *options.given() - {"encoding"}), "files with one text on each line")
+        refuse(flags, (*_OF_TABLES, *options.given() - {"encoding"}), "files with one text on each line")
         return line_arguments(files, flags["ref"], _files_or_columns(flags), options.encoding, many=many)
     refuse_references_as_truth(files, flags["truth"])
     try:
@@ -114,6 +118,7 @@ def _table_arguments(flags: dict[str, Any], options: ReadOptions, many: bool) ->
         by=flags["by"],
         sample_weight=flags["weight"],
         references=flags["ref"],
+        others={name: flags[name] for name in _OTHER_COLUMNS if flags.get(name) is not None},
         absent_is_missing=flags["missing"] == "wrong",
     )
     return gather(

@@ -62,6 +62,8 @@ def _as_dates(numbers: Array) -> Array:
         return numbers
     days = numbers.astype(np.int64) * 100 + 1 if is_month else numbers.astype(np.int64)
     try:
-        return np.array([f"{d // 10_000}-{d // 100 % 100:02}-{d % 100:02}" for d in days.tolist()], "datetime64[us]")
+        return np.array(
+            [f"{d // 10_000}-{d // 100 % 100:02}-{d % 100:02}" for d in days.tolist()], "datetime64[us]"
+        )
     except ValueError:
         return numbers

@@ -70,7 +70,9 @@ def score(measure: Measure, sample: Sample, options: Options) -> Score:
     estimator = estimator_for(options.method, rule, sample)
     if estimator.resamples and (why := sample.layout.design.no_resampling):
         advice = f"Leave {option('method')} out" if options.method == "bootstrap" else "Choose another metric"
-        raise InputError(f"The interval of {measure.name!r} would come from a bootstrap, but {why}. {advice}.")
+        raise InputError(
+            f"The interval of {measure.name!r} would come from a bootstrap, but {why}. {advice}."
+        )
     value, limits = rule.value(sample), estimator.interval(sample, options)
     # A limit that could not be worked out is the end of the range, and an interval always holds its value.
     low = np.minimum(np.fmax(limits.low, rule.bounds[0]), value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from trueerror.data.repeats import is_id_name
@@ -40,6 +40,8 @@ class Names:
     references: Sequence[str] = ()
     # Whether an id that a model's file lacks is a missing output, and not an error.
     absent_is_missing: bool = False
+    # Any other columns that the models share, by the name of their argument.
+    others: Mapping[str, str] = field(default_factory=dict)
 
     def used(self) -> list[str]:
         """Those that cannot also be the id. Groups can: each may be one row."""
@@ -86,6 +88,7 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
     if many and any(name not in table for name in outputs.get("grades", ())):
         # A pattern stands for many models, but not for the columns that have another role.
         taken = {names.ids, names.sample_weight, *names.groups, *names.by, *filter(is_id_name, table.names)}
+        taken |= {*names.others.values()}
         found = [(name, pattern) for pattern in outputs["grades"] for name in table.matching(pattern)]
         matched = [name for name, pattern in found if name != pattern and name not in taken]
         # The first part of a large table shows as well as the whole which columns only count.
@@ -107,6 +110,7 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
         "groups": _columns(table, names.groups, encoding),
         "by": _columns(table, names.by, encoding),
         "sample_weight": names.sample_weight,
+        **names.others,
     }
 
 
@@ -203,6 +207,7 @@ def _joined(
         "groups": [shared(name) for name in names.groups] or None,
         "by": [shared(name) for name in names.by] or None,
         "sample_weight": None if names.sample_weight is None else shared(names.sample_weight),
+        **{argument: shared(name) for argument, name in names.others.items()},
     }
 
 
@@ -216,14 +221,20 @@ def _assume(
     findings: list[Finding],
 ) -> tuple[str | None, Outputs]:
     """Fill in the truth and the output where the files leave no doubt."""
-    taken = [*names.used(), *names.groups, *filter(None, [id_name])]
+    taken = [*names.used(), *names.groups, *names.others.values(), *filter(None, [id_name])]
     truth, found = names.y_true, {}
-    if "grades" in outputs and has_solution and not (names.groups or names.by or names.sample_weight):
+    if (
+        "grades" in outputs
+        and has_solution
+        and not (names.groups or names.by or names.sample_weight or names.others)
+    ):
         raise InputError("Grades need no truth, so --truth-file would go unused. Leave it out.")
     if truth is None and "grades" not in outputs and not names.references:
         # Beside a truth file, the predictions' column may have the truth's name.
         others = (
-            [*names.by, *names.groups, id_name or "", names.sample_weight or ""] if has_solution else taken
+            [*names.by, *names.groups, *names.others.values(), id_name or "", names.sample_weight or ""]
+            if has_solution
+            else taken
         )
         truth = usual_column(base, "y_true", others) or (_only_column(base, others) if has_solution else None)
         if truth is not None:

@@ -103,7 +103,9 @@ class Clock:
         if lag > self.grid.ticks[-1]:
             return np.full(keys.size, -1)
         # Where no time is missing in between, it is the cell that many places back.
-        other = np.concatenate([np.arange(min(lag, keys.size)), np.flatnonzero(keys[lag:] - keys[:-lag] != lag) + lag])
+        other = np.concatenate(
+            [np.arange(min(lag, keys.size)), np.flatnonzero(keys[lag:] - keys[:-lag] != lag) + lag]
+        )
         places = keys.searchsorted(keys[other] - lag)
         found[other] = np.where(keys[places] == keys[other] - lag, places, -1)
         return found

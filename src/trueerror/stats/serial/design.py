@@ -50,7 +50,9 @@ class Serial(Design):
     def own(self, values: Array) -> Array:
         """Of values for all the clock's rows, those of these rows."""
         places = self.places
-        return values[places.start : places.stop : places.step] if isinstance(places, range) else values[places]
+        return (
+            values[places.start : places.stop : places.step] if isinstance(places, range) else values[places]
+        )
 
     @cached_property
     def steps(self) -> tuple[Bins, Bins]:
@@ -60,7 +62,9 @@ class Serial(Design):
             return Bins(codes.size, codes, count).in_runs(), Bins(count)
         keys = codes if slices.codes is None else slices.codes.astype(np.int64) * count + codes
         used, codes = compact(keys, slices.count * count)
-        owners = Bins(used.size) if slices.codes is None else SortedBins(used.size, used // count, slices.count)
+        owners = (
+            Bins(used.size) if slices.codes is None else SortedBins(used.size, used // count, slices.count)
+        )
         return Bins(codes.size, codes, used.size).in_runs(), owners
 
     @property
@@ -118,7 +122,9 @@ class Serial(Design):
 
     def _by_step(self, totals: LeavesOut, formula: Any) -> Jackknife:
         rows, sums = totals.by_row(formula), self._shifts(totals, formula).by_step
-        return rows if sums is None else Jackknife(rows.value, lambda: [Block(sums, self.steps[1])], rows.scale)
+        return (
+            rows if sums is None else Jackknife(rows.value, lambda: [Block(sums, self.steps[1])], rows.scale)
+        )
 
     def _shifts(self, totals: LeavesOut, formula: Any) -> _Shifts:
         known = self._known.setdefault(totals, {})
@@ -136,7 +142,9 @@ class Serial(Design):
         return known[formula]
 
     def __getitem__(self, rows: slice | Array) -> Serial:
-        return replace(self, **self._of_rows(rows), groups=self.groups and self.groups[rows], slices=self.slices[rows])
+        return replace(
+            self, **self._of_rows(rows), groups=self.groups and self.groups[rows], slices=self.slices[rows]
+        )
 
     def take(self, rows: Array) -> Design:
         return replace(super().take(rows), **self._of_rows(rows), slices=Bins(rows.size))
