@@ -14,10 +14,8 @@ from trueerror.tasks.text.rules import Scorer
 from trueerror.tasks.text.spelling import spelling_advice
 from trueerror.tasks.text.tokenisers import OF_WORDS
 from trueerror.tasks.text.tokens import firsts, tokenised
-from trueerror.tasks.text.unicode import UNSPACED, censuses_of
+from trueerror.tasks.text.unicode import OTHER_PUNCTUATION, UNSPACED, censuses_of
 
-# Punctuation outside the blocks that Latin scripts use.
-_OTHER_PUNCTUATION = r"[\p{P}--[\u0000-\u036f\u2000-\u2e7f]]"
 # Marks of Urdu, Arabic, Hindi and Chinese, and the ASCII that is typed for each.
 _ASCII_MARKS = dict(zip("\u06d4\u060c\u061f\u0964\u3002\uff0c\uff1f\uff01", ".,?..,?!", strict=True))
 
@@ -84,9 +82,9 @@ def _wordless(scorer: Scorer) -> Finding | None:
 
 def _punctuation(scorer: Scorer) -> Finding | None:
     censuses = censuses_of(scorer.corpus)
-    marks = dict.fromkeys(mark for census in censuses for mark in census.matching(_OTHER_PUNCTUATION))
+    marks = dict.fromkeys(mark for census in censuses for mark in census.matching(OTHER_PUNCTUATION))
     # A stray mark in a large corpus costs nothing that shows.
-    rare = sum(census.count(_OTHER_PUNCTUATION) for census in censuses) < 0.01 * scorer.corpus.counts.size
+    rare = sum(census.count(OTHER_PUNCTUATION) for census in censuses) < 0.01 * scorer.corpus.counts.size
     if rare or unspaced_tokeniser(scorer.corpus):
         return None
     names = ", ".join(unicodedata.name(mark, mark).title() for mark in list(marks)[:2])

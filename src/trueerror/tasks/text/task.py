@@ -19,7 +19,7 @@ from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.task import Outputs, Task
 from trueerror.stats.arrays import Array
 from trueerror.tasks.text.columns import References, digests, objects, text_rows, with_text_columns
-from trueerror.tasks.text.metrics import bleu, chrf, edits, meteor, rouge
+from trueerror.tasks.text.metrics import answers, bleu, chrf, edits, meteor, rouge
 
 
 class Text(Task):
@@ -32,7 +32,8 @@ class Text(Task):
         chrf.CHRF_PLUS,
         *rouge.ROUGES,
         meteor.METEOR,
-        edits.EXACT_MATCH,
+        answers.EXACT_MATCH,
+        answers.TOKEN_F1,
         edits.WER,
         edits.CER,
     )

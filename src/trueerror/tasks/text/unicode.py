@@ -15,6 +15,8 @@ from trueerror.tasks.text.corpus import Corpus
 
 # Scripts that put no spaces between words.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Punctuation outside the blocks that Latin scripts use.
+OTHER_PUNCTUATION = r"[\p{P}--[\u0000-\u036f\u2000-\u2e7f]]"
 
 # Each Arabic letter that Urdu text is often typed with, and the Urdu letter that it stands for.
 URDU_LETTERS = {"\u064a": "\u06cc", "\u0649": "\u06cc", "\u0643": "\u06a9", "\u0647": "\u06c1"}
