@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import pickle
-import sys
 import tempfile
 import threading
 import weakref
@@ -19,6 +18,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from trueerror.errors import InputError
+from trueerror.io.progress import tracked
 
 # Each thread holds a part in memory, so more of them would raise the peak.
 MOST_THREADS = 4
@@ -42,19 +42,8 @@ class Engine(ABC):
 
     def __init__(self) -> None:
         self._cleanup = ExitStack()
-        self._progress: Any = None
 
     def __enter__(self) -> Self:
-        if sys.stderr is not None and sys.stderr.isatty():
-            from rich.console import Console
-            from rich.progress import Progress
-
-            self._progress = self._cleanup.enter_context(
-                Progress(
-                    console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
-                )
-            )
-            self._progress.add_task("Reading")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -62,10 +51,7 @@ class Engine(ABC):
 
     def keep(self, title: str, tasks: Sequence[Job], outputs: int) -> Iterator[tuple[Any, list[Handle]]]:
         """Each step returns a note and then ``outputs`` more things. The note comes back; the rest are kept."""
-        for done, result in enumerate(self._run(tasks, outputs), 1):
-            if self._progress is not None:
-                self._progress.update(0, description=title, completed=done, total=len(tasks))
-            yield result
+        return tracked(self._run(tasks, outputs), len(tasks), title, "part")
 
     def map(self, title: str, tasks: Sequence[Job]) -> Iterator[Any]:
         noting = [Job(partial(_noted, step), inputs) for step, inputs in tasks]

@@ -121,7 +121,7 @@ def _width(request: Request, table: Table) -> int:
 def _columns(request: Request) -> Iterator[Any]:
     yield from (request.y_true, request.ids, request.groups, request.by, request.sample_weight)
     for output in request.outputs.values():
-        yield from (output.y_pred, output.y_score, output.grades)
+        yield from vars(output).values()
 
 
 def _is_name(column: Any) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trueerror.data.class_names import given_classes
+from trueerror.data.ignored import Ignored
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles
 from trueerror.data.units import check_weights
@@ -39,10 +40,15 @@ class LeftOut:
     total: int = 0
     missing: Dropped = Dropped()
     weightless: Dropped = Dropped()
+    # These are not in the total.
+    ignored: Ignored = Ignored()
 
     def __add__(self, other: LeftOut) -> LeftOut:
         return LeftOut(
-            self.total + other.total, self.missing + other.missing, self.weightless + other.weightless
+            self.total + other.total,
+            self.missing + other.missing,
+            self.weightless + other.weightless,
+            self.ignored + other.ignored,
         )
 
     @property
@@ -50,7 +56,9 @@ class LeftOut:
         return self.total - self.missing.rows - self.weightless.rows
 
     def nothing_left(self) -> InputError:
-        if self.weightless.rows:
+        if not self.total:
+            fault = f"has a truth in {option('ignore')}"
+        elif self.weightless.rows:
             fault = f"has the weight zero in {listed(self.weightless.columns)}"
             fault += " or lacks a value" if self.missing.rows else ""
         else:
@@ -67,13 +75,14 @@ class LeftOut:
         if self.missing.rows:
             message += " The scores hold for the other rows, which may be the easier ones."
         is_many = self.missing.rows > _WORRYING_SHARE * self.total
-        return [Finding("rows-dropped", "warning" if is_many else "note", message)] if reasons else []
+        dropped = [Finding("rows-dropped", "warning" if is_many else "note", message)] if reasons else []
+        return [*self.ignored.findings(self.total + self.ignored.rows), *dropped]
 
 
 def gaps_in(roles: Roles, request: Request) -> list[tuple[Column, Array]]:
     """Each column that lacks values, and the rows in which it does."""
     labels = frozenset(given_classes(request.classes))
-    return [(column, gap) for column in roles.columns() if (gap := column.missing(labels)) is not None]
+    return [(column, gap) for column in roles.columns() if len(column) and (gap := column.missing(labels)) is not None]
 
 
 def usable(roles: Roles, gaps: list[tuple[Column, Array]], missing: str) -> tuple[Roles, LeftOut]:
@@ -81,6 +90,7 @@ def usable(roles: Roles, gaps: list[tuple[Column, Array]], missing: str) -> tupl
     if missing not in ("error", "drop"):
         raise InputError(f"{option('missing')} should be 'error' or 'drop', not {missing!r}.")
     total, lacking, weightless = len(roles.columns()[0]), Dropped(), Dropped()
+    ignored = roles.ignored
     if gaps:
         if missing == "error":
             raise _no_value(roles, *gaps[0])
@@ -91,7 +101,7 @@ def usable(roles: Roles, gaps: list[tuple[Column, Array]], missing: str) -> tupl
         numbers = weights.numbers() if weights.low == weights.high == 0 else check_weights(weights)
         if weights.low == 0:
             roles, weightless = _without(roles, numbers == 0, [weights])
-    return roles, LeftOut(total, lacking, weightless)
+    return roles, LeftOut(total, lacking, weightless, ignored)
 
 
 def _without(roles: Roles, rows: Array, at_fault: list[Column]) -> tuple[Roles, Dropped]:

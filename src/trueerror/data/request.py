@@ -14,6 +14,8 @@ class Output:
     y_pred: Any = None
     y_score: Any = None
     grades: Any = None
+    confidence: Any = None
+    score_labels: Any = None
 
 
 @dataclass(frozen=True)
@@ -34,5 +36,7 @@ class Request:
     by: Any = None
     sample_weight: Any = None
     missing: str = "error"
+    # The values of the truth that mark rows to leave out.
+    ignore: Any = None
     # Any other columns with one value for each row, by the name of their argument.
     others: Mapping[str, Any] = field(default_factory=dict)

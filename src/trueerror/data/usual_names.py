@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from trueerror.data.request import Output, Request
+from trueerror.data.request import Request
 from trueerror.errors import InputError
 from trueerror.io.table import Table, plain_name
 from trueerror.results.finding import Finding
@@ -84,7 +84,9 @@ def with_usual_columns(
             raise no_column(table, "y_true")
     if not given and len(outputs) == 1:
         output = usual_output(table, [*taken, *found.values()], has_truth=request.y_true is not None)
-        request = replace(request, outputs=dict.fromkeys(request.outputs, Output(**output)))
+        if outputs[0].confidence is not None:
+            output.pop("y_score", None)
+        request = replace(request, outputs=dict.fromkeys(request.outputs, replace(outputs[0], **output)))
         found |= output
     if found:
         findings.append(columns_assumed(found))

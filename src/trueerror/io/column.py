@@ -51,6 +51,8 @@ class Column:
     model: str | None = None
     # The matrix that this is a column of. `low` and `high` are then the matrix's.
     matrix: ScoreMatrix | None = None
+    # The digits at the head of an unnamed column of scores. They are its class only if the classes are those.
+    digits: str | None = None
     # Whether these are only some rows of a large table, whose counts would misstate those of the whole.
     is_excerpt: bool = False
 
@@ -273,6 +275,10 @@ class Column:
         from trueerror.io.parsing import written_numbers
 
         return written_numbers(self) if self._plain is None else self._plain
+
+
+class Confidence(Column):
+    """The probability of whichever class was predicted, in the place of a model's scores."""
 
 
 def _are_values(words: pl.Series) -> bool:

@@ -219,7 +219,7 @@ def frame_table(data: Any) -> Table | None:
     if is_dataset(data):
         # One column at a time, since others may hold images.
         headers = list(data.column_names)
-        return _lazy(headers, len(data), lambda i: _dataset_column(data, headers[i]))
+        return _lazy(headers, len(data), lambda i: dataset_column(data, headers[i]))
     if isinstance(data, np.ndarray) and (fields := data.dtype.names):
         return _lazy(fields, len(data), lambda i: data[fields[i]])
     if isinstance(data, Mapping):
@@ -240,7 +240,7 @@ def is_dataset(data: Any) -> bool:
     return isinstance(getattr(data, "column_names", None), list | tuple) and hasattr(data, "__getitem__")
 
 
-def _dataset_column(data: Any, name: str) -> Any:
+def dataset_column(data: Any, name: str) -> Any:
     # Asked for Python objects, a Dataset converts one row at a time.
     return data.with_format("arrow", [name])[:][name] if is_a(data, "datasets", "Dataset") else data[name]
 

@@ -1,6 +1,7 @@
 """Sums of a confusion table with any number of classes, kept as three per class.
 
 Leaving a unit out changes only the classes that it touches, so the cost does not grow with the classes.
+Nor does memory grow as slices times classes: where those are many, only the pairs that occur have a cell.
 """
 
 from __future__ import annotations
@@ -13,10 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins, compact
+from trueerror.stats.bins import Bins, SortedBins, compact
 from trueerror.stats.jackknife import Block
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import Totals
+
+# Up to so many pairs of a slice and a class, each has a cell, which is quicker to find.
+_FEW_CELLS = 50_000
 
 
 class ClassCounts(NamedTuple):
@@ -35,6 +39,44 @@ class TableFormula(NamedTuple):
     combine: Callable[..., Array]
 
 
+class TableCells:
+    """The pairs of a slice and a class that are counted, slice by slice."""
+
+    def __init__(self, slices: Bins, classes: int, *codes: Array) -> None:
+        self._classes, space = classes, slices.count * classes
+        self._keys: Array | None = None
+        # How many classes each cell stands for.
+        self.width: Array | float = 1.0
+        if space <= max(_FEW_CELLS, 2 * slices.size):
+            keys = np.arange(space)
+        else:
+            keys = np.unique(np.concatenate([self.of(slices, own) for own in codes]))
+            # In a slice of one class, one more cell stands for all the others, which a mistake could call.
+            lone = np.flatnonzero(np.bincount(keys // classes, minlength=slices.count) < 2) * classes
+            others = lone + np.isin(lone, keys)
+            keys = self._keys = np.union1d(keys, others)
+            self.width = np.where(np.isin(keys, others), classes - 1.0, 1.0)
+        self.size, self.codes = keys.size, keys % classes
+        self.slices = Bins(keys.size) if slices.count == 1 else SortedBins(keys.size, keys // classes, slices.count)
+        self._starts = np.searchsorted(keys, np.arange(0, space, classes))
+
+    def of(self, slices: Bins, codes: Array) -> Array:
+        """The cell of each item, from its slice and its class."""
+        keys = slices.at(np.arange(slices.count) * self._classes) + codes
+        return keys if self._keys is None else np.searchsorted(self._keys, keys)
+
+    def sum(self, values: Array) -> Array:
+        """Over the classes of each slice, along the last axis."""
+        return np.add.reduceat(values * self.width, self._starts, axis=-1)
+
+    def min(self, values: Array) -> Array:
+        return np.minimum.reduceat(values, self._starts)
+
+    def sum_at_each(self, values: Array) -> Array:
+        """For each cell, the sum over its slice."""
+        return self.slices.at(self.sum(values))
+
+
 class TableTotals(Totals):
     """``credit`` is how far each row counts as a hit, from 0 to 1; by default, whether it is right."""
 
@@ -46,14 +88,13 @@ class TableTotals(Totals):
         self._truth, self._pred = truth, pred
         self._credit = truth == pred if credit is None else credit
         self._known_terms: dict[TableFormula, tuple[Array, Array]] = {}
-        self._size = layout.slices.count * classes
-        self._first_cell = self._first_cells(layout.slices)
-        # Hits, actual rows and called rows of each slice and class, shaped (3, slices * classes).
+        self.cells = cells = TableCells(layout.slices, classes, truth, pred)
+        # Hits, actual rows and called rows of each cell, shaped (3, cells).
         if layout.groups is None:
-            self.counts = self._count(self._first_cell + truth, self._first_cell + pred, self._size)
+            self.counts = self._count(cells.of(layout.slices, truth), cells.of(layout.slices, pred), cells.size)
         else:
-            _, cells, own = self._by_group
-            self.counts = np.stack([np.bincount(cells, line, self._size) for line in own])
+            _, places, own = self._by_group
+            self.counts = np.stack([np.bincount(places, line, cells.size) for line in own])
 
     def with_counts(self, counts: Array) -> TableTotals:
         """The same rows against other totals, such as totals with pseudo-rows."""
@@ -61,38 +102,34 @@ class TableTotals(Totals):
         other.counts, other._spreads, other._known_terms = counts, {}, {}
         return other
 
-    def per_slice(self, cells: Array) -> Array:
-        return cells.reshape(*cells.shape[:-1], -1, self.classes)
-
     @cached_property
     def typical_weight(self) -> Array | float:
         """The weight of a typical row of each slice and class, counting heavy rows more."""
         weights, actual = self.layout.weights, self.counts[1]
         if weights is None:
             return 1.0
-        squares = np.bincount(self._first_cell + self._truth, self.layout.weigh(weights), self._size)
-        return self.per_slice(np.where(actual > 0, squares / actual, 1.0))
+        squares = np.bincount(self.cells.of(self.layout.slices, self._truth), self.layout.weigh(weights), self.cells.size)
+        return np.where(actual > 0, squares / actual, 1.0)
 
     def value(self, formula: TableFormula) -> Array:
         return formula.combine(*self._term_sums(formula)[1])
 
     def gradient(self, formula: TableFormula) -> Array:
-        """The score's slope in each of the counts, shaped (3, slices, classes)."""
-        step = 1e-4 * np.maximum(self.counts[1] * 1e-3, np.ravel(self.typical_weight))
+        """The score's slope in each of the counts, shaped (3, cells)."""
+        step = 1e-4 * np.maximum(self.counts[1] * 1e-3, self.typical_weight)
         terms, sums = self._term_sums(formula)
         moved = self.counts[:, None] + np.eye(3)[..., None] * step
-        change = self._terms(formula, moved, np.arange(self._size)) - terms[:, None]
-        rise = formula.combine(*(sums[:, None, :, None] + self.per_slice(change)))
-        return (rise - formula.combine(*sums)[:, None]) / self.per_slice(step)
+        change = self._terms(formula, moved, slice(None)) - terms[:, None]
+        rise = formula.combine(*(self.cells.slices.at(sums)[:, None] + change))
+        return (rise - self.cells.slices.at(formula.combine(*sums))) / step
 
     def without_rows(self, formula: TableFormula) -> Iterator[Block]:
         terms, sums = self._term_sums(formula)
         value = formula.combine(*sums)
         for rows, block in self.layout.distinct_blocks:
             truth, pred = self._truth[rows], self._pred[rows]
-            first = self._first_cells(block.slices)
             # A row takes from two cells: its true class and, when it is wrong, the class it was called.
-            cells = np.stack([first + truth, first + pred])
+            cells = np.stack([self.cells.of(block.slices, truth), self.cells.of(block.slices, pred)])
             own = np.zeros((3, *cells.shape))
             hit, actual, called = own
             hit[0], actual[0], called[0], called[1] = self._credit[rows], 1.0, truth == pred, truth != pred
@@ -120,25 +157,21 @@ class TableTotals(Totals):
             np.concatenate([first + self._truth, first + self._pred]), count * self.classes
         )
         groups, codes = np.divmod(pairs, self.classes)
-        cells = self._first_cells(self.layout.group_slices[groups]) + codes
+        cells = self.cells.of(self.layout.group_slices[groups], codes)
         return groups, cells, self._count(places[: first.size], places[first.size :], pairs.size)
-
-    def _first_cells(self, slices: Bins) -> Array:
-        """For each item, the cell of its slice's first class. The other classes follow it."""
-        return slices.at(np.arange(0, self._size, self.classes))
 
     def _count(self, true_cells: Array, called_cells: Array, size: int) -> Array:
         mass = self.layout.mass
         hits = np.bincount(true_cells, self.layout.weigh(self._credit), size)
         return np.array([hits, np.bincount(true_cells, mass, size), np.bincount(called_cells, mass, size)])
 
-    def _terms(self, formula: TableFormula, counts: Array, cells: Array) -> Array:
+    def _terms(self, formula: TableFormula, counts: Array, cells: slice | Array) -> Array:
         return np.array(
-            formula.terms(ClassCounts(counts[0], counts[1], counts[2], cells % self.classes)), float
+            formula.terms(ClassCounts(counts[0], counts[1], counts[2], self.cells.codes[cells])), float
         )
 
     def _term_sums(self, formula: TableFormula) -> tuple[Array, Array]:
         if formula not in self._known_terms:
-            terms = self._terms(formula, self.counts, np.arange(self._size))
-            self._known_terms[formula] = terms, self.per_slice(terms).sum(-1)
+            terms = self._terms(formula, self.counts, slice(None))
+            self._known_terms[formula] = terms, self.cells.sum(terms)
         return self._known_terms[formula]

@@ -15,7 +15,7 @@ from trueerror.data.rows import ABSENT, Rows
 from trueerror.errors import InputError
 from trueerror.models.copies import fresh
 from trueerror.models.fitting.predict import Asker
-from trueerror.models.fitting.progress import tracked
+from trueerror.io.progress import tracked
 from trueerror.models.inputs.problem import Problem, take_rows
 from trueerror.models.splitting.folds import Sides
 from trueerror.quiet import FILTERS_RESTORED, caught_warnings

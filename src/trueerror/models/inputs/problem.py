@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from sklearn.utils import get_tags
 from trueerror.data.rows import ABSENT, Dataset, Rows, Schema
 from trueerror.errors import InputError
 from trueerror.io.arrays import is_a
-from trueerror.io.table import Table
+from trueerror.io.table import Table, dataset_column, is_dataset
 from trueerror.models.inputs.features import (
     Kind,
     as_names,
@@ -86,7 +87,7 @@ class Problem:
             )
         if y is None:
             raise InputError("y is missing. Pass the target's values, or its name in X.")
-        X = X.collect() if is_a(X, "polars", "LazyFrame") else X
+        X = _for_models(X)
         table = table_of(X)
         roles = with_roles_of(call.cv, find_roles(X, table, y, call.groups, call.time), X, table)
         kept, left_out = complete_rows(roles, call.missing)
@@ -180,6 +181,20 @@ class Problem:
             # A column is one kind in every part.
             vars(part)["kinds"] = self.kinds
         return part
+
+
+def _for_models(X: Any) -> Any:
+    """Estimators take frames of floats, but no Hugging Face Dataset and no decimals."""
+    if is_a(X, "pyarrow", "Table", "RecordBatch"):
+        arrow = sys.modules["pyarrow"]
+        fields = [own.with_type(arrow.float64()) if arrow.types.is_decimal(own.type) else own for own in X.schema]
+        return X.cast(arrow.schema(fields))
+    if is_dataset(X) or is_a(X, "polars", "DataFrame", "LazyFrame"):
+        import polars as pl
+
+        X = pl.DataFrame({name: dataset_column(X, name) for name in X.column_names}) if is_dataset(X) else X
+        return X.lazy().with_columns(pl.selectors.decimal().cast(pl.Float64)).collect()
+    return X
 
 
 def take_rows(X: Any, rows: Array) -> Any:

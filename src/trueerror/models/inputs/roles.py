@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from trueerror.data.missing import Dropped, LeftOut
+from trueerror.data.indexes import check_indexes
 from trueerror.data.roles import as_table
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
@@ -59,7 +60,7 @@ def find_roles(data: Any, table: Table | None, target: Any, groups: Any, time: A
     if not rows:
         raise InputError("The data have no rows.")
 
-    _check_indexes({"X": data, "y": target, "groups": groups, "time": time})
+    check_indexes({"X": data, "y": target, "groups": groups, "time": time}.items())
 
     def column(value: Any, argument: str) -> Column:
         if isinstance(value, str):
@@ -91,19 +92,6 @@ def are_names(value: Any, rows: int) -> bool:
     """Whether this names one column or several, rather than holding a value for each row."""
     is_short_list = isinstance(value, list | tuple) and len(value) != rows
     return isinstance(value, str) or (is_short_list and all(isinstance(name, str) for name in value))
-
-
-def _check_indexes(given: dict[str, Any]) -> None:
-    """Rows are paired by position, which is seldom meant where one frame was sorted or shuffled."""
-    indexes = [(name, value.index) for name, value in given.items() if hasattr(value, "iloc")]
-    for (first, ours), (second, theirs) in combinations(indexes, 2):
-        alike = len(ours) == len(theirs) and ours.nlevels == theirs.nlevels
-        if alike and not ours.equals(theirs) and ours.isin(theirs).all() and theirs.isin(ours).all():
-            raise InputError(
-                f"{first} and {second} have the same index values in another order, so their rows could be paired "
-                "by label or by position. For the first, align them with .reindex(); for the second, pass "
-                f"{second}.to_numpy()."
-            )
 
 
 def own_name(table: Table, name: str) -> str:

@@ -110,27 +110,25 @@ class Proportion:
 def smoothed_table(totals: TableTotals, formula: TableFormula, tail: float) -> Limits:
     """The jackknife around a table with one right and one wrong pseudo-row for each class."""
     effect, q = design_effect(totals, formula, tail)
-    _, actual, called = totals.per_slice(totals.counts)
+    cells, (_, actual, called) = totals.cells, totals.counts
     # A class that the rows never mention takes no part, unless that leaves nothing to be wrong about.
     seen = (actual > 0) | (called > 0)
-    seen |= seen.sum(-1, keepdims=True) < 2
-    occurs, others = actual > 0, seen.sum(-1, keepdims=True) - 1
-    copies = (effect * q * q)[:, None] / (2 * np.maximum(occurs.sum(-1, keepdims=True), 2)) * occurs
+    seen |= cells.sum_at_each(seen) < 2
+    occurs, others = actual > 0, cells.sum_at_each(seen) - 1
+    copies = cells.slices.at(effect * q * q) / (2 * np.maximum(cells.sum_at_each(occurs), 2)) * occurs
     added = copies * totals.typical_weight
-    wrongly_called = seen * (added.sum(-1, keepdims=True) - added) / others
-    smooth = totals.with_counts(
-        totals.counts + np.reshape([added, 2 * added, added + wrongly_called], (3, -1))
-    )
+    wrongly_called = seen * (cells.sum_at_each(added) - added) / others
+    smooth = totals.with_counts(totals.counts + np.array([added, 2 * added, added + wrongly_called]))
 
     # The pseudo-rows are not among the rows to leave out, so their variance comes from the score's slopes.
     by_hit, by_actual, by_called = smooth.gradient(formula)
     by_called = np.where(seen, by_called, 0.0)
     right = by_hit + by_actual + by_called
-    wrong = by_actual + (by_called.sum(-1, keepdims=True) - by_called) / others
-    pseudo = np.where(occurs, added * totals.typical_weight * (right * right + wrong * wrong), 0.0).sum(-1)
+    wrong = by_actual + (cells.sum_at_each(by_called) - by_called) / others
+    pseudo = cells.sum(np.where(occurs, added * totals.typical_weight * (right * right + wrong * wrong), 0.0))
     rows = smooth.by_row(formula)
     half = q * np.sqrt(effect * (rows.spread.variance + pseudo))
-    rarest = np.where(occurs, actual / totals.typical_weight, np.inf).min(-1)
+    rarest = cells.min(np.where(occurs, actual / totals.typical_weight, np.inf))
     low, high = rows.value - half, rows.value + half
     if totals.classes > _MANY_CLASSES:
         # A mean over many small classes has a bias that, unlike its error, does not shrink with their number.

@@ -15,6 +15,7 @@ from trueerror.stats.intervals.rules import FEW_UNITS
 from trueerror.tasks.classification.baselines import class_shares
 from trueerror.tasks.classification.cost import COST, cheapest_threshold
 from trueerror.tasks.classification.ranking import ROC_AUC
+from trueerror.tasks.classification.score_checks import are_logits
 from trueerror.tasks.classification.tables import BALANCED_ACCURACY
 from trueerror.wording import listed, option
 
@@ -103,6 +104,18 @@ def _hard_labels(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("hard-labels", "warning", message)
 
 
+def _logits(evidence: Evidence) -> Iterator[Finding]:
+    dataset = evidence.dataset
+    ranked = evidence.asks_for("roc_auc", "average_precision")
+    names = [dataset.score_names.get(name, name) for name, rows in dataset.models.items() if are_logits(rows)]
+    if ranked and names:
+            message = (
+                f"the scores in {listed(names)} are not probabilities, and {ranked[0].title} ranks each column as it "
+                "stands. If they are logits, apply a softmax to each row first, which ranks the rows otherwise."
+            )
+            yield Finding("logits", "warning", message)
+
+
 def _reversed_scores(evidence: Evidence) -> Iterator[Finding]:
     schema, dataset = evidence.dataset.schema, evidence.dataset
     winners = {gap.model for gap in evidence.versus_baseline if gap.verdict == "better"}
@@ -185,6 +198,7 @@ def _unseen_heavy_rows(evidence: Evidence) -> Iterator[Finding]:
 CLASS_CHECKS: tuple[Check, ...] = (
     _reversed_scores,
     _hard_labels,
+    _logits,
     _no_better_than_guessing,
     _few_in_a_class,
     _unseen_heavy_rows,

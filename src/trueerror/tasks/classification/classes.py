@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,9 @@ from trueerror.io.labels import AS_DIGIT, in_order, likeness, typed
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed, option, suggestion
+
+# PyTorch's ignore_index, the void of segmentation masks, and Stata's missing values.
+_PADDING = re.compile(r"-100|-9999?|255|\.[a-z]")
 
 
 class Classes:
@@ -119,6 +123,22 @@ def check_truth(truth: Column, classes: Classes, findings: list[Finding]) -> Non
         findings.append(Finding("one-row-per-class", "warning", message))
     if truth.is_text and not classes.is_fixed:
         findings += missing_lookalikes(truth, names, "class") + _words_among_numbers(truth)
+
+
+def padding_in(truth: Column, classes: Classes) -> str | None:
+    """Where the truth holds a value that frameworks use for "do not score this", a sentence that says so."""
+    names = truth.labels().names
+    if classes.is_fixed or not (marks := [name for name in names if _PADDING.fullmatch(name)]):
+        return None
+    others = [name for name in names if name not in marks]
+    # The other classes count up from about 0 and end well short of it. With only one, it may be a mask of 0 and 255.
+    if not all(name.isdigit() and int(name) < 250 for name in others) or (len(others) < 2 and marks == ["255"]):
+        return None
+    return (
+        f"{truth.mention} holds {first_cell(truth, names.index(marks[0]))}, which usually marks padding or a missing "
+        f"label. Leave such rows out with ignore={listed(marks, 1) if marks[0][0] == '.' else marks[0]} / "
+        f"--ignore {','.join(marks)}. If it is a class, list them all in {option('classes')}."
+    )
 
 
 def _words_among_numbers(truth: Column) -> list[Finding]:

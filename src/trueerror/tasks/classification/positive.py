@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from trueerror.errors import InputError
-from trueerror.io.column import Column
+from trueerror.io.column import Column, Confidence
 from trueerror.io.labels import canonical, in_order, likeness
 from trueerror.results.finding import Finding
 from trueerror.tasks.classification.classes import Classes
@@ -93,7 +93,8 @@ def _assumed(positive: str, names: list[str], scores: list[Column]) -> Finding:
 
 def _class_named(column: Column, names: list[str]) -> str | None:
     """The class in a name such as ``cat``, ``p_cat`` or ``cat_prob``; ``model_0`` names none."""
-    if not column.named:
+    # pandas calls the first column of any array 0.
+    if not column.named or column.name == "0" or isinstance(column, Confidence):
         return None
     header = re.sub(r"[^\w-]+|_|(?<=\w)-", " ", column.name.casefold()).strip()
     for name in sorted(names, key=len, reverse=True):

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
 
 from trueerror.data.class_names import given_classes
 from trueerror.data.request import Request
-from trueerror.data.roles import Roles
+from trueerror.data.roles import Model, Roles
 from trueerror.data.rows import ABSENT, Rows, Schema
 from trueerror.errors import InputError
 from trueerror.io.codes import code_type
-from trueerror.io.column import Column
+from trueerror.io.column import Column, Confidence
 from trueerror.io.labels import from_scalar
 from trueerror.results.finding import Finding
 from trueerror.scoring.task import Outputs
 from trueerror.stats.arrays import Array
-from trueerror.tasks.classification.classes import Classes, check_predictions, check_truth
+from trueerror.tasks.classification.classes import Classes, check_predictions, check_truth, padding_in
 from trueerror.tasks.classification.positive import choose_positive, named_positive, pad_to_two
+from trueerror.tasks.classification.score_checks import check_not_confidence, check_order, from_confidence
 from trueerror.tasks.classification.score_columns import are_probabilities, classes_by_name, in_class_order
 from trueerror.wording import listed, option
 
@@ -28,7 +30,7 @@ from trueerror.wording import listed, option
 def class_rows(request: Request, roles: Roles, truth: Column, findings: list[Finding]) -> Outputs:
     preds = {name: model.pred for name, model in roles.models.items() if model.pred is not None}
     classes = _classes(request, truth, list(preds.values()), findings)
-    columns = _score_columns(request, roles, classes, findings)
+    columns = _score_columns(request, roles, truth, classes, findings)
     schema = _schema(request, classes, [only[0] for only in columns.values() if len(only) == 1], findings)
     scores = {name: _scores(own, schema, findings) for name, own in columns.items()}
     threshold = _threshold(request, schema, bool(preds), [proper for _, proper in scores.values()])
@@ -40,8 +42,27 @@ def class_rows(request: Request, roles: Roles, truth: Column, findings: list[Fin
     for name in roles.models:
         score, probabilities = scores.get(name, (ABSENT, False))
         pred = classes.encode(preds[name], code_of) if preds else _predict(score, schema, threshold)
-        models[name] = Rows(schema, true_codes, pred, score, probabilities)
+        rows = Rows(schema, true_codes, pred, score, probabilities)
+        models[name] = _checked(rows, roles.models[name], columns.get(name, []), findings)
     return Outputs(models, threshold)
+
+
+def _checked(rows: Rows, model: Model, columns: list[Column], findings: list[Finding]) -> Rows:
+    """``columns`` are the model's scores in class order."""
+    schema, has_pred = rows.schema, model.pred is not None
+    if model.scores and isinstance(confidence := model.scores[0], Confidence):
+        if schema.task == "binary":
+            return replace(rows, score=from_confidence(confidence, rows.pred, schema), probabilities=True)
+        message = (
+            f"{confidence.mention} was not used: of {len(schema.classes):,} classes, it gives only the predicted "
+            f"one's probability. For ROC AUC and log loss, give every class's with {option('y_score')}."
+        )
+        findings.append(Finding("confidence-unused", "note", message))
+    elif len(columns) == 1:
+        findings += check_not_confidence(columns[0], rows, has_pred)
+    elif columns and not columns[0].named:
+        findings += check_order(model.score_name, columns, rows, has_pred)
+    return rows
 
 
 def _check_scales(threshold: float, are_proper: dict[str, bool]) -> Iterator[Finding]:
@@ -64,6 +85,8 @@ def _check_scales(threshold: float, are_proper: dict[str, bool]) -> Iterator[Fin
 def _classes(request: Request, truth: Column, preds: list[Column], findings: list[Finding]) -> Classes:
     classes = Classes(given_classes(request.classes))
     check_truth(truth, classes, findings)
+    if padding := padding_in(truth, classes):
+        findings.append(Finding("padding-label", "warning", padding))
     classes.read([truth, *preds])
     findings += classes.findings()
     for pred in preds:
@@ -72,7 +95,7 @@ def _classes(request: Request, truth: Column, preds: list[Column], findings: lis
 
 
 def _score_columns(
-    request: Request, roles: Roles, classes: Classes, findings: list[Finding]
+    request: Request, roles: Roles, truth: Column, classes: Classes, findings: list[Finding]
 ) -> dict[str, list[Column]]:
     """Each model's score columns in class order. Their names may add classes that no row shows."""
     scored = {name: model for name, model in roles.models.items() if model.scores}
@@ -91,8 +114,9 @@ def _score_columns(
     return {
         name: model.scores
         if len(model.scores) == 1 and len(classes) == 2
-        else in_class_order(model.scores, named.get(name), classes, model.score_name)
+        else in_class_order(model.scores, named.get(name), classes, model.score_name, truth)
         for name, model in scored.items()
+        if len(classes) == 2 or not isinstance(model.scores[0], Confidence)
     }
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from trueerror.errors import InputError
@@ -9,7 +11,7 @@ from trueerror.io.column import Column
 from trueerror.io.labels import canonical, likeness
 from trueerror.io.table import plain_name
 from trueerror.stats.arrays import Array
-from trueerror.tasks.classification.classes import Classes
+from trueerror.tasks.classification.classes import Classes, padding_in
 from trueerror.wording import listed, option
 
 _SLACK = 1e-4
@@ -38,16 +40,17 @@ def _shared_start(headers: list[str]) -> int:
 
 
 def in_class_order(
-    columns: list[Column], named: list[str] | None, classes: Classes, name: str
+    columns: list[Column], named: list[str] | None, classes: Classes, name: str, truth: Column
 ) -> list[Column]:
     """One model's score columns, one for each class in code order."""
     names = classes.names()
-    if named is not None and len(named) == len(names):
-        column_of = dict(zip(named, columns, strict=True))
-        return [column_of[label] for label in names]
     has_names = all(column.named for column in columns)
+    if named is not None and len(named) == len(names):
+        return _reordered(columns, named, names)
     if len(columns) == len(names) and (classes.is_fixed or not has_names):
-        return columns
+        return _reordered(columns, _unnamed_order(columns, classes, truth), names)
+    if padding := padding_in(truth, classes):
+        raise InputError(f"{name} has no column for one of the classes, and {padding}")
     if has_names and len(columns) > 1:
         raise InputError(
             f"The score columns {listed(c.name for c in columns)} cannot be matched to the {len(names):,} "
@@ -61,7 +64,24 @@ def in_class_order(
     raise InputError(
         f"There are {len(names):,} classes ({listed(names)}), but {given} of scores. Give one column for "
         f"each class, such as 'p_*'. If some classes have no rows, list them all with {option('classes')}."
+        + f" The probability of the predicted class goes in {option('confidence')}." * (len(columns) == 1)
     )
+
+
+def _unnamed_order(columns: list[Column], classes: Classes, truth: Column) -> list[str]:
+    """As scikit-learn sorts the labels that the user holds: the text '10' comes before '2'."""
+    names = classes.names()
+    if classes.is_fixed or [column.digits for column in columns] == names:
+        return names
+    is_text = all(isinstance(label, str) for label in truth.labels().held)
+    return sorted(names, key=lambda name: str(classes.held[name])) if is_text else names
+
+
+def _reordered(columns: list[Column], order: list[str], names: list[str]) -> list[Column]:
+    if order == names:
+        return columns
+    column_of = dict(zip(order, columns, strict=True))
+    return [replace(column_of[name], matrix=None) for name in names]
 
 
 def are_probabilities(columns: list[Column], scores: Array) -> bool:

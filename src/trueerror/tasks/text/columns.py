@@ -50,6 +50,13 @@ class References(Column):
         return blank if blank.any() else None
 
 
+class _WithSilence(References):
+    """An empty reference is what a silent clip says. The metrics that cannot score one refuse it."""
+
+    def missing(self, labels: frozenset[str] = frozenset()) -> Array | None:
+        return None
+
+
 def objects(items: Sequence[Any]) -> Array:
     return np.fromiter(items, dtype=object, count=len(items))
 
@@ -70,12 +77,8 @@ def with_text_columns(request: Request, table: Table | None) -> Request:
         predicted = _predictions(columns)
         _check_counts(references, predicted)
         outputs[name] = replace(output, y_pred=predicted)
-    if request.missing == "error" and (empty := references.missing()) is not None:
-        raise InputError(
-            f"{references.title} has only an empty reference for {np.count_nonzero(empty):,} of {len(empty):,} "
-            f"items, first in {references.where(int(empty.argmax()))}, and such an item cannot be scored. "
-            f"Fill them in, or set {option('missing')} to 'drop' to leave them out."
-        )
+    if request.missing == "error":
+        references = _WithSilence(references.name, references.values, references.named, references.where)
     return replace(request, y_true=references, outputs=outputs)
 
 
@@ -219,23 +222,36 @@ def text_rows(roles: Roles, findings: list[Finding]) -> dict[str, Rows]:
     columns = {name: model.pred for name, model in roles.models.items() if model.pred is not None}
     values = truth.values
     if truth.several:
-        items = [[text for text in item if text.strip()] for item in values]
+        items = [[text for text in item if text.strip()] or [""] for item in values]
         references, counts = list(chain.from_iterable(items)), np.array(list(map(len, items)))
-        if blanks := sum(map(len, values)) - len(references):
+        if blanks := sum(max(len(item), 1) for item in values) - len(references):
             message = f"ignored {counted(blanks, 'blank reference')} of items that have another."
             findings.append(Finding("blank-references", "note", message))
         values = objects(items if counts.max() > 1 else references)
     else:
         references, counts = values.tolist(), np.ones(len(values), np.int64)
-    findings += _blank_predictions(columns)
-    corpus = Corpus(references, counts, {name: column.values.tolist() for name, column in columns.items()})
+    empty, silent = None, References.missing(truth)
+    if silent is not None:
+        empty = (
+            f"has only an empty reference for {np.count_nonzero(silent):,} of {len(silent):,} items, first in "
+            f"{truth.where(int(silent.argmax()))}"
+        )
+        message = (
+            f"{truth.mention} {empty}. Whatever is predicted there counts as inserted. If those references are "
+            f"only missing, set {option('missing')} to 'drop'."
+        )
+        findings.append(Finding("blank-references", "warning", message))
+    findings += _blank_predictions(columns, silent)
+    predictions = {name: column.values.tolist() for name, column in columns.items()}
+    corpus = Corpus(references, counts, predictions, empty and f"{truth.title} {empty}")
     findings += slips(corpus)
     schema, places = Schema("text"), np.arange(len(values))
     return {n: Rows(schema, values, c.values, items=Segments(corpus, n, places)) for n, c in columns.items()}
 
 
-def _blank_predictions(columns: dict[str, Column]) -> Iterator[Finding]:
-    blanks = {name: blank for name, column in columns.items() if (blank := _blanks(column.values)).any()}
+def _blank_predictions(columns: dict[str, Column], silent: Array | None) -> Iterator[Finding]:
+    spoken = True if silent is None else ~silent
+    blanks = {name: blank for name, own in columns.items() if (blank := _blanks(own.values) & spoken).any()}
     if not blanks:
         return
     name, first = next(iter(blanks.items()))

@@ -16,11 +16,13 @@ Kept = TypeVar("Kept")
 class Corpus:
     """All the text of a test set. Metrics work on it whole and once; rows point into it."""
 
-    # Every item's references, one item after another, and how many each item has. None is blank.
+    # Every item's references, one item after another, and how many each item has. Only a lone one can be blank.
     references: list[str]
     counts: Array
     # Each model's text for every item.
     predictions: Mapping[str, list[str]]
+    # Which items have only a blank reference, for the refusal of a metric that cannot score them.
+    empty_references: str | None = None
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def once(self, key: Hashable, work: Callable[[], Kept]) -> Kept:

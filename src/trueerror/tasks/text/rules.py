@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trueerror.wording import option
+from trueerror.errors import InputError
 from trueerror.data.rows import Rows
 from trueerror.results.finding import Finding
 from trueerror.scoring.estimators import Sums
@@ -50,9 +52,15 @@ def divided(top: Array, bottom: Array) -> Array:
     return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
 
 
-def corpus_of(setting: Setting) -> Corpus:
+def corpus_of(setting: Setting, *, takes_silence: bool = False) -> Corpus:
+    """``takes_silence`` is for a metric that can score an item whose reference is empty."""
     segments = next(iter(setting.dataset.models.values())).items
     assert isinstance(segments, Segments)
+    if not takes_silence and (empty := segments.corpus.empty_references):
+        raise InputError(
+            f"{empty}, and such an item cannot be scored, except by WER and CER. Fill them in, or set "
+            f"{option('missing')} to 'drop' to leave them out."
+        )
     return segments.corpus
 
 
@@ -68,7 +76,7 @@ class Scorer:
 
     @property
     def corpus(self) -> Corpus:
-        return corpus_of(self.setting)
+        return corpus_of(self.setting, takes_silence=True)
 
     def scores(self, reading: Reading) -> dict[str, float]:
         weights = self.setting.dataset.weights

@@ -41,7 +41,7 @@ def _edit_tables(corpus: Corpus, reading: Reading) -> Tables:
 
 def _error_rate(setting: Setting, title: str, tokenize: str, lowercase: str = "", fold: str = "") -> Rule:
     reading = Reading(tokenize, lowercase == "true", fold == "urdu")
-    scorer = Scorer(setting, title, reading, partial(_edit_tables, corpus_of(setting)))
+    scorer = Scorer(setting, title, reading, partial(_edit_tables, corpus_of(setting, takes_silence=True)))
     return scorer.rule(Loss(), np.inf, f"{case_field(reading)}|tok:{tokenize}", advice(scorer))
 
 

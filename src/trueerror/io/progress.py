@@ -1,4 +1,4 @@
-"""Say how far the fits have come: as a bar on a terminal or in a notebook, and always to the log."""
+"""Say how far long work has come: as a bar on a terminal or in a notebook, and always to the log."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ _QUIET_SECONDS = 1.0
 Item = TypeVar("Item")
 
 
-def tracked(items: Iterable[Item], total: int, stage: str) -> Iterator[Item]:
-    LOG.info("%s: %s", printable(stage), counted(total, "fit"))
+def tracked(items: Iterable[Item], total: int, stage: str, step: str = "fit") -> Iterator[Item]:
+    LOG.info("%s: %s", printable(stage), counted(total, step))
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     start, pending = time.monotonic(), iter(items)
     for done, item in enumerate(pending, 1):
