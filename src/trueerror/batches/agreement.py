@@ -32,7 +32,9 @@ class Assumptions:
     @classmethod
     def of(cls, request: Request, part: TablePart, table: Table, roles: Roles | None) -> Assumptions:
         labels, columns = frozenset(given_classes(request.classes)), [] if roles is None else roles.columns()
-        na_is = {column.mention: own for column in columns if len(column) and (own := column.takes_na_as(labels))}
+        na_is = {
+            column.mention: own for column in columns if len(column) and (own := column.takes_na_as(labels))
+        }
         if not isinstance(part, Lines) or part.total is None:
             return cls(na_is)
         if table.names != part.names:

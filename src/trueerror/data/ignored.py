@@ -34,13 +34,17 @@ class Ignored:
 def rows_to_ignore(truth: Column | None, ignore: Any) -> tuple[Array, Ignored]:
     if truth is None:
         raise InputError(f"{option('ignore')} names values of the truth, and grades have none. Leave it out.")
+    if getattr(truth.values, "ndim", 1) != 1 or truth.holds_lists:
+        raise InputError(
+            f"{option('ignore')} needs one value of the truth in each row. Remove those rows instead."
+        )
     ignore = from_scalar(ignore)
     given = list(ignore) if isinstance(ignore, Iterable) and not isinstance(ignore, str | bytes) else [ignore]
     names = tuple(dict.fromkeys(map(canonical, given)))
-    if truth.is_text and not truth.holds_lists:
+    if truth.is_text:
         codes, distinct = truth.coded
         rows = np.array([canonical(cell) in names for cell in distinct], dtype=bool)[codes]
-    elif truth.is_text or truth.values.dtype == object:
+    elif truth.values.dtype == object:
         rows = np.array([canonical(cell) in names for cell in truth.values], dtype=bool)
     else:
         rows = np.zeros(len(truth), dtype=bool)

@@ -33,4 +33,6 @@ def _indexes(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         columns = value.items() if isinstance(value, Mapping) else enumerate(value)
         # A list of rows is not walked through.
         if isinstance(value, Mapping) or (is_a(value[0], "pandas", "Series") and len(value[0]) > len(value)):
-            yield from ((f"{name}[{key!r}]", own.index) for key, own in columns if is_a(own, "pandas", "Series"))
+            yield from (
+                (f"{name}[{key!r}]", own.index) for key, own in columns if is_a(own, "pandas", "Series")
+            )

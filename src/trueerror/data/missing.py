@@ -82,7 +82,11 @@ class LeftOut:
 def gaps_in(roles: Roles, request: Request) -> list[tuple[Column, Array]]:
     """Each column that lacks values, and the rows in which it does."""
     labels = frozenset(given_classes(request.classes))
-    return [(column, gap) for column in roles.columns() if len(column) and (gap := column.missing(labels)) is not None]
+    return [
+        (column, gap)
+        for column in roles.columns()
+        if len(column) and (gap := column.missing(labels)) is not None
+    ]
 
 
 def usable(roles: Roles, gaps: list[tuple[Column, Array]], missing: str) -> tuple[Roles, LeftOut]:

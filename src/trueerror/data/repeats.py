@@ -26,6 +26,10 @@ _UNITS = (
     "admission case document doc article speaker author session conversation question prompt query video slide"
 )
 _UNIT_NAME = re.compile(f"(?:{_UNITS.replace(' ', '|')})s?(?:id|no|nr|num|number|name|key|code)?")
+# As caret, tidymodels and others number the rows that they resample.
+_ROW_NUMBER = re.compile(
+    r"(?i)\.row|\.?(?:orig(?:inal)?[._ ]?)?(?:row|sample|obs)[._ ]?(?:index|idx|ids?|no|num|number|names?)"
+)
 # Ids of categories repeat by nature.
 _CATEGORY_WORDS = {"class", "label", "category", "type", "fold", "split", "model", "pred", "target", "run"}
 _FEWEST_UNITS = 5
@@ -94,9 +98,12 @@ def id_columns(roles: Roles, table: Table | None) -> Iterator[tuple[Column, int]
         return
     used = {plain_name(column.name) for column in roles.columns()}
     candidates = [
-        i for i, name in enumerate(table.names) if is_id_name(name) and plain_name(name) not in used
+        i
+        for fits in (_ROW_NUMBER.fullmatch, is_id_name)
+        for i, name in enumerate(table.names)
+        if fits(name) and plain_name(name) not in used
     ]
-    for position in candidates[:_MOST_CANDIDATES]:
+    for position in list(dict.fromkeys(candidates))[:_MOST_CANDIDATES]:
         try:
             column = table.column_at(position)
         except InputError:

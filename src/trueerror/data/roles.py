@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
+from trueerror.data.ignored import Ignored, rows_to_ignore
+from trueerror.data.indexes import check_indexes
 from trueerror.data.request import Output, Request
 from trueerror.data.usual_names import with_usual_columns
 from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.arrays import as_array, as_column, is_a, not_one_column
-from trueerror.io.column import Column, ScoreMatrix
+from trueerror.io.column import Column, Confidence, ScoreMatrix
 from trueerror.io.table import Table, frame_table
+from trueerror.io.vectors import spread
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed, option
@@ -44,6 +47,8 @@ class Roles:
     others: dict[str, Column] = field(default_factory=dict)
     # The task that the arguments or the shape of the columns have settled, before any value is read.
     task: str | None = None
+    # The rows that `ignore=` has already taken out.
+    ignored: Ignored = field(default_factory=Ignored)
 
     def columns(self) -> list[Column]:
         found = [self.truth]
@@ -65,7 +70,7 @@ class Roles:
         }
         shared = one(self.ids), each(self.groups), each(self.by), one(self.weights)
         others = {name: column.take(rows) for name, column in self.others.items()}
-        return Roles(one(self.truth), models, *shared, others, self.task)
+        return Roles(one(self.truth), models, *shared, others, self.task, self.ignored)
 
 
 def as_table(data: Any) -> Table:
@@ -100,8 +105,9 @@ def completed(
 
 def find_roles(request: Request, table: Table | None) -> Roles:
     models = {}
+    taken = [] if table is None else [own for name, own in _arguments(request) if isinstance(own, str)]
     for key, output in request.outputs.items():
-        name, model = _model(key, output, table)
+        name, model = _model(key, output, table, taken)
         if name in models:
             raise InputError(f"Two models are both named {name!r}. Give each its own name.")
         models[name] = model
@@ -119,14 +125,17 @@ def find_roles(request: Request, table: Table | None) -> Roles:
         },
     )
     check_lengths(roles.columns())
-    return roles
+    if request.ignore is None:
+        return roles
+    rows, ignored = rows_to_ignore(roles.truth, request.ignore)
+    return replace(roles.take(np.flatnonzero(~rows)) if ignored.rows else roles, ignored=ignored)
 
 
-def _model(key: str | None, output: Output, table: Table | None) -> tuple[str, Model]:
+def _model(key: str | None, output: Output, table: Table | None, taken: list[str]) -> tuple[str, Model]:
     label: Callable[[str], str] = str if key is None else lambda argument: f"{argument}[{key!r}]"
     pred = one_column(output.y_pred, label("y_pred"), table)
     grades = one_column(output.grades, label("grades"), table)
-    scores = several_columns(output.y_score, label("y_score"), table)
+    scores = _scores(output, label, table, taken)
     if len(scores) > 1:
         score_name = output.y_score if isinstance(output.y_score, str) else label("y_score")
     else:
@@ -140,6 +149,46 @@ def _model(key: str | None, output: Output, table: Table | None) -> tuple[str, M
     return str(key), Model(pred, scores, grades, score_name)
 
 
+def _scores(
+    output: Output, label: Callable[[str], str], table: Table | None, taken: list[str]
+) -> list[Column]:
+    """``taken`` names the columns with another role, which a pattern leaves alone."""
+    value, labels, argument = output.y_score, output.score_labels, label("y_score")
+    if (column := one_column(output.confidence, label("confidence"), table)) is not None:
+        return [Confidence(**{item.name: getattr(column, item.name) for item in fields(Column)})]
+    if isinstance(value, str) and table is not None:
+        value = table.matching(value, taken)
+    if labels is None:
+        if isinstance(output.y_score, str) and table is not None:
+            return table.spread(value)
+        return several_columns(value, argument, table)
+    if isinstance(labels, str):
+        labels = _need(table, "score_labels", labels).column(labels, lists=True)
+    elif not isinstance(labels, Column):
+        labels = as_column(labels, label("score_labels"), lists=True)
+        if not labels.holds_lists:
+            return _named_after(labels, several_columns(value, argument, table))
+    if isinstance(value, str):
+        _need(table, argument, value)
+    cells = named_columns(value, argument, table, lists=True) or [value]
+    scores = cells[0] if isinstance(cells[0], Column) else as_column(value, argument, lists=True)
+    if len(cells) > 1:
+        scores = as_column(np.column_stack([own.numbers() for own in cells]), argument, lists=True)
+    check_lengths([scores, labels])
+    return spread(scores, labels)
+
+
+def _named_after(labels: Column, scores: list[Column]) -> list[Column]:
+    """One list of classes for all the rows, such as a model's ``classes_``."""
+    codes, names, _ = labels.labels()
+    if not len(labels) == len(names) == len(scores):
+        raise InputError(
+            f"{labels.title} has {len(labels):,} labels, {len(names):,} of them different, for {len(scores):,} "
+            "columns of scores. Give the class of each column, or a list of them for each row."
+        )
+    return [replace(own, name=names[code], named=True) for own, code in zip(scores, codes, strict=True)]
+
+
 def one_column(value: Any, argument: str, table: Table | None) -> Column | None:
     if value is None or isinstance(value, Column):
         return value
@@ -147,7 +196,7 @@ def one_column(value: Any, argument: str, table: Table | None) -> Column | None:
         return as_column(value, argument)
     if isinstance(value, str):
         return _need(table, argument, value).column(value)
-    columns = _named_columns(value, argument, table)
+    columns = named_columns(value, argument, table)
     if columns is None:
         return as_column(value, argument)
     if len(columns) != 1:
@@ -160,7 +209,7 @@ def several_columns(value: Any, argument: str, table: Table | None) -> list[Colu
         return []
     if isinstance(value, Column):
         return [value]
-    columns = _named_columns([value] if isinstance(value, str) else value, argument, table)
+    columns = named_columns([value] if isinstance(value, str) else value, argument, table)
     if columns is None and isinstance(value, str):
         _need(table, argument, value)
     if columns is None:
@@ -170,7 +219,9 @@ def several_columns(value: Any, argument: str, table: Table | None) -> list[Colu
     return columns
 
 
-def _named_columns(value: Any, argument: str, table: Table | None) -> list[Column] | None:
+def named_columns(
+    value: Any, argument: str, table: Table | None, *, lists: bool = False
+) -> list[Column] | None:
     """The columns of a frame, or those that a list of names stands for."""
     if isinstance(value, list | tuple) and value:
         if all(isinstance(item, Column) for item in value):
@@ -181,21 +232,26 @@ def _named_columns(value: Any, argument: str, table: Table | None) -> list[Colum
         are_names = any if argument.startswith("y_score") else all
         if len(value) == len(table) > 1 and not are_names(item in table for item in value):
             return None
-        if argument.startswith("y_score"):
+        if argument.startswith("y_score") and not (lists and len(value) == 1 and value[0] in table):
             return table.spread(value)
-        return [table.column(name) for item in value for name in table.matching(item)]
+        return [table.column(name, lists=lists) for item in value for name in table.matching(item)]
     if is_a(value, "pandas", "MultiIndex"):
         value = value.to_frame()
     if (frame := frame_table(value)) is None:
         return None
     columns = [frame.column_at(i) for i in range(len(frame.names))]
     for column in columns:
-        if column.holds_lists:
+        if column.holds_lists and not lists:
             raise column.not_single()
     # The names that pandas and polars make up for a matrix say nothing about its classes.
     made_up = ([f"{prefix}{i}" for i in range(len(columns))] for prefix in ("", "column_"))
     if not isinstance(value, Mapping) and list(frame.names) in made_up:
-        return [Column(f"{argument}[:, {i}]", c.values, named=False) for i, c in enumerate(columns)]
+        # Digits that are text may have been the classes, in a file's header.
+        are_text = all(isinstance(name, str) for name in getattr(value, "columns", ()))
+        return [
+            Column(f"{argument}[:, {i}]", c.values, named=False, digits=c.name if are_text else None)
+            for i, c in enumerate(columns)
+        ]
     return columns
 
 
@@ -209,6 +265,8 @@ def _unnamed_columns(value: Any, argument: str) -> list[Column]:
         array = as_array(array.tolist() if isinstance(array, np.ndarray) else array.to_list(), argument)
     if not (isinstance(array, np.ndarray) and array.ndim == 2 and array.shape[1] != 1):
         name = getattr(value, "name", None)
+        # A number is the column's place in the array that a frame was made from, and not its class.
+        name = None if is_scores and isinstance(name, int | np.integer) else name
         return [as_column(array, argument, None if name in (None, "") else str(name))]
     if array.shape[1] > limits.CLASSES:
         raise InputError(
@@ -253,6 +311,15 @@ def _check_outputs(request: Request) -> None:
                 f"Model {first!r} has {' and '.join(kinds) or 'nothing'}, but model {name!r} has "
                 f"{' and '.join(other) or 'nothing'}. Give every model the same kinds of column."
             )
+    if "confidence" in kinds and ("y_pred" not in kinds or "y_score" in kinds):
+        raise InputError(
+            f"{option('confidence')} is the probability of the predicted class, so it goes with {option('y_pred')}, "
+            f"and in place of {option('y_score')}."
+        )
+    if "score_labels" in kinds and "y_score" not in kinds:
+        raise InputError(
+            f"{option('score_labels')} names the classes of scores. Give those with {option('y_score')}."
+        )
     if "grades" in kinds:
         if len(kinds) > 1 or request.y_true is not None:
             raise InputError(
@@ -273,28 +340,9 @@ def _arguments(request: Request) -> Iterator[tuple[str, Any]]:
     for name in ("y_true", "data", "ids", "groups", "by", "sample_weight"):
         yield name, getattr(request, name)
     yield from request.others.items()
-    for output in request.outputs.values():
+    for key, output in request.outputs.items():
         for name in _OUTPUTS:
-            yield name, getattr(output, name)
-
-
-def check_indexes(arguments: Iterable[tuple[str, Any]]) -> None:
-    """pandas would pair such rows by label, and NumPy by position, so neither can be assumed."""
-    indexes: list[tuple[str, Any]] = []
-    for name, value in arguments:
-        if value is None or type(value) is np.ndarray or not is_a(value, "pandas", "Series", "DataFrame"):
-            continue
-        index = value.index
-        if any(index.equals(other) for _, other in indexes):
-            continue
-        for other_name, other in indexes:
-            if len(index) == len(other) and index.nlevels == other.nlevels and index.isin(other).all():
-                raise InputError(
-                    f"{other_name} and {name} have the same index values in another order, so their rows "
-                    "could be paired by label or by position. For the first, align them with .reindex(); "
-                    "for the second, pass .to_numpy()."
-                )
-        indexes.append((name, index))
+            yield name if key is None else f"{name}[{key!r}]", getattr(output, name)
 
 
 def check_lengths(columns: list[Column]) -> None:

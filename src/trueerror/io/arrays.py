@@ -98,8 +98,7 @@ def as_column(value: Any, argument: str, name: str | None = None, *, lists: bool
 
 def not_one_column(argument: str, evidence: str) -> InputError:
     advice = {
-        "y_true": " Multi-label truth is not supported: score each label on its own. "
-        "For one-hot rows, pass argmax(axis=1). For references, set task= to 'text'.",
+        "y_true": " Give the predictions the same shape, or, for references, set task= to 'text'.",
         "y_pred": " If these are scores for each class, pass them as y_score.",
     }
     return InputError(f"{argument} should have one value per row, but {evidence}.{advice.get(argument, '')}")

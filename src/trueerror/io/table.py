@@ -98,13 +98,18 @@ class Table:
         """The names in texts such as ``a,b``. A column's own name may hold a comma."""
         return [name for text in texts for name in ([text] if text in self else text.split(","))]
 
-    def matching(self, pattern: str) -> list[str]:
-        """The names that a pattern such as ``p_*`` stands for. A column's own name stands for itself."""
+    def matching(self, pattern: str, taken: Sequence[str] = ()) -> list[str]:
+        """The names that a pattern such as ``p_*`` stands for. A column's own name stands for itself.
+
+        A pattern leaves out those in ``taken``, which have another role.
+        """
         if pattern in self or not ("*" in pattern or "?" in pattern):
             return [pattern]
         wanted = pattern.replace("[", "[[]")
-        found = [name for name in self.names if fnmatchcase(name, wanted)]
-        found = found or [name for name in self.names if fnmatchcase(_loose(name), _loose(wanted))]
+        used = {position for name in taken for position in self._positions(name)}
+        free = [name for position, name in enumerate(self.names) if position not in used]
+        found = [name for name in free if fnmatchcase(name, wanted)]
+        found = found or [name for name in free if fnmatchcase(_loose(name), _loose(wanted))]
         if not found:
             raise InputError(
                 f"No column of {self.source} matches {pattern!r}. Its columns are {listed(self.names, 20)}."

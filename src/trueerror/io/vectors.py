@@ -50,7 +50,7 @@ def spread(column: Column, labels: Column | None = None) -> list[Column]:
     """One column for each score in a cell, named after its class where the cells or ``labels`` say which."""
     import polars as pl
 
-    cells = _nested(column)
+    cells = nested(column)
     if cells is None and labels is None:
         # A position is never the name of a class.
         return [replace(column, name=f"column {column.name}", named=False) if column.is_numbered else column]
@@ -66,7 +66,7 @@ def spread(column: Column, labels: Column | None = None) -> list[Column]:
     if labels is None and _holds_objects(cells):
         return _by_label(column, *_labels_and_scores(column, cells))
     if labels is not None:
-        if (names := _nested(labels)) is None or names.dtype != pl.List:
+        if (names := nested(labels)) is None or names.dtype != pl.List:
             raise InputError(
                 f"{labels.title} should hold a list of classes in each row, in the order of its scores."
             )
@@ -89,7 +89,7 @@ def object_scores(name: str, fields: dict[str, Column]) -> list[Column]:
     return [replace(own, name=key, named=True) for key, own in fields.items()]
 
 
-def _nested(column: Column) -> pl.Series | None:
+def nested(column: Column) -> pl.Series | None:
     """The cells as lists or structs, where they are such or are written as such."""
     if not column.is_text:
         return None

@@ -57,7 +57,9 @@ class TableCells:
             keys = self._keys = np.union1d(keys, others)
             self.width = np.where(np.isin(keys, others), classes - 1.0, 1.0)
         self.size, self.codes = keys.size, keys % classes
-        self.slices = Bins(keys.size) if slices.count == 1 else SortedBins(keys.size, keys // classes, slices.count)
+        self.slices = (
+            Bins(keys.size) if slices.count == 1 else SortedBins(keys.size, keys // classes, slices.count)
+        )
         self._starts = np.searchsorted(keys, np.arange(0, space, classes))
 
     def of(self, slices: Bins, codes: Array) -> Array:
@@ -91,7 +93,9 @@ class TableTotals(Totals):
         self.cells = cells = TableCells(layout.slices, classes, truth, pred)
         # Hits, actual rows and called rows of each cell, shaped (3, cells).
         if layout.groups is None:
-            self.counts = self._count(cells.of(layout.slices, truth), cells.of(layout.slices, pred), cells.size)
+            self.counts = self._count(
+                cells.of(layout.slices, truth), cells.of(layout.slices, pred), cells.size
+            )
         else:
             _, places, own = self._by_group
             self.counts = np.stack([np.bincount(places, line, cells.size) for line in own])
@@ -108,7 +112,9 @@ class TableTotals(Totals):
         weights, actual = self.layout.weights, self.counts[1]
         if weights is None:
             return 1.0
-        squares = np.bincount(self.cells.of(self.layout.slices, self._truth), self.layout.weigh(weights), self.cells.size)
+        squares = np.bincount(
+            self.cells.of(self.layout.slices, self._truth), self.layout.weigh(weights), self.cells.size
+        )
         return np.where(actual > 0, squares / actual, 1.0)
 
     def value(self, formula: TableFormula) -> Array:

@@ -138,6 +138,15 @@ def _shares_labels(truth: Column, pred: Column) -> bool:
     )
 
 
+def refuse_class_outputs(request: Request, task: Task) -> None:
+    for name in ("confidence", "score_labels"):
+        given = any(getattr(output, name) is not None for output in request.outputs.values())
+        if given and task not in (CLASSIFICATION, GRADED):
+            raise InputError(
+                f"{option(name)} is for one class in each row, but the task is {task.name!r}. Leave it out."
+            )
+
+
 def _refuse_arguments(request: Request, roles: Roles, task: Task) -> None:
     if "y_score" not in task.arguments and any(model.scores for model in roles.models.values()):
         raise InputError(

@@ -17,10 +17,11 @@ from trueerror.data.repeats import (
 from trueerror.data.request import Request
 from trueerror.data.roles import Roles, as_table, completed, find_roles
 from trueerror.data.rows import Dataset
+from trueerror.data.shapes import in_single_values
 from trueerror.data.units import make_groups, make_slices
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
-from trueerror.tasks.detect import decide_task, declared_task
+from trueerror.tasks.detect import decide_task, declared_task, refuse_class_outputs
 from trueerror.tasks.registry import CLASSIFICATION
 from trueerror.tasks.text.sentences import looks_like_text, sentences_first
 
@@ -51,10 +52,12 @@ def roles_of(request: Request, table: Table | None, findings: list[Finding]) -> 
     given, request = request, completed(request, table, truth_role, findings)
     if request is not given:
         task = declared_task(request, table)
-    if task is None:
-        return find_roles(request, table)
-    request = request if request.y_true is None else task.columns(request, table)
-    return replace(find_roles(request, table), task=task.names[0])
+    if task is not None and request.y_true is not None:
+        refuse_class_outputs(request, task)
+        request = task.columns(request, table)
+    request = in_single_values(request, table, findings, of_classes=task in (None, CLASSIFICATION))
+    roles = find_roles(request, table)
+    return roles if task is None else replace(roles, task=task.names[0])
 
 
 def from_roles(request: Request, roles: Roles, table: Table | None, findings: list[Finding]) -> Dataset:

@@ -13,9 +13,9 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from trueerror.data.rows import ABSENT, Rows
 from trueerror.errors import InputError
+from trueerror.io.progress import tracked
 from trueerror.models.copies import fresh
 from trueerror.models.fitting.predict import Asker
-from trueerror.io.progress import tracked
 from trueerror.models.inputs.problem import Problem, take_rows
 from trueerror.models.splitting.folds import Sides
 from trueerror.quiet import FILTERS_RESTORED, caught_warnings

@@ -187,7 +187,9 @@ def _for_models(X: Any) -> Any:
     """Estimators take frames of floats, but no Hugging Face Dataset and no decimals."""
     if is_a(X, "pyarrow", "Table", "RecordBatch"):
         arrow = sys.modules["pyarrow"]
-        fields = [own.with_type(arrow.float64()) if arrow.types.is_decimal(own.type) else own for own in X.schema]
+        fields = [
+            own.with_type(arrow.float64()) if arrow.types.is_decimal(own.type) else own for own in X.schema
+        ]
         return X.cast(arrow.schema(fields))
     if is_dataset(X) or is_a(X, "polars", "DataFrame", "LazyFrame"):
         import polars as pl

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from trueerror.data.missing import Dropped, LeftOut
 from trueerror.data.indexes import check_indexes
+from trueerror.data.missing import Dropped, LeftOut
 from trueerror.data.roles import as_table
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column

@@ -109,11 +109,11 @@ def _logits(evidence: Evidence) -> Iterator[Finding]:
     ranked = evidence.asks_for("roc_auc", "average_precision")
     names = [dataset.score_names.get(name, name) for name, rows in dataset.models.items() if are_logits(rows)]
     if ranked and names:
-            message = (
-                f"the scores in {listed(names)} are not probabilities, and {ranked[0].title} ranks each column as it "
-                "stands. If they are logits, apply a softmax to each row first, which ranks the rows otherwise."
-            )
-            yield Finding("logits", "warning", message)
+        message = (
+            f"the scores in {listed(names)} are not probabilities, and {ranked[0].title} ranks each column as it "
+            "stands. If they are logits, apply a softmax to each row first, which ranks the rows otherwise."
+        )
+        yield Finding("logits", "warning", message)
 
 
 def _reversed_scores(evidence: Evidence) -> Iterator[Finding]:

@@ -132,7 +132,9 @@ def padding_in(truth: Column, classes: Classes) -> str | None:
         return None
     others = [name for name in names if name not in marks]
     # The other classes count up from about 0 and end well short of it. With only one, it may be a mask of 0 and 255.
-    if not all(name.isdigit() and int(name) < 250 for name in others) or (len(others) < 2 and marks == ["255"]):
+    if not all(name.isdigit() and int(name) < 250 for name in others) or (
+        len(others) < 2 and marks == ["255"]
+    ):
         return None
     return (
         f"{truth.mention} holds {first_cell(truth, names.index(marks[0]))}, which usually marks padding or a missing "

@@ -38,7 +38,11 @@ def check_not_confidence(column: Column, rows: Rows, has_pred: bool) -> Iterator
     """A score that is never below 0.5, whichever class is predicted, is not one class's probability."""
     if not rows.probabilities or column.low < 0.5 or column.low == column.high or len(rows) < _FEWEST_ROWS:
         return
-    name = f"confidence={column.name!r} / --confidence {shlex.quote(column.name)}" if column.named else "confidence="
+    name = (
+        f"confidence={column.name!r} / --confidence {shlex.quote(column.name)}"
+        if column.named
+        else "confidence="
+    )
     if not has_pred:
         if len(rows) >= 2 * _FEWEST_ROWS:
             message = (
@@ -62,7 +66,11 @@ def check_order(name: str, columns: list[Column], rows: Rows, has_pred: bool) ->
     classes, some = rows.schema.classes, _some(len(rows))
     if len(rows) < _FEWEST_ROWS:
         return
-    matrix = rows.score[some] if rows.score.ndim == 2 else np.column_stack([own.numbers()[some] for own in columns])
+    matrix = (
+        rows.score[some]
+        if rows.score.ndim == 2
+        else np.column_stack([own.numbers()[some] for own in columns])
+    )
     top = matrix.argmax(axis=1)
     if has_pred and (better := _order_of_predictions(top, rows.pred[some], len(classes))) is not None:
         evidence = "the highest score is then not the predicted class's, as it is with"

@@ -64,7 +64,8 @@ def in_class_order(
     raise InputError(
         f"There are {len(names):,} classes ({listed(names)}), but {given} of scores. Give one column for "
         f"each class, such as 'p_*'. If some classes have no rows, list them all with {option('classes')}."
-        + f" The probability of the predicted class goes in {option('confidence')}." * (len(columns) == 1)
+        + f" The probability of the predicted class goes in {option('confidence')}."
+        * (len(columns) == 1)
     )
 
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trueerror.wording import option
-from trueerror.errors import InputError
 from trueerror.data.rows import Rows
+from trueerror.errors import InputError
 from trueerror.results.finding import Finding
 from trueerror.scoring.estimators import Sums
 from trueerror.scoring.metric import Rule, Setting, one_of
@@ -22,6 +21,7 @@ from trueerror.tasks.text.corpus import Corpus, Segments
 from trueerror.tasks.text.tokenisers import OF_WORDS
 from trueerror.tasks.text.tokens import Reading
 from trueerror.version import __version__
+from trueerror.wording import option
 
 # Each model's statistics, shaped (statistics, items).
 Tables = Mapping[str, Array]
