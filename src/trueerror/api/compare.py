@@ -36,6 +36,8 @@ def compare(
     *,
     y_score: OutputsLike | None = None,
     grades: OutputsLike | None = None,
+    confidence: OutputsLike | None = None,
+    score_labels: OutputsLike | None = None,
     data: TableLike | None = None,
     ids: ColumnLike | None = None,
     metrics: MetricsLike | None = None,
@@ -53,6 +55,7 @@ def compare(
     level: float = 0.95,
     method: str = "auto",
     missing: str = "error",
+    ignore: Label | Iterable[Label] | None = None,
     random_state: int = 0,
     ledger: FilePath | None = None,
     client: DaskClient | str | None = None,
@@ -64,6 +67,8 @@ def compare(
     evaluations of one test set side by side.
 
     Args:
+        confidence: By model, or a list of names in the models' order.
+        score_labels: Likewise, or one for all the models.
         baseline: The name of the model to beat, such as the one in use.
         margin: A gap too small to matter. A pair whose interval lies inside it is ``"equivalent"``.
         missing: As for ``evaluate``, or ``"worst-case"``: rows that a model has no output for are left out,
@@ -83,7 +88,7 @@ def compare(
         return side_by_side(y_true, metrics, baseline, margin, stray)
     options, wanted = Options.checked(level, method, random_state, paired=True), catalog.parse(metrics)
     request = Request(
-        {None: Output(y_pred, y_score, grades)},
+        {None: Output(y_pred, y_score, grades, confidence, score_labels)},
         y_true=y_true,
         data=data,
         ids=ids,
@@ -96,13 +101,16 @@ def compare(
         by=by,
         sample_weight=sample_weight,
         missing=missing,
+        ignore=ignore,
         others={"time": time},
     )
     # Logs name their own models.
     baseline = None if baseline is None else str(baseline)
     request = with_logs_read(request, metrics, many=True, baseline=baseline)
     if None in request.outputs:
-        request = replace(request, outputs=_outputs(y_pred=y_pred, y_score=y_score, grades=grades))
+        request = replace(
+            request, outputs=_outputs(confidence, score_labels, y_pred=y_pred, y_score=y_score, grades=grades)
+        )
     if baseline is not None and isinstance(request.data, Logs):
         baseline = model_named(baseline, request.data.other_names)
     scores_only = y_pred is None and y_score is not None and threshold is None
@@ -116,7 +124,7 @@ def _is_default(value: Any, default: Any) -> bool:
     return value is default or (isinstance(value, str | int | float) and value == default)
 
 
-def _outputs(**kinds: Any) -> dict[str | None, Output]:
+def _outputs(confidence: Any, score_labels: Any, **kinds: Any) -> dict[str | None, Output]:
     given = {kind: _by_name(kind, columns) for kind, columns in kinds.items() if columns is not None}
     models = list(next(iter(given.values()), ()))
     if len(models) < 2:
@@ -126,6 +134,13 @@ def _outputs(**kinds: Any) -> dict[str | None, Output]:
             "Name each apart: y_pred={'old': a, 'new': b} / --pred old --pred new, and likewise for scores and "
             "grades. A column of predictions with one of scores, or a pattern such as 'p_*', describes a single model."
         )
+    if confidence is not None:
+        given["confidence"] = _in_order(confidence, models) or _by_name("confidence", confidence)
+    if isinstance(score_labels, Mapping):
+        given["score_labels"] = _by_name("score_labels", score_labels)
+    elif score_labels is not None:
+        by_name = isinstance(kinds["y_score"], list | tuple) and _in_order(score_labels, models)
+        given["score_labels"] = by_name or dict.fromkeys(models, score_labels)
     for kind, columns in given.items():
         if set(columns) != set(models):
             raise InputError(
@@ -133,6 +148,12 @@ def _outputs(**kinds: Any) -> dict[str | None, Output]:
                 f"and {kind} names {listed(columns)}. Use the same names in both."
             )
     return {name: Output(**{kind: columns[name] for kind, columns in given.items()}) for name in models}
+
+
+def _in_order(names: Any, models: list[str]) -> dict[str, Any] | None:
+    """For a list with one column's name for each model."""
+    are_names = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+    return dict(zip(models, names, strict=True)) if are_names and len(names) == len(models) else None
 
 
 def _by_name(kind: str, columns: Any) -> dict[str, Any]:

@@ -20,6 +20,8 @@ def evaluate(
     *,
     y_score: ColumnLike | None = None,
     grades: ColumnLike | None = None,
+    confidence: ColumnLike | None = None,
+    score_labels: ColumnLike | None = None,
     data: TableLike | None = None,
     ids: ColumnLike | None = None,
     metrics: MetricsLike | None = None,
@@ -35,19 +37,23 @@ def evaluate(
     level: float = 0.95,
     method: str = "auto",
     missing: str = "error",
+    ignore: Label | Iterable[Label] | None = None,
     random_state: int = 0,
     ledger: FilePath | None = None,
     client: DaskClient | str | None = None,
 ) -> Evaluation:
     """Score one model, with an interval on every score and a verdict against a trivial baseline.
 
-    A column is a list, an array, a series or a tensor, or the name of a column in ``data``.
+    A column is a list, an array, a series or a tensor, or the name of a column in ``data``. The truth may also be
+    one-hot. Masks, horizons and several outputs are flattened, with the first axis as the group.
 
     Args:
         y_true: The true classes or numbers. For text, a string or a list of strings for each item.
         y_pred: The predicted classes, numbers or text.
         y_score: The positive class's score, or one column per class.
         grades: Instead of the three above, items that are already marked. With logs, the scorer's name.
+        confidence: In place of ``y_score``, the probability of whichever class was predicted.
+        score_labels: The class of each score: a column with a list in each row, or one list for all rows.
         data: A frame, a path or a glob of paths, or logs of lm-evaluation-harness or Inspect.
         ids: What identifies each row. It makes the fingerprint independent of the rows' order.
         metrics: Names such as ``"f1"`` or ``"fbeta:beta=2"``, or functions ``f(y_true, y_pred)``. The first
@@ -68,6 +74,7 @@ def evaluate(
             ``"t"``, ``"delong"`` or ``"bootstrap"``.
         missing: ``"error"``, ``"drop"`` to leave out rows with a missing value and say how many, or ``"wrong"``
             to count a missing prediction or mark as a miss, or as the scale's worst.
+        ignore: Values of the truth that mark rows to leave out, such as ``-100`` for padding.
         random_state: The seed of a bootstrap.
         ledger: The path of a ledger, in which to record this look at the test set.
         client: A Dask client, or a scheduler's address, on which to score files or a Dask frame.
@@ -81,7 +88,7 @@ def evaluate(
     """
     options, wanted = Options.checked(level, method, random_state), catalog.parse(metrics)
     request = Request(
-        {None: Output(y_pred, y_score, grades)},
+        {None: Output(y_pred, y_score, grades, confidence, score_labels)},
         y_true=y_true,
         data=data,
         ids=ids,
@@ -94,6 +101,7 @@ def evaluate(
         by=by,
         sample_weight=sample_weight,
         missing=missing,
+        ignore=ignore,
         others={"time": time},
     )
     scores_only = y_pred is None and y_score is not None and threshold is None

@@ -36,6 +36,13 @@ _FLAGS = {
         multiple=True,
     ),
     "grade": _flag("COL", "Column of marks already given: right or wrong, or a rating.", multiple=True),
+    "confidence": _flag("COL", "Column of the probability of whichever class was predicted.", multiple=True),
+    "score_labels": _flag(
+        "COL", "Column that lists the classes of each row's scores, in their order.", multiple=True
+    ),
+    "ignore": _flag(
+        "A,B,...", "Values of the truth that mark rows to leave out, such as -100.", multiple=True
+    ),
     "ref": _flag(
         "FILE",
         "File of reference texts, one on each line; with --pred, a column of them. Repeat it for more.",
@@ -129,5 +136,19 @@ def any_input(**own_help: str | dict[str, Any]) -> Callable[[Command], Command]:
         "--groups then names the series.",
         "weight": f"{_FLAGS['weight']['help']} With logs, 'items' or 'tasks' counts those equally.",
     }
-    names = (*OUTPUTS, "ref", "filter", *DESIGN, "time", "dates", *TASK, *SCORING, "ledger", "scheduler")
+    names = (
+        *OUTPUTS,
+        "confidence",
+        "score_labels",
+        "ignore",
+        "ref",
+        "filter",
+        *DESIGN,
+        "time",
+        "dates",
+        *TASK,
+        *SCORING,
+        "ledger",
+        "scheduler",
+    )
     return shared(*names, **(for_lines_and_logs | own_help))

@@ -66,7 +66,7 @@ def _files_or_columns(flags: dict[str, Any]) -> dict[str, list[str]]:
 def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
     """The keyword arguments for ``compare`` (with ``many``) or ``evaluate``."""
     if flags["ref"]:
-        refuse(flags, ("truth", "score", "grade"), "--ref, which scores text")
+        refuse(flags, ("truth", "score", "grade", "confidence", "score_labels"), "--ref, which scores text")
         if flags["task"] not in (None, "text"):
             raise InputError(f"--ref scores text, but --task is {flags['task']!r}. Leave one of them out.")
     return {
@@ -75,6 +75,7 @@ def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
         "classes": class_list(flags["classes"]),
         "threshold": flags["threshold"],
         "missing": flags["missing"],
+        "ignore": [value for text in flags["ignore"] for value in class_list(text) or [""]] or None,
     } | _data_arguments(flags, many)
 
 
@@ -87,7 +88,7 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
     if not any(flags[name] for name in ("truth", "pred", "score", "ref")) and holds_logs(files):
         from trueerror.sources.logs.arguments import log_arguments
 
-        refuse(flags, (*_OF_TABLES, *options.given()), "logs")
+        refuse(flags, (*_OF_TABLES, "confidence", "score_labels", *options.given()), "logs")
         named: dict[str, Any] = {
             argument: names or None for argument, names in _files_or_columns(flags).items()
         }
@@ -110,9 +111,13 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
 def _table_arguments(flags: dict[str, Any], options: ReadOptions, many: bool) -> dict[str, Any]:
     from trueerror.sources.layouts import Names, gather
 
+    outputs = {"y_pred": flags["pred"], "y_score": flags["score"], "grades": flags["grade"]}
+    labels = flags["score_labels"]
+    # Models may share one column of labels.
+    labels = labels * len(flags["score"]) if many and len(labels) == 1 and flags["score"] else labels
     names = Names(
         y_true=flags["truth"],
-        outputs={"y_pred": flags["pred"], "y_score": flags["score"], "grades": flags["grade"]},
+        outputs=outputs | {"confidence": flags["confidence"], "score_labels": labels},
         ids=flags["id"],
         groups=flags["groups"],
         by=flags["by"],

@@ -11,7 +11,7 @@ from trueerror.io.arrays import is_a
 
 def check_indexes(arguments: Iterable[tuple[str, Any]]) -> None:
     seen: list[tuple[str, Any]] = []
-    for name, index in (found for name, value in arguments for found in _indexes(name, value)):
+    for name, index in (found for argument in arguments for found in _indexes(*argument)):
         if any(index.equals(other) for _, other in seen):
             continue
         for other_name, other in seen:

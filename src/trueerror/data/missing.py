@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class LeftOut:
     missing: Dropped = Dropped()
     weightless: Dropped = Dropped()
     # These are not in the total.
-    ignored: Ignored = Ignored()
+    ignored: Ignored = field(default_factory=Ignored)
 
     def __add__(self, other: LeftOut) -> LeftOut:
         return LeftOut(

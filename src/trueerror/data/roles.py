@@ -199,6 +199,8 @@ def one_column(value: Any, argument: str, table: Table | None) -> Column | None:
     columns = named_columns(value, argument, table)
     if columns is None:
         return as_column(value, argument)
+    if len(columns) == 1 and columns[0].holds_lists and type(columns[0]) is Column:
+        raise columns[0].not_single()
     if len(columns) != 1:
         raise not_one_column(argument, f"has the {len(columns)} columns {listed(c.name for c in columns)}")
     return columns[0]

@@ -17,6 +17,7 @@ from trueerror.io.formats.files import expand
 from trueerror.io.formats.parts import LargeTable, large_table
 from trueerror.io.options import ReadOptions
 from trueerror.io.table import Table, plain_name
+from trueerror.io.vectors import unwrapped
 from trueerror.results.finding import Finding
 from trueerror.sources.lines import label_column
 from trueerror.sources.samples import without_counters
@@ -80,7 +81,7 @@ def gather(
 
 
 def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encoding: str) -> dict[str, Any]:
-    if many and not outputs:
+    if many and not outputs.keys() & {"y_pred", "y_score", "grades"}:
         raise InputError(
             "Name each model's column with --pred, --score or --grade, or give one file for each model. "
             f"The columns of {table.source} are {listed(table.names, 20)}."
@@ -192,12 +193,23 @@ def _joined(
     def shared(name: str) -> Any:
         return base.column(name) if solution is not None and name in base else agreed_column(tables, name)
 
-    if truth is not None:
-        base.column(truth)
+    # A pattern, or a column of lists, gives several values in each row.
+    several = None if truth is None else [base.column(name, lists=True) for name in base.matching(truth)]
+    if several is not None and truth in base and not unwrapped(several[0]).holds_lists:
+        several = None
+    for table in tables[1:] if solution is None else ():
+        for column in several or ():
+            if column.name in table and not table.column(column.name, lists=True).text().equals(
+                column.text()
+            ):
+                raise InputError(
+                    f"{base.source} and {table.source} disagree about column {column.name!r}. "
+                    "Give one version in --truth-file."
+                )
     references = _references(tables if solution is None else [base], names.references)
     return {
         "data": base.with_findings(findings),
-        "y_true": references or (None if truth is None else shared(truth)),
+        "y_true": references or several or (None if truth is None else shared(truth)),
         **(
             _by_role(_file_models(own, stems, outputs))
             if many
@@ -237,14 +249,20 @@ def _assume(
             else taken
         )
         truth = usual_column(base, "y_true", others) or (_only_column(base, others) if has_solution else None)
+        if truth is None and has_solution and base.column_at(0).is_numbered and id_name is None:
+            truth = "*" if len(base.names) == len(first.names) and first.column_at(0).is_numbered else None
         if truth is not None:
             found["y_true"] = truth
         elif outputs or has_solution:
             raise no_column(base, "y_true")
-    if not outputs:
+    if not outputs.keys() & {"y_pred", "y_score", "grades"}:
         assumed = _only_output(first, id_name) if has_solution else {}
+        if truth == "*" and not (assumed and all(_holds_marks(base.column(name)) for name in base.names)):
+            assumed = {"y_pred": "*"}
         assumed = assumed or usual_output(first, taken, has_truth=truth is not None)
-        outputs, found = {role: [name] for role, name in assumed.items()}, found | assumed
+        if "confidence" in outputs:
+            assumed.pop("y_score", None)
+        outputs, found = {**{role: [name] for role, name in assumed.items()}, **outputs}, found | assumed
     if found:
         findings.append(columns_assumed(found))
     return truth, outputs
@@ -259,6 +277,10 @@ def _only_output(table: Table, id_name: str | None) -> dict[str, str]:
     first = table.column_at(0)
     is_matrix = first.is_numbered and first.missing() is None and first.kind == "fractional"
     return {"y_score": "*"} if is_matrix else {}
+
+
+def _holds_marks(column: Column) -> bool:
+    return column.missing() is None and column.kind == "whole" and 0 <= column.low <= column.high <= 1
 
 
 def _only_column(table: Table, taken: list[str]) -> str | None:
@@ -285,12 +307,20 @@ def _fetch(table: Table, columns: Mapping[str, Any], stems: Sequence[str] = ()) 
     """The columns themselves. With one stem, they carry it as the name of their model."""
     model = stems[0] if len(stems) == 1 else None
     fetched: dict[str, Any] = {}
+    taken = [name for name in columns.values() if isinstance(name, str)]
     for role, names in columns.items():
-        found = (
-            table.spread([names] if isinstance(names, str) else names)
-            if role == "y_score"
-            else [table.column(names)]
-        )
+        wanted = [
+            own
+            for name in ([names] if isinstance(names, str) else names)
+            for own in table.matching(name, taken)
+        ]
+        if role == "y_score" and "score_labels" not in columns:
+            found = table.spread(wanted)
+        else:
+            found = [unwrapped(table.column(name, lists=True)) for name in wanted]
         found = [replace(column, model=model) for column in found]
-        fetched[role] = found if role == "y_score" else found[0]
+        is_plain = (
+            len(found) == 1 and role != "y_score" and (role == "score_labels" or not found[0].holds_lists)
+        )
+        fetched[role] = found[0] if is_plain else found
     return fetched
