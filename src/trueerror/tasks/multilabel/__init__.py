@@ -1,0 +1,1 @@
+"""Rows that each have any number of labels."""
