@@ -29,6 +29,8 @@ def score_phrases(result: Result) -> Iterator[str]:
     yield from data_phrases(result)
     if settings.get("threshold") is not None and not isinstance(result, Threshold):
         yield f"threshold {settings['threshold']:g}"
+    if settings.get("thresholds"):
+        yield "a threshold for each label"
     if settings.get("margin") is not None:
         yield f"margin {settings['margin']:g}"
     if result.estimates:
@@ -48,6 +50,8 @@ def _of_rows(data: DataInfo) -> Iterator[str]:
     named = "" if data.groups is None else aside(data.groups_name)
     yield rows_in_groups(data.rows, data.groups) + named
     yield f"multiclass, {len(data.classes):,} classes" if data.task == "multiclass" else data.task
+    if data.classes and data.class_noun != "class":
+        yield counted(len(data.classes), data.class_noun)
     if data.positive is not None:
         yield f"positive class {data.positive}"
     if data.weights_name is not None:

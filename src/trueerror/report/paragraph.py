@@ -47,6 +47,7 @@ _METHODS = {
 _TASKS = {
     "binary": "binary classification",
     "multiclass": "classification",
+    "multilabel": "multi-label classification",
     "text": "text generation",
     "graded": "graded items",
 }
@@ -104,6 +105,8 @@ def _choices(result: Result) -> Iterator[str]:
     settings, data = result.settings, result.data
     if settings.get("threshold") is not None:
         yield f"Rows that scored at least {settings['threshold']:.6g} were predicted positive."
+    if settings.get("thresholds"):
+        yield "Each label was predicted from a threshold of its own, which the saved JSON holds."
     if settings.get("scored_on"):
         demand = f" under the constraint {settings['constraint']}" if settings.get("constraint") else ""
         yield f"The threshold was chosen{demand} on validation rows, and scored on {settings['scored_on']}."

@@ -131,13 +131,15 @@ class Scorecard:
         return sliced.layout.units.tolist(), lines
 
     def _settings(self) -> dict[str, Any]:
-        costs = self.setting.costs
+        costs, schema = self.setting.costs, self.setting.dataset.schema
+        cuts = dict(zip(schema.classes, schema.thresholds, strict=False))
         return {
             "level": self.options.level,
             "method": self.options.method,
             "random_state": self.options.random_state,
             "threshold": self.setting.dataset.threshold,
             "costs": None if costs is None else costs.tolist(),
+            **({"thresholds": cuts} if cuts else {}),
         }
 
 
@@ -155,6 +157,7 @@ def describe(dataset: Dataset, layout: Layout | None = None) -> DataInfo:
         weights_name=dataset.weights_name,
         fingerprint=dataset.fingerprint,
         design_fingerprint=_design_fingerprint(layout),
+        class_noun=schema.class_noun,
     )
 
 

@@ -6,6 +6,7 @@ from trueerror.errors import InputError
 from trueerror.scoring.task import Task
 from trueerror.tasks.classification.task import Classification
 from trueerror.tasks.graded.task import Graded
+from trueerror.tasks.multilabel.task import Multilabel
 from trueerror.tasks.regression.task import Regression
 from trueerror.tasks.text.task import Text
 from trueerror.wording import listed, suggestion
@@ -18,6 +19,7 @@ TASKS: list[Task] = [
     REGRESSION,
     Text(),
     GRADED,
+    Multilabel(),
 ]
 
 

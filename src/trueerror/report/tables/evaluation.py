@@ -16,7 +16,7 @@ from trueerror.results.records import Confusion, Estimate, MetricInfo
 def tables(result: Evaluation) -> Iterator[ReportTable]:
     yield scores(result)
     if of_classes := [line for line in result.estimates if line.class_ is not None]:
-        yield _breakdown(result, of_classes, "class")
+        yield _breakdown(result, of_classes, result.data.class_noun if result.data else "class")
     yield from map(_confusion, result.confusions)
     if sliced := [line for line in result.estimates if line.slice is not None]:
         yield _breakdown(result, sliced, ", ".join(sliced[0].slice or ()))
@@ -44,7 +44,7 @@ def _breakdown(result: Evaluation, estimates: Sequence[Estimate], by: str) -> Re
     metrics = [infos[name] for name in next(iter(parts.values()))]
     names, title = list(parts), f"By {by}"
     if len(names) > MOST_LINES:
-        key = next((info for info in metrics if by == "class" and info.name == "f1"), metrics[0])
+        key = next((info for info in metrics if estimates[0].class_ and info.name == "f1"), metrics[0])
         names.sort(key=lambda name: _worst_first(parts[name][key.name], key))
         title += f", the worst {key.title} first"
     has_sizes, lines = estimates[0].slice is not None, []

@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 
 from trueerror.data.rows import Rows
-from trueerror.scoring.metric import Measure
+from trueerror.scoring.metric import Baseline, Measure
 from trueerror.scoring.tally import Sample
-from trueerror.scoring.task import Baseline
 from trueerror.stats.arrays import Array
 from trueerror.tasks.multilabel.hashes import row_words, words_of
 from trueerror.tasks.multilabel.metrics import ACCURACY, ERROR_RATE, HAMMING_LOSS

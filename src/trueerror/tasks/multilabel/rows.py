@@ -56,7 +56,7 @@ def label_rows(request: Request, roles: Roles, findings: list[Finding]) -> Outpu
     true_sets, scores = in_order(truth), {name: in_order(column) for name, column in scored.items()}
     proper = {name: _are_probabilities(matrix) for name, matrix in scores.items()}
     cuts = _thresholds(request.threshold, labels.names, bool(preds), all(proper.values()))
-    schema = Schema(NAME, labels.names, labels.names)
+    schema = Schema(NAME, labels.names, labels.names, class_noun="label")
     if cuts is not None:
         findings += _check_scale(cuts, proper)
         schema = schema if cuts.min() == cuts.max() else replace(schema, thresholds=tuple(cuts.tolist()))

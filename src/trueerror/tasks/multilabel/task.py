@@ -16,9 +16,9 @@ from trueerror.io.column import Column
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
 from trueerror.scoring.checks import usual_checks
-from trueerror.scoring.metric import Measure, Metric, Setting
+from trueerror.scoring.metric import Baseline, Measure, Metric, Setting
 from trueerror.scoring.tally import Sample
-from trueerror.scoring.task import Baseline, Outputs, Task
+from trueerror.scoring.task import Outputs, Task
 from trueerror.stats.arrays import Array
 from trueerror.tasks.multilabel import hashes, sparse
 from trueerror.tasks.multilabel.baselines import constant_labels
