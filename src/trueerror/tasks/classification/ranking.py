@@ -114,7 +114,7 @@ def _precision_gains(steps: Steps) -> Gains:
 
 
 AUC = RankFormula(_pairs_won, _placements, lambda positives, negatives: positives * negatives, pairwise=True)
-_AVERAGE_PRECISION = RankFormula(
+PRECISION_AREA = RankFormula(
     _precision_sum, _precision_gains, lambda positives, _: positives, pairwise=False
 )
 
@@ -134,7 +134,7 @@ def _average_precision(setting: Setting) -> Rule:
     # Otherwise it shares its sorting with ROC AUC and the curves.
     by_decisions = any(rows.decisions.ndim == 2 for rows in setting.dataset.models.values())
     contests = Contests(by_decisions=by_decisions)
-    return Rule(Ranks(contests, _AVERAGE_PRECISION, RankInterval(share_of_positives)))
+    return Rule(Ranks(contests, PRECISION_AREA, RankInterval(share_of_positives)))
 
 
 def _top_k_accuracy(setting: Setting, k: int = 2) -> Rule:
