@@ -29,6 +29,7 @@ _METHODS = {
     "logit_jackknife": "the jackknife on the logit scale",
     "log_jackknife": "the jackknife on the log scale",
     "smoothed_table": "the jackknife on a smoothed confusion matrix",
+    "smoothed_labels": "the jackknife on the mean of the labels' smoothed scores",
     "bounded_t": "Student's t with pseudo-observations at the ends of the scale",
     "stratified_t": "Student's t, stratified by task, with pseudo-observations at the ends of the scale",
     "t": "Student's t",

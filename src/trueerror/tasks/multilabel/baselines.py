@@ -71,4 +71,6 @@ def _name(chosen: Array, shares: Array, labels: tuple[str, ...]) -> str:
 
 def _always(chosen: Array, shares: Array, like: Rows) -> Rows:
     sets = LabelSets(sets_of(like).truth, always=chosen)
-    return Rows(like.schema, score=np.broadcast_to(shares, (len(like), shares.size)), probabilities=True, items=sets)
+    return Rows(
+        like.schema, score=np.broadcast_to(shares, (len(like), shares.size)), probabilities=True, items=sets
+    )

@@ -41,7 +41,9 @@ def _rare_labels(evidence: Evidence) -> Iterator[Finding]:
         else np.bincount(truth.indices, minlength=truth.shape[1])
     )
     if (rare := (units > 0) & (units < FEW_POSITIVES)).any():
-        too_high = " Average precision then tends to be too high." * bool(evidence.asks_for(AVERAGE_PRECISION.name))
+        too_high = " Average precision then tends to be too high." * bool(
+            evidence.asks_for(AVERAGE_PRECISION.name)
+        )
         message = (
             f"{_named(evidence, rare)} {'is' if rare.sum() == 1 else 'are'} true in fewer than {FEW_POSITIVES} "
             f"{evidence.unit}s, too rare to judge. The score of such a label is biased, and a mean over labels keeps "
@@ -92,7 +94,7 @@ def _labels_never_true(evidence: Evidence) -> Iterator[Finding]:
             f"{_named(evidence, never & called)} appeared in predictions but never in the truth, and such a label "
             "has an F1 of 0. Check the spelling."
         )
-        yield Finding("label-only-predicted", "note", message)
+        yield Finding("class-only-predicted", "note", message)
 
 
 def _rows_without_labels(evidence: Evidence) -> Iterator[Finding]:
@@ -104,7 +106,7 @@ def _rows_without_labels(evidence: Evidence) -> Iterator[Finding]:
         empty = [np.count_nonzero(row_trials(family.overlap(), sets_of(own).per_row) == 0) for own in models]
         if max(empty):
             message = (
-                f"{'up to ' * (min(empty) < max(empty))}{max(empty):,} of {len(evidence.samples.first.rows):,} rows "
+                f"{'up to ' * bool(min(empty) < max(empty))}{max(empty):,} of {len(evidence.samples.first.rows):,} rows "
                 f"have no {family.needs} label. {measure.name} scores them 0, as scikit-learn does, even where no "
                 f"label is the right answer. Go by micro_{name} or accuracy."
             )

@@ -62,7 +62,7 @@ class LabelCounts(LabelTotals):
     def changes(self, score: Overlap, cells: Cells, grouped: bool) -> Array:
         terms, groups = cells.terms(cells.whole), self.layout.groups if grouped else None
         # A baseline's false positives are not listed. Every row is taken to remove one of each, as a straight
-        # line in its weight, and the rows that do have the label put it back.
+        # line in its weight, which is put right for the units that have the label.
         unlisted = np.zeros_like(terms)
         if self._sets.always is not None:
             fewer = self._counts - np.eye(_KINDS)[FP] * np.minimum(self._counts[:, [FP]], 1.0)
@@ -73,10 +73,15 @@ class LabelCounts(LabelTotals):
             found = np.stack([self._of_rows(own.ravel()) for own in of_kinds])
         else:
             units, places, own = self._by_group if groups is not None else self._by_row
-            change = cells.take(places).terms(score.shares(self._counts[places] - own)) - terms[:, places]
-            change -= unlisted[:, places] * own.sum(1)
-            count = len(self._sets) if groups is None else groups.count
-            found = np.stack([np.bincount(units, line, count) for line in change]).astype(float)
+            mass, rest = (
+                self._weights if groups is None else groups.sum(self._weights),
+                self._counts[places] - own,
+            )
+            if self._sets.always is not None:
+                rest[:, FP] -= (mass[units] - own[:, TP]) * self._sets.always[self.labels[places]]
+            change = cells.take(places).terms(score.shares(rest)) - terms[:, places]
+            change -= unlisted[:, places] * mass[units]
+            found = np.stack([np.bincount(units, line, mass.size) for line in change]).astype(float)
         if self._sets.always is None:
             return found
         by_row = self.layout.slices.at(self.slices.sum(unlisted)) * self._weights

@@ -9,7 +9,7 @@ import numpy as np
 from trueerror.data.fingerprint import Hashes, number_bits, text_word
 from trueerror.data.rows import Rows
 from trueerror.stats.arrays import Array
-from trueerror.tasks.multilabel.column import LabelColumn
+from trueerror.tasks.multilabel.inputs.column import LabelColumn
 from trueerror.tasks.multilabel.sets import sets_of
 from trueerror.tasks.multilabel.sparse import Sparse
 

@@ -118,7 +118,7 @@ ACCURACY = Metric(
     meaning="The share of rows whose whole set of labels is right (subset accuracy).",
     needs="labels",
     rule=proportion(_exact, lambda n: n.amount, lambda n: n.rows, paired=True),
-    aliases=("acc", "subset_accuracy", "exact_match_ratio"),
+    aliases=("acc", "subset_accuracy"),
 )
 ERROR_RATE = Metric(
     name="error_rate",
@@ -135,7 +135,6 @@ HAMMING_LOSS = Metric(
     meaning="The share of wrong answers, counting one for each label of each row.",
     needs="labels",
     rule=Rule(Sums(row_counts, _wrong_cells.share, _wrong_cells)),
-    aliases=("hamming",),
     higher_is_better=False,
 )
 

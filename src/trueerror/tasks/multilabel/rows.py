@@ -21,12 +21,12 @@ from trueerror.results.finding import Finding
 from trueerror.scoring.task import Outputs
 from trueerror.stats.arrays import Array
 from trueerror.tasks.multilabel import sparse
-from trueerror.tasks.multilabel.cells import tidy
-from trueerror.tasks.multilabel.column import LabelColumn
-from trueerror.tasks.multilabel.input_checks import check_listed_labels
-from trueerror.tasks.multilabel.pairing import Labels
-from trueerror.tasks.multilabel.reading import given_names
-from trueerror.tasks.multilabel.sets import LabelSets
+from trueerror.tasks.multilabel.inputs.cells import tidy
+from trueerror.tasks.multilabel.inputs.checks import check_listed_labels
+from trueerror.tasks.multilabel.inputs.column import LabelColumn
+from trueerror.tasks.multilabel.inputs.pairing import Labels
+from trueerror.tasks.multilabel.inputs.reading import given_names
+from trueerror.tasks.multilabel.sets import LabelSets, sets_of
 from trueerror.tasks.multilabel.sparse import Sparse
 from trueerror.wording import listed, option
 
@@ -67,6 +67,23 @@ def label_rows(request: Request, roles: Roles, findings: list[Finding]) -> Outpu
         sets = LabelSets(true_sets, pred)
         models[name] = Rows(schema, score=score, probabilities=proper.get(name, False), items=sets)
     return Outputs(models, None if cuts is None or schema.thresholds else float(cuts[0]))
+
+
+def with_answers(rows: Rows, gaps: Array, *, right: bool) -> Rows:
+    """With every label right, or every label wrong, in the rows that ``gaps`` marks."""
+    sets, count = sets_of(rows), np.count_nonzero(gaps)
+    if count * sets.width > MOST_RANKED_CELLS:
+        raise InputError(
+            f"{count:,} rows lack a prediction, and the limit for counting their labels as wrong is "
+            f"{MOST_RANKED_CELLS:,} rows times labels. Give them empty lists, or set {option('missing')} to 'drop'."
+        )
+    answers, pred, score = sets.truth[gaps].toarray() == right, sets.pred, rows.score.copy()
+    if pred is not None:
+        places = np.where(gaps, len(gaps) + gaps.cumsum() - 1, np.arange(len(gaps)))
+        pred = sparse.stacked([pred, sparse.from_mask(answers)])[places]
+    if len(score):
+        score[gaps] = np.where(answers, score.max() + 1, score.min() - 1)
+    return replace(rows, score=score, items=LabelSets(sets.truth, pred))
 
 
 def _are_probabilities(scores: Any) -> bool:
@@ -127,7 +144,9 @@ def _by_label(given: Mapping[Any, Any], names: Sequence[str]) -> list[Any]:
             "Correct the names."
         )
     if lacking := [name for name in names if name not in cuts]:
-        raise InputError(f"{option('threshold')} has no value for {listed(lacking)}. Give one for each label.")
+        raise InputError(
+            f"{option('threshold')} has no value for {listed(lacking)}. Give one for each label."
+        )
     return [cuts[name] for name in names]
 
 

@@ -50,7 +50,9 @@ class LabelSets(Items):
 
     @classmethod
     def joined(cls, parts: Sequence[LabelSets]) -> LabelSets:
-        return cls(sparse.stacked([own.truth for own in parts]), sparse.stacked([own.predicted() for own in parts]))
+        return cls(
+            sparse.stacked([own.truth for own in parts]), sparse.stacked([own.predicted() for own in parts])
+        )
 
     @property
     def width(self) -> int:

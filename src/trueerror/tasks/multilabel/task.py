@@ -11,6 +11,7 @@ from trueerror.data.fingerprint import Hashes
 from trueerror.data.request import Request
 from trueerror.data.roles import Model, Roles
 from trueerror.data.rows import Dataset, Rows
+from trueerror.data.unanswered import Unanswered
 from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.io.table import Table
@@ -23,10 +24,10 @@ from trueerror.stats.arrays import Array
 from trueerror.tasks.multilabel import hashes, sparse
 from trueerror.tasks.multilabel.baselines import constant_labels
 from trueerror.tasks.multilabel.checks import LABEL_CHECKS
+from trueerror.tasks.multilabel.inputs.reading import with_label_columns
+from trueerror.tasks.multilabel.inputs.recognition import is_multilabel
 from trueerror.tasks.multilabel.metrics import LABEL_COUNTS, LABEL_RANKS, METRICS
-from trueerror.tasks.multilabel.reading import with_label_columns
-from trueerror.tasks.multilabel.recognition import is_multilabel
-from trueerror.tasks.multilabel.rows import MOST_RANKED_CELLS, NAME, label_column, label_rows
+from trueerror.tasks.multilabel.rows import MOST_RANKED_CELLS, NAME, label_column, label_rows, with_answers
 from trueerror.tasks.multilabel.sets import sets_of
 from trueerror.wording import option
 
@@ -68,7 +69,10 @@ class Multilabel(Task):
 
     def class_metrics(self, setting: Setting) -> list[Metric]:
         rows = next(iter(setting.dataset.models.values()))
-        return [*(() if sets_of(rows).pred is None else LABEL_COUNTS), *(LABEL_RANKS if len(rows.score) else ())]
+        return [
+            *(() if sets_of(rows).pred is None else LABEL_COUNTS),
+            *(LABEL_RANKS if len(rows.score) else ()),
+        ]
 
     def check_metric(self, metric: Metric, dataset: Dataset) -> None:
         models = dataset.models.values()
@@ -82,6 +86,11 @@ class Multilabel(Task):
                 f"The metric {metric.name!r} needs a score for each label of each row. Give them with "
                 f"{option('y_score')}; if they are sparse, for up to {MOST_RANKED_CELLS:,} rows times labels."
             )
+
+    def filled(
+        self, rows: Rows, gaps: Unanswered, measure: Measure, setting: Setting, *, best: bool
+    ) -> Rows | None:
+        return with_answers(rows, gaps.rows, right=best)
 
     def baselines(self, measure: Measure, seen: Sample, setting: Setting) -> list[Baseline]:
         return [constant_labels(measure, seen)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from typing import Any
 
@@ -14,15 +14,23 @@ from trueerror.errors import InputError
 from trueerror.io.arrays import as_array, as_column, is_a, series_name
 from trueerror.io.column import Column
 from trueerror.io.table import Table, frame_table
-from trueerror.tasks.multilabel.cells import tidy
-from trueerror.tasks.multilabel.column import LabelColumn
-from trueerror.tasks.multilabel.lists import Lists
-from trueerror.tasks.multilabel.matrices import as_labels, as_scores, numbered, side_by_side
+from trueerror.tasks.multilabel.inputs.cells import is_list, tidy
+from trueerror.tasks.multilabel.inputs.column import LabelColumn
+from trueerror.tasks.multilabel.inputs.lists import Lists
+from trueerror.tasks.multilabel.inputs.matrices import as_labels, as_scores, numbered, side_by_side
 from trueerror.wording import listed, option
+
+# Enough rows to tell a column of plain values, which nearly every call has, without reading it all.
+HEAD = 50
 
 
 def with_label_columns(request: Request, table: Table | None) -> Request:
     truth = read_labels(request.y_true, "y_true", table)
+    if request.task is None and _holds_classes(request.y_true, truth, table):
+        raise InputError(
+            f"The metrics named are for multi-label data, but {truth.mention} holds one class in each row. Choose "
+            f"a metric for classes, or set {option('task')} to 'multilabel' if a row could have several labels."
+        )
     outputs = {}
     for key, output in request.outputs.items():
         whose = "" if key is None else f"[{key!r}]"
@@ -36,6 +44,13 @@ def with_label_columns(request: Request, table: Table | None) -> Request:
         # The test set is then the same one as in a file with these names.
         truth = replace(truth, stems=names)
     return replace(request, y_true=truth, outputs=outputs)
+
+
+def _holds_classes(value: Any, truth: LabelColumn, table: Table | None) -> bool:
+    """Classes would pass for sets of one label, but their Hamming loss, for one, is another number."""
+    if not truth.is_listed or (np.diff(truth.values.indptr) != 1).any():
+        return False
+    return not has_several(value, table)
 
 
 def given_names(classes: Any) -> tuple[str, ...]:
@@ -166,3 +181,36 @@ def _wrong_shape(argument: str, shape: tuple[int, ...]) -> InputError:
     return InputError(
         f"{argument} has shape {shape}, but should have a row for each item and a column for each label.{advice}"
     )
+
+
+def has_several(value: Any, table: Table | None) -> bool:
+    """Whether the rows hold more than one plain value, by their shape or by the first few."""
+    if isinstance(value, LabelColumn):
+        return True
+    if value is None or (isinstance(value, str) and table is None):
+        return False
+    if len(shape := getattr(value, "shape", ())) > 1 and not hasattr(value, "columns"):
+        return len(shape) == 2 and shape[1] > 1
+    if getattr(getattr(value, "dtype", None), "kind", "O") not in "OUT":
+        return False
+    if (columns := table_columns(value, "y_true", table)) is not None:
+        if len(columns) > 1 or columns[0].holds_lists:
+            return True
+        value = columns[0].values if columns[0].is_text else ()
+    if not hasattr(value, "__getitem__") or not hasattr(value, "__len__"):
+        return False
+    head = getattr(value, "iloc", value)[:HEAD]
+    cells = [
+        cell for cell in (head.to_pylist() if hasattr(head, "to_pylist") else head) if not _is_blank(cell)
+    ]
+    return bool(cells) and all(map(_is_list, cells))
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str | float) and (cell != cell or cell == ""))
+
+
+def _is_list(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return is_list(cell)
+    return isinstance(cell, list | tuple | Set) or len(getattr(cell, "shape", ())) == 1

@@ -10,7 +10,7 @@ import numpy as np
 
 from trueerror.io.labels import MISSING_WORDS
 from trueerror.results.finding import Finding
-from trueerror.tasks.multilabel.column import LabelColumn
+from trueerror.tasks.multilabel.inputs.column import LabelColumn
 from trueerror.wording import listed
 
 

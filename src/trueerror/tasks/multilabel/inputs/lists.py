@@ -16,9 +16,9 @@ from trueerror.io.column import Column
 from trueerror.io.labels import canonical, in_order
 from trueerror.stats.arrays import Array
 from trueerror.tasks.multilabel import sparse
-from trueerror.tasks.multilabel.cells import listed_in, tidy
-from trueerror.tasks.multilabel.column import LabelColumn
-from trueerror.tasks.multilabel.matrices import numbered
+from trueerror.tasks.multilabel.inputs.cells import listed_in, tidy
+from trueerror.tasks.multilabel.inputs.column import LabelColumn
+from trueerror.tasks.multilabel.inputs.matrices import numbered
 from trueerror.wording import option
 
 
@@ -137,7 +137,9 @@ class Lists:
         if value is not None and not isinstance(value, str | Real | tuple):
             return str(value)
         # NaN equals nothing, not even itself.
-        place = next(i for i, cell in enumerate(self.cells) if any(repr(v) == repr(value) for v in cell or ()))
+        place = next(
+            i for i, cell in enumerate(self.cells) if any(repr(v) == repr(value) for v in cell or ())
+        )
         row = place if self.codes is None else int(np.argmax(self.codes == place))
         raise InputError(
             f"{self.like.title} lists {value!r} in {self.like.where(row)}, which is not a label. Leave it out: "

@@ -12,7 +12,7 @@ from trueerror.io.labels import in_order
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.tasks.multilabel import sparse
-from trueerror.tasks.multilabel.column import LabelColumn
+from trueerror.tasks.multilabel.inputs.column import LabelColumn
 from trueerror.wording import listed, option, suggestion
 
 
@@ -83,7 +83,10 @@ class Labels:
         )
 
     def _unknown(self, column: LabelColumn, place: int) -> InputError:
-        name, row = column.headers[place], sparse.row_of(column.values, int(np.argmax(column.values.indices == place)))
+        name, row = (
+            column.headers[place],
+            sparse.row_of(column.values, int(np.argmax(column.values.indices == place))),
+        )
         return InputError(
             f"{column.title} lists {listed([name])} in {column.where(row)}, but the labels of {self.source} are "
             f"{listed(self.names, 10)}.{suggestion(name, self.names[:1000])} Correct it, or add the label there."

@@ -12,7 +12,7 @@ from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.stats.arrays import Array
 from trueerror.tasks.multilabel import sparse
-from trueerror.tasks.multilabel.column import LabelColumn, stems_of
+from trueerror.tasks.multilabel.inputs.column import LabelColumn, stems_of
 from trueerror.wording import listed, option
 
 MOST_LABELS = 1_000_000
@@ -38,7 +38,9 @@ def side_by_side(columns: Sequence[Column], argument: str, pattern: str, scores:
         twice = next(header for header in headers if headers.count(header) > 1)
         raise InputError(f"{argument} has two columns named {twice!r}. Give each label one column.")
     matrix = np.array([_numbers(column, scores) for column in columns]).T
-    found = numbered(Column(pattern or argument, matrix, bool(pattern), first.where, model=first.model), matrix)
+    found = numbered(
+        Column(pattern or argument, matrix, bool(pattern), first.where, model=first.model), matrix
+    )
     if not all(column.named for column in columns) or (not pattern and _are_made_up(headers)):
         return found
     stems = stems_of(headers, pattern)
@@ -85,7 +87,9 @@ def as_labels(column: LabelColumn, argument: str) -> LabelColumn:
         if (odd & ~absent).any():
             raise _not_a_mark(column, odd & ~absent, argument)
         gaps = _rows_with(matrix, absent)
-    return replace(column, values=sparse.from_mask(ones) if is_dense else sparse.kept(matrix, ones), gaps=gaps)
+    return replace(
+        column, values=sparse.from_mask(ones) if is_dense else sparse.kept(matrix, ones), gaps=gaps
+    )
 
 
 def holds_only_marks(values: Array, floats: bool = True) -> bool:

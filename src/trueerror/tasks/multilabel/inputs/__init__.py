@@ -1,0 +1,1 @@
+"""The forms in which users hold labels and scores."""
