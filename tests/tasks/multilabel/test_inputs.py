@@ -66,7 +66,10 @@ def test_named_labels_pair_by_name_in_any_order():
 @pytest.mark.parametrize("name", ["tags.csv", "tags.parquet", "tags.jsonl"])
 def test_labels_in_a_cell(write, separator, name):
     write(
-        name, y=[separator.join(row) for row in lists(Y)], p=[separator.join(row[::-1]) for row in lists(P)]
+        name,
+        id=range(40),
+        y=[separator.join(row) for row in lists(Y)],
+        p=[separator.join(row[::-1]) for row in lists(P)],
     )
     np.testing.assert_allclose(
         numbers(te.evaluate("y", "p", data=name, task="multilabel")), numbers(te.evaluate(Y, P))

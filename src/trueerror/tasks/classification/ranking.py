@@ -114,9 +114,7 @@ def _precision_gains(steps: Steps) -> Gains:
 
 
 AUC = RankFormula(_pairs_won, _placements, lambda positives, negatives: positives * negatives, pairwise=True)
-PRECISION_AREA = RankFormula(
-    _precision_sum, _precision_gains, lambda positives, _: positives, pairwise=False
-)
+PRECISION_AREA = RankFormula(_precision_sum, _precision_gains, lambda positives, _: positives, pairwise=False)
 
 
 def _roc_auc(setting: Setting, multi_class: str = "ovr") -> Rule:

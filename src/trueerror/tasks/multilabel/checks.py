@@ -105,8 +105,9 @@ def _rows_without_labels(evidence: Evidence) -> Iterator[Finding]:
         family, models = FAMILIES[name], evidence.dataset.models.values()
         empty = [np.count_nonzero(row_trials(family.overlap(), sets_of(own).per_row) == 0) for own in models]
         if max(empty):
+            about = "up to " if min(empty) < max(empty) else ""
             message = (
-                f"{'up to ' * bool(min(empty) < max(empty))}{max(empty):,} of {len(evidence.samples.first.rows):,} rows "
+                f"{about}{max(empty):,} of {len(evidence.samples.first.rows):,} rows "
                 f"have no {family.needs} label. {measure.name} scores them 0, as scikit-learn does, even where no "
                 f"label is the right answer. Go by micro_{name} or accuracy."
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -180,10 +181,15 @@ LABEL_COUNTS = (
     _of_one_label("recall", "Of the rows that truly have a label, the share that are given it."),
     _of_one_label("f1", "A balance of a label's precision and recall that is high only when both are."),
 )
-LABEL_RANKS = tuple(
-    Metric(own.name, own.title, own.meaning, "scores", rule, own.aliases, undefined_when=why)
-    for own, rule, why in (
-        (ROC_AUC, Rule(Ranks(one_ranking, AUC, RankInterval(newcombe_auc))), "the label is true in no row, or in all"),
-        (AVERAGE_PRECISION, Rule(Ranks(one_ranking, PRECISION_AREA, RankInterval(share_of_positives))), "the label is never true"),
-    )
-)  # fmt: skip
+LABEL_RANKS = (
+    replace(
+        ROC_AUC,
+        rule=Rule(Ranks(one_ranking, AUC, RankInterval(newcombe_auc))),
+        undefined_when="the label is true in no row, or in all",
+    ),
+    replace(
+        AVERAGE_PRECISION,
+        rule=Rule(Ranks(one_ranking, PRECISION_AREA, RankInterval(share_of_positives))),
+        undefined_when="the label is never true",
+    ),
+)

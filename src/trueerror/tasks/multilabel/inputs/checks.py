@@ -24,13 +24,13 @@ def check_listed_labels(truth: LabelColumn, preds: Sequence[LabelColumn]) -> Ite
                 "leave those cells empty."
             )
             yield Finding("odd-label", "note", message)
-    if truth.blanks is not None and np.diff(truth.values.indptr).max() == 1:
-        if joined := [name for name in truth.headers if re.search(r"[,\s/+]", name)]:
-            message = (
-                f"no cell of {truth.mention} lists more than one label, and {listed(joined, 2)} each counted as "
-                "one. If those are several, part them with | or ;."
-            )
-            yield Finding("one-label-per-row", "warning", message)
+    is_single = truth.blanks is not None and np.diff(truth.values.indptr).max() == 1
+    if is_single and (joined := [name for name in truth.headers if re.search(r"[,\s/+]", name)]):
+        message = (
+            f"no cell of {truth.mention} lists more than one label, and {listed(joined, 2)} each counted as "
+            "one. If those are several, part them with | or ;."
+        )
+        yield Finding("one-label-per-row", "warning", message)
 
 
 def _alike(columns: Sequence[LabelColumn]) -> Iterator[Finding]:
