@@ -21,6 +21,8 @@ class Style:
     header_row: int | None = None
     # A file's first rows. None for text that the user holds in memory.
     sample: pl.DataFrame | None = None
+    # How many lines were passed over for being blank in every cell.
+    blank_lines: int = 0
 
     @cached_property
     def marks_elsewhere(self) -> set[str]:

@@ -133,3 +133,9 @@ def test_doubts_about_the_input_are_findings():
 )
 def test_bad_input_is_named(refusal, arguments, words):
     assert words in refusal(te.evaluate, **arguments)
+
+
+def test_a_row_that_is_blank_in_every_cell_is_not_lost_silently(saved):
+    for text, expected in {"y,p\na|b,a\n,\nb,b\n": True, "y,p\na|b,a\n,b\nb,b\n": False}.items():
+        result = te.evaluate("y", "p", data=saved(text), task="multilabel")
+        assert any("left out 1 blank line" in finding.message for finding in result.findings) is expected

@@ -74,7 +74,7 @@ def grid_table(grid: Grid, options: ReadOptions) -> Table:
     names = column_names(grid.header, grid.cells.width)
     kept = [i for i, name in enumerate(names) if name or not _blank(grid.cells.to_series(i)).all()]
     grid.cells, names = grid.cells[:, kept], [names[i] for i in kept]
-    _drop_blank_rows(grid)
+    blank_lines = _drop_blank_rows(grid)
     if grid.header is not None:
         _drop_repeated_headers(grid, [grid.header[i] for i in kept])
     if grid.header is not None and not grid.file.continues:
@@ -83,7 +83,7 @@ def grid_table(grid: Grid, options: ReadOptions) -> Table:
     _drop_totals(grid, options)
     if not grid.cells.height:
         raise NoRowsError(f"{grid.file} has the header {listed(names, 10)}, but no rows below it.")
-    style = Style(options.decimal, options.dates, grid.separator, grid.header_line)
+    style = Style(options.decimal, options.dates, grid.separator, grid.header_line, blank_lines=blank_lines)
     return file_table(
         grid.cells,
         names,
@@ -121,7 +121,7 @@ def _blank(cells: pl.Series) -> pl.Series:
     return (cells.str.strip_chars(PADDING) == "").fill_null(True)
 
 
-def _drop_blank_rows(grid: Grid) -> None:
+def _drop_blank_rows(grid: Grid) -> int:
     # Comparing is much quicker than stripping, and every blank cell sorts outside the printable ASCII.
     first = grid.cells.to_series(0)
     rows = ((first < "!") | (first > "\x7f")).fill_null(True).arg_true()
@@ -135,6 +135,7 @@ def _drop_blank_rows(grid: Grid) -> None:
     grid.drop(blank)
     if grid.cells.height and "".join(grid.rows(-1, 1)[0]) == "```":
         grid.drop([-1])
+    return len(blank)
 
 
 def _drop_repeated_headers(grid: Grid, header: Row) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from trueerror.io.labels import MISSING_WORDS
+from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.tasks.multilabel.inputs.column import LabelColumn
 from trueerror.wording import listed
@@ -24,6 +25,13 @@ def check_listed_labels(truth: LabelColumn, preds: Sequence[LabelColumn]) -> Ite
                 "leave those cells empty."
             )
             yield Finding("odd-label", "note", message)
+    style = truth.style
+    if style.blank_lines and style.sample is not None and style.sample.width <= len(columns):
+        message = (
+            f"left out {counted(style.blank_lines, 'blank line')}. If such a line is a row with no true and no "
+            "predicted label, write [] in its cells, or add a column of ids."
+        )
+        yield Finding("rows-dropped", "warning", message)
     is_single = truth.blanks is not None and np.diff(truth.values.indptr).max() == 1
     if is_single and (joined := [name for name in truth.headers if re.search(r"[,\s/+]", name)]):
         message = (
