@@ -123,7 +123,8 @@ class Lists:
         codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(self.given)), np.int32, sizes.sum())
         matrix, like = sparse.marked(codes, sizes.cumsum(), len(names)), self.like
         found = LabelColumn(
-            like.name, matrix, like.named, like.where, like.style, like.model, headers=names, stems=names, is_listed=True
+            like.name, matrix, like.named, like.where, like.style, like.model,
+            headers=names, stems=names, is_listed=True,
         )  # fmt: skip
         if self.codes is None:
             return replace(found, gaps=gaps)
