@@ -74,9 +74,9 @@ class Column:
 
     def not_single(self) -> InputError:
         return InputError(
-            f"{self.title} holds lists or objects, where one value for each row is needed. Multi-label data "
-            "is not supported: score each label on its own. Scores for each class go in "
-            f"{option('y_score')}. For lists of references, set {option('task')} to 'text'."
+            f"{self.title} holds lists or objects, where one value for each row is needed. Scores for each class "
+            f"go in {option('y_score')}. Multi-label data need {option('task')} set to 'multilabel', and lists of "
+            "references need 'text'."
         )
 
     @property

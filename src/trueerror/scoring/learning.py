@@ -85,7 +85,9 @@ def predicted(model: Any, X: Any, rows: int) -> Array:
 def finite(values: Array, method: str) -> Array:
     numbers = values.astype(float)
     if not np.isfinite(numbers).all():
-        raise InputError(f"{method} gave NaN or infinity for {np.count_nonzero(~np.isfinite(numbers)):,} values.")
+        raise InputError(
+            f"{method} gave NaN or infinity for {np.count_nonzero(~np.isfinite(numbers)):,} values."
+        )
     return numbers
 
 

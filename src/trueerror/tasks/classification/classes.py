@@ -111,8 +111,8 @@ def check_truth(truth: Column, classes: Classes, findings: list[Finding]) -> Non
         several = [code for code, name in enumerate(names) if "," in name or " " in name]
         if several and not classes.is_fixed:
             raise InputError(
-                f"{truth.title} holds lists, such as {first_cell(truth, several[0])}. Multi-label truth is "
-                f"not supported: score each label on its own. If each is one class, list them in "
+                f"{truth.title} holds lists, such as {first_cell(truth, several[0])}. Multi-label data need "
+                f"{option('task')} set to 'multilabel'. If each is one class, list them in "
                 f"{option('classes')}."
             )
     if len(names) == len(truth) >= 30:

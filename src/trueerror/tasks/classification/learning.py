@@ -10,7 +10,15 @@ import numpy as np
 from trueerror.data.rows import ABSENT, Rows
 from trueerror.errors import InputError
 from trueerror.io.labels import canonical, likeness
-from trueerror.scoring.learning import SCORES, Learning, are_probabilities, finite, output_of, predicted, scoring_method
+from trueerror.scoring.learning import (
+    SCORES,
+    Learning,
+    are_probabilities,
+    finite,
+    output_of,
+    predicted,
+    scoring_method,
+)
 from trueerror.scoring.metric import Baseline, Measure, Setting
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed
@@ -63,9 +71,7 @@ class LearningClasses(Learning):
         """Where they are of no use, the probabilities still rank the rows."""
         method = "decision_function"
         try:
-            return self._scores(
-                finite(output_of(model, method, X, rows), method), known, False
-            )
+            return self._scores(finite(output_of(model, method, X, rows), method), known, False)
         except (InputError, NotImplementedError):
             return ABSENT
 
@@ -73,8 +79,7 @@ class LearningClasses(Learning):
         # An SVM can give a column for each pair of classes, and three classes have three pairs.
         settings = model.get_params() if hasattr(model, "get_params") else getattr(model, "__dict__", {})
         by_pairs = len(self.schema.classes) > 2 and any(
-            str(key).endswith("decision_function_shape") and value == "ovo"
-            for key, value in settings.items()
+            str(key).endswith("decision_function_shape") and value == "ovo" for key, value in settings.items()
         )
         return hasattr(model, "decision_function") and not by_pairs
 

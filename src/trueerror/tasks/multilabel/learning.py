@@ -38,7 +38,9 @@ class LearningLabels(Learning):
 
     def items(self, parts: Sequence[Rows]) -> LabelSets:
         sets = [sets_of(rows) for rows in parts]
-        return LabelSets(sparse.stacked([own.truth for own in sets]), sparse.stacked([own.predicted() for own in sets]))
+        return LabelSets(
+            sparse.stacked([own.truth for own in sets]), sparse.stacked([own.predicted() for own in sets])
+        )
 
     def adapted(self, model: Any) -> Any:
         from sklearn.multiclass import OneVsRestClassifier
@@ -48,7 +50,9 @@ class LearningLabels(Learning):
     def ask(self, model: Any, X: Any, truth: Array, seen: Array, needs: frozenset[str]) -> Rows:
         pred = _for_each_label(model.predict(X), truth, "predict")
         if not np.isin(pred, (0, 1)).all():
-            raise InputError("predict should give 0 or 1 for each label, and predict_proba their probabilities.")
+            raise InputError(
+                "predict should give 0 or 1 for each label, and predict_proba their probabilities."
+            )
         rows = self.rows(truth, pred)
         if (method := scoring_method(model, needs, hasattr(model, "decision_function"))) is None:
             return rows
@@ -59,7 +63,9 @@ class LearningLabels(Learning):
                 [own[:, -1] * own_seen.any() for own, own_seen in zip(given, seen.T, strict=True)]
             )
         score = _for_each_label(given, truth, method)
-        return replace(rows, score=score, probabilities=method == "predict_proba" and are_probabilities(score))
+        return replace(
+            rows, score=score, probabilities=method == "predict_proba" and are_probabilities(score)
+        )
 
     def guess(self, seen: Array, measure: Measure, setting: Setting) -> Baseline:
         return constant_labels(measure, Sample(self.rows(seen), Layout.of(Bins(len(seen)))))
@@ -69,7 +75,13 @@ class LearningLabels(Learning):
 
 
 def _for_each_label(output: Any, truth: Array, method: str) -> Array:
-    array = output.toarray() if hasattr(output, "toarray") else np.asarray(as_array(output, f"The result of {method}"))
+    array = (
+        output.toarray()
+        if hasattr(output, "toarray")
+        else np.asarray(as_array(output, f"The result of {method}"))
+    )
     if array.shape != truth.shape:
-        raise InputError(f"{method} gave the shape {array.shape}, but the rows and labels have {truth.shape}.")
+        raise InputError(
+            f"{method} gave the shape {array.shape}, but the rows and labels have {truth.shape}."
+        )
     return finite(array, method)

@@ -19,4 +19,6 @@ class LearningAmounts(Learning):
         return self.rows(truth, finite(predicted(model, X, len(truth)), "predict"))
 
     def guess(self, seen: Array, measure: Measure, setting: Setting) -> Baseline:
-        return Baseline("the training mean", lambda like: self.rows(like.truth, np.full(len(like), seen.mean())))
+        return Baseline(
+            "the training mean", lambda like: self.rows(like.truth, np.full(len(like), seen.mean()))
+        )
