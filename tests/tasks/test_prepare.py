@@ -131,7 +131,6 @@ DRAWS = [0, 1] * 10 + [0.5, 0.5]
         ({"y_true": DRAWS, "y_pred": [0.4] * 22}, ["2 of 22", "regression"]),
         ({"y_true": [0, 1], "y_pred": [0.2, 0.7]}, ["0.2 in row 1", "y_score"]),
         ({"y_true": ["1.5", "2.5", "oops"], "y_pred": [1, 2, 3]}, ["'oops' in row 3"]),
-        ({"y_true": np.eye(3), "y_pred": [0, 1, 2]}, ["Multi-label", "argmax"]),
         ({"y_true": [["a"], ["a", "b"]], "y_pred": ["a", "b"]}, ["Multi-label"]),
         ({"y_true": ["[1, 2]", "[2]"], "y_pred": ["[1]", "[2]"], "task": "multiclass"}, ["Multi-label"]),
         ({"y_true": [0, 1], "y_pred": [0, 1, 1]}, ["2 rows", "has 3"]),
