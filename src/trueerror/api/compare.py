@@ -50,6 +50,7 @@ def compare(
     time: ColumnLike | None = None,
     by: ColumnLike | None = None,
     sample_weight: ColumnLike | None = None,
+    model_column: ColumnLike | None = None,
     baseline: Label | None = None,
     margin: float | None = None,
     level: float = 0.95,
@@ -69,6 +70,8 @@ def compare(
     Args:
         confidence: By model, or a list of names in the models' order.
         score_labels: Likewise, or one for all the models.
+        model_column: For a long table, with a row for each model and item: the column that names the model.
+            The outputs are then single columns, and rows are paired by ``ids``.
         baseline: The name of the model to beat, such as the one in use.
         margin: A gap too small to matter. A pair whose interval lies inside it is ``"equivalent"``.
         missing: As for ``evaluate``, or ``"worst-case"``: rows that a model has no output for are left out,
@@ -106,6 +109,10 @@ def compare(
     )
     # Logs name their own models.
     baseline = None if baseline is None else str(baseline)
+    if model_column is not None:
+        from trueerror.sources.long_tables import widened
+
+        request = widened(request, model_column)
     request = with_logs_read(request, metrics, many=True, baseline=baseline)
     if None in request.outputs:
         request = replace(

@@ -55,7 +55,7 @@ def _by_question(table: Table, ids: Column, grades: Sequence[str]) -> Table:
             return Column("", np.arange(len(firsts)))
         column = table.column_at(position)
         if plain_name(column.name) in graded:
-            return _mean_grades(column, codes, firsts)
+            return mean_grades(column, codes, firsts)
         if len(rows := differing_rows(column, column.take(firsts[codes]))):
             raise InputError(
                 f"{column.title} differs between the samples of one question, first {column.cite(rows[0])}, and "
@@ -66,7 +66,7 @@ def _by_question(table: Table, ids: Column, grades: Sequence[str]) -> Table:
     return Table([*table.names, ""], len(firsts), fetch, table.source, table.findings)
 
 
-def _mean_grades(column: Column, codes: Array, firsts: Array) -> Column:
+def mean_grades(column: Column, codes: Array, firsts: Array) -> Column:
     absent, marks = column.missing(), np.zeros(len(column))
     absent = np.zeros(len(column), bool) if absent is None else absent
     if not absent.all():

@@ -33,6 +33,11 @@ _FOR_SAVED_RESULTS = ("files", "metric", "baseline", "margin", "require", "json"
     method="A textbook method instead of the default: wald, wilson, clopper_pearson, t, delong, bootstrap, mcnemar, "
     "mcnemar_midp or mcnemar_chi2.",
 )
+@click.option(
+    "--model-column",
+    metavar="COLUMN",
+    help="The column that names the model, in a table with a row for each model and item. Needs --id.",
+)
 @click.option("--baseline", metavar="MODEL", help="The model to beat.  [default for --require: the first]")
 @click.option("--margin", type=float, help="A gap in the main metric that is too small to matter.")
 @click.option(
@@ -71,7 +76,14 @@ def compare(context: click.Context, /, **flags: Any) -> None:
             _saved(context, paths), metrics=scoring["metrics"], baseline=flags["baseline"], margin=margin
         )
     else:
-        race = te.compare(**scoring, **arguments(flags, many=True), baseline=flags["baseline"], margin=margin)
+        long = flags["model_column"]
+        race = te.compare(
+            **scoring,
+            **arguments(flags, many=long is None),
+            model_column=long,
+            baseline=flags["baseline"],
+            margin=margin,
+        )
     gate = None if requirement is None else judge(race, requirement, None)
     show(replace(race, gate=gate), flags)
     context.exit(0 if gate is None else EXIT_CODES[gate.outcome])
