@@ -1,6 +1,8 @@
 """What every metric must do, by being in the catalogue."""
 
 import re
+from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +41,35 @@ def _average_precision(y, s, sample_weight):
     return sk.average_precision_score(np.eye(4)[y], s, sample_weight=sample_weight)
 
 
+def _weighted_pairs(y, s, sample_weight):
+    if sample_weight is None:
+        return sk.roc_auc_score(y, s, multi_class="ovo", average="weighted")
+    pairs = [(i, (y == a) | (y == b)) for a, b in combinations(range(4), 2) for i in (a, b)]
+    aucs = [sk.roc_auc_score(y[m] == i, s[m, i], sample_weight=sample_weight[m]) for i, m in pairs]
+    return np.average(aucs, weights=[sample_weight[m].sum() for _, m in pairs])
+
+
+def _brier_skill(y, s, sample_weight):
+    rates = np.bincount(y, sample_weight) / np.bincount(y, sample_weight).sum()
+    constant = np.broadcast_to(rates if s.ndim == 2 else rates[1], s.shape)
+    own, null = (sk.brier_score_loss(y, p, sample_weight=sample_weight) for p in (s, constant))
+    return 1 - own / null
+
+
+def _mean_of(loss):
+    return lambda y, p, sample_weight: np.average(loss(y, p), weights=sample_weight)
+
+
+def _pearson(y, p, sample_weight):
+    (yy, yp), (_, pp) = np.cov(y, p, aweights=sample_weight)
+    return yp / np.sqrt(yy * pp)
+
+
+def _spearman(y, p, sample_weight):
+    weights = np.ones(len(y)) if sample_weight is None else sample_weight
+    return _pearson(*(np.sign(x[:, None] - x) @ weights for x in (y, p)), sample_weight)
+
+
 _WHOLE_TABLE = {
     "accuracy": sk.accuracy_score,
     "error_rate": sk.zero_one_loss,
@@ -52,6 +83,8 @@ _WHOLE_TABLE = {
             ("precision", sk.precision_score),
             ("recall", sk.recall_score),
             ("f1", sk.f1_score),
+            ("fbeta:beta=2", partial(sk.fbeta_score, beta=2)),
+            ("jaccard", sk.jaccard_score),
         )
     },
 }
@@ -77,6 +110,8 @@ REFERENCES = {
         "average_precision": sk.average_precision_score,
         "log_loss": sk.log_loss,
         "brier": sk.brier_score_loss,
+        "d2_log_loss": sk.d2_log_loss_score,
+        "d2_brier": _brier_skill,
     },
     ("multiclass", "y_pred"): {**_WHOLE_TABLE, "cost": _with(_cost, classes=4)},
     ("multiclass", "y_score"): {
@@ -91,9 +126,13 @@ REFERENCES = {
                 if i != j and (m := (y == i) | (y == j)).any()
             ]
         ),
+        "roc_auc:average=weighted": _with(sk.roc_auc_score, multi_class="ovr", average="weighted"),
+        "roc_auc:multi_class=ovo,average=weighted": _weighted_pairs,
         "average_precision": _average_precision,
         "log_loss": sk.log_loss,
         "brier": sk.brier_score_loss,
+        "d2_log_loss": sk.d2_log_loss_score,
+        "d2_brier": _brier_skill,
         "top_k_accuracy:k=2": sk.top_k_accuracy_score,
     },
     ("regression", "y_pred"): {
@@ -104,6 +143,20 @@ REFERENCES = {
         "adjusted_r2:features=3": _adjusted_r2,
         "mape": sk.mean_absolute_percentage_error,
         "median_ae": sk.median_absolute_error,
+        "d2_absolute_error": sk.d2_absolute_error_score,
+        "pinball:quantile=0.9": _with(sk.mean_pinball_loss, alpha=0.9),
+        "smape": _mean_of(lambda y, p: 2 * abs(y - p) / (abs(y) + abs(p))),
+        "wape": lambda y, p, sample_weight: (
+            np.average(abs(y - p), weights=sample_weight) / np.average(abs(y), weights=sample_weight)
+        ),
+        "bias": _mean_of(lambda y, p: p - y),
+        "msle": sk.mean_squared_log_error,
+        "rmsle": sk.root_mean_squared_log_error,
+        "poisson_deviance": sk.mean_poisson_deviance,
+        "gamma_deviance": sk.mean_gamma_deviance,
+        "explained_variance": sk.explained_variance_score,
+        "pearson": _pearson,
+        "spearman": _spearman,
     },
     ("graded", "grades"): {
         "mean:low=0,high=1": lambda _, g, sample_weight: np.average(g, weights=sample_weight)
@@ -155,6 +208,8 @@ def test_every_metric_has_a_reference_case():
     elsewhere = {metric.name for metric in METRICS if metric.needs == "text"} | {
         "perplexity",
         "bits_per_byte",
+        # It has no interval, and is tested in tests/tasks/regression.
+        "max_error",
     }
     elsewhere |= {metric.name for metric in task_named("multilabel").metrics} - covered
     assert covered == {metric.name for metric in METRICS} - elsewhere
@@ -294,5 +349,6 @@ def test_the_manual_gives_each_metrics_direction_and_interval(kind):
     assert shown
     for info in shown:
         _, _, _, better, interval, _ = documented[info.name.partition(":")[0]]
-        assert better == ("higher" if info.higher_is_better else "lower"), info.name
+        direction = "higher" if info.higher_is_better else "lower"
+        assert better == (direction if info.ideal is None else f"near {info.ideal:g}"), info.name
         assert f"`{result[info.name].method}`" in interval, info.name

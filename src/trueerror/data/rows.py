@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from trueerror.io.location import Where
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import compact
@@ -158,6 +159,8 @@ class Dataset:
     metrics: tuple[str, ...] = ()
     # How the rows depend on each other, where the groups alone do not say.
     dependence: Design | None = None
+    # Where each row came from.
+    where: Where | None = None
 
     @property
     def design(self) -> Design:
@@ -173,4 +176,5 @@ class Dataset:
             weights=None if self.weights is None else self.weights[rows],
             id_ranks=None if self.id_ranks is None else self.id_ranks[rows],
             dependence=None if self.dependence is None else self.dependence.take(rows),
+            where=None,
         )

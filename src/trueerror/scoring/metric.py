@@ -44,6 +44,8 @@ class Rule(NamedTuple):
     open_ends: tuple[bool, bool] = (False, False)
     # The constant prediction that scores best on the rows given, where that is not the task's usual one.
     best_constant: Callable[[Sample], Baseline] | None = None
+    # Which rows lie outside the metric's domain, and so leave it undefined.
+    outside: Callable[[Rows], Array] | None = None
 
     def value(self, sample: Sample) -> Array:
         value, (low, high) = self.estimator.value(sample), self.bounds

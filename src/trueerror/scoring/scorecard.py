@@ -14,6 +14,7 @@ from trueerror.results.evaluation import Scores
 from trueerror.results.records import DataInfo, Difference, Estimate
 from trueerror.scoring.baselines import Baselines
 from trueerror.scoring.differences import differences, gaps
+from trueerror.scoring.domain import with_row_named
 from trueerror.scoring.evidence import Evidence
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
@@ -56,7 +57,10 @@ class Scorecard:
         dataset, level, main = self.setting.dataset, self.options.level, self.measures[0]
         paired_with_baseline = main.metric.needs == "scores" and main.metric.chance is None
         whole = self.samples(dataset, aligned=bool(self.pairs) or paired_with_baseline)
-        scores = [self._scored(measure, whole) for measure in self.measures]
+        scores = [
+            {name: with_row_named(own, dataset) for name, own in self._scored(measure, whole).items()}
+            for measure in self.measures
+        ]
         lines = [self._lines(own) for own in scores]
         overall_gaps = [own.gap for own in lines]
 

@@ -90,4 +90,5 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
         id_ranks=None if roles.ids is None else roles.ids.ids.codes,
         findings=(*findings, *repeated_ids(roles, table)),
         metrics=() if table is None else table.metrics,
+        where=roles.columns()[0].where,
     )

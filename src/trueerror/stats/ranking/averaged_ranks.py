@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -79,3 +79,43 @@ class AveragedRanks(RankTotals):
     def _add_rows(self, by_row: Array, rows: slice | Array, part: GainsByRow, formula: RankFormula) -> None:
         shifts = np.concatenate([block.shifts for block in part.without_rows(formula)])
         by_row[rows] += np.where(part.layout.slices.at(np.isfinite(part.value(formula))), shifts, 0.0)
+
+
+class WeightedRanks(AveragedRanks):
+    """Each ranking counts by the rows of its ``classes``, so leaving a row out moves the weights too."""
+
+    def __init__(
+        self,
+        parts: Callable[[], Iterable[tuple[slice | Array, GainsByRow]]],
+        truth: Array,
+        layout: Layout,
+        classes: Sequence[Sequence[int]],
+    ) -> None:
+        super().__init__(parts, truth, layout)
+        self._classes = classes
+
+    def _mean(self, formula: RankFormula) -> _Mean:
+        if formula in self._means:
+            return self._means[formula]
+        layout, slices, group_slices = self.layout, self.layout.slices, self.layout.group_slices
+        # For each row: its shifts, its weight in all the rankings, and that times their scores.
+        by_row, counted, scored = np.zeros((3, slices.size))
+        by_group = np.zeros(group_slices.size)
+        for (rows, part), classes in zip(self._parts(), self._classes, strict=True):
+            value, shifts = part.value(formula), np.zeros(slices.size)
+            own = layout.weigh(np.isin(self._truth, classes) & slices.at(np.isfinite(value)))
+            weight = slices.sum(own)
+            self._add_rows(shifts, rows, part, formula)
+            by_row += shifts * slices.at(weight)
+            counted += own
+            scored += own * slices.at(np.nan_to_num(value))
+            if layout.groups is not None:
+                weights = group_slices.at(weight)
+                by_group += np.where(weights > 0, next(part.without_groups(formula)).shifts * weights, 0.0)
+        total = slices.sum(counted)
+        mean = slices.sum(scored) / total
+        reweighted = counted * slices.at(mean) - scored
+        if layout.groups is not None:
+            by_group = (by_group + layout.groups.sum(reweighted)) / group_slices.at(total)
+        self._means[formula] = _Mean(mean, (by_row + reweighted) / slices.at(total), by_group)
+        return self._means[formula]

@@ -7,8 +7,10 @@ import numpy as np
 from trueerror.data.rows import Rows
 from trueerror.scoring.estimators import Sums
 from trueerror.scoring.metric import Metric, Rule, Setting
-from trueerror.scoring.tally import averaged
+from trueerror.scoring.skill import skill
+from trueerror.scoring.tally import Sample, averaged
 from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, compact
 from trueerror.stats.intervals.rules import Loss
 from trueerror.stats.means import mean_of
 
@@ -24,12 +26,10 @@ def _given_to_truth(rows: Rows) -> Array:
     return negative + rows.score * (1 - 2 * negative.view(np.int8))
 
 
-@averaged
 def _surprise(rows: Rows) -> Array:
     return -np.log(_given_to_truth(rows).clip(_FLOOR, 1.0))
 
 
-@averaged
 def _squared_distance(rows: Rows) -> Array:
     if rows.score.ndim == 1:
         return (rows.score.clip(0.0, 1.0) - (rows.truth == rows.schema.positive)) ** 2
@@ -38,9 +38,12 @@ def _squared_distance(rows: Rows) -> Array:
     return np.einsum("ij,ij->i", distance, distance)
 
 
+_MEAN_SURPRISE, _MEAN_DISTANCE = averaged(_surprise), averaged(_squared_distance)
+
+
 def _brier(setting: Setting) -> Rule:
     return Rule(
-        Sums(_squared_distance, mean_of, Loss()),
+        Sums(_MEAN_DISTANCE, mean_of, Loss()),
         (0.0, 1.0 if setting.dataset.schema.task == "binary" else 2.0),
     )
 
@@ -50,7 +53,7 @@ LOG_LOSS = Metric(
     title="log loss",
     meaning="How surprised the model is by the truth. Lower is better, and sure mistakes cost most.",
     needs="probabilities",
-    rule=Rule(Sums(_surprise, mean_of, Loss()), (0.0, np.inf)),
+    rule=Rule(Sums(_MEAN_SURPRISE, mean_of, Loss()), (0.0, np.inf)),
     aliases=("neg_log_loss", "logloss", "cross_entropy"),
     higher_is_better=False,
 )
@@ -62,4 +65,41 @@ BRIER = Metric(
     rule=_brier,
     aliases=("brier_score_loss", "neg_brier_score"),
     higher_is_better=False,
+)
+
+
+def _base_rates(sample: Sample) -> tuple[Array, Array]:
+    """For each row, the share of its slice that is of its class, and the sum of all the squared shares."""
+    layout, classes = sample.layout, len(sample.rows.schema.classes)
+    keys = layout.slices.at(np.arange(layout.slices.count) * classes) + sample.rows.truth
+    cells, places = compact(keys, layout.slices.count * classes)
+    slices, mass = Bins(cells.size, cells // classes, layout.slices.count), np.bincount(places, layout.mass)
+    shares = mass / slices.at(slices.sum(mass))
+    return shares[places], layout.slices.at(slices.sum(shares * shares))
+
+
+def _distance_of_base_rates(sample: Sample) -> Array:
+    own, squares = sample.once(_base_rates)
+    # With one column of scores, the two classes' equal distances are counted once.
+    return (1 - 2 * own + squares) / (3 - sample.rows.score.ndim)
+
+
+D2_LOG_LOSS = Metric(
+    name="d2_log_loss",
+    title="D² of the log loss",
+    meaning="The share of the base rate's log loss that the model saves (McFadden's R²): 0 is no better.",
+    needs="probabilities",
+    rule=skill(_surprise, lambda sample: -np.log(sample.once(_base_rates)[0])),
+    undefined_when="the truth holds only one class",
+    chance=0.0,
+)
+D2_BRIER = Metric(
+    name="d2_brier",
+    title="Brier skill score",
+    meaning="The share of the base rate's Brier score that the model saves: 0 is no better.",
+    needs="probabilities",
+    rule=skill(_squared_distance, _distance_of_base_rates),
+    aliases=("brier_skill", "scaled_brier"),
+    undefined_when="the truth holds only one class",
+    chance=0.0,
 )

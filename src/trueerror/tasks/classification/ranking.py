@@ -15,7 +15,7 @@ from trueerror.scoring.metric import Metric, Rule, Setting, one_of, proportion, 
 from trueerror.scoring.tally import Sample, summed
 from trueerror.stats.arrays import Array
 from trueerror.stats.means import Mean
-from trueerror.stats.ranking.averaged_ranks import AveragedRanks
+from trueerror.stats.ranking.averaged_ranks import AveragedRanks, WeightedRanks
 from trueerror.stats.ranking.plain_ranks import PlainRanks
 from trueerror.stats.ranking.rank_intervals import RankInterval, newcombe_auc, share_of_positives
 from trueerror.stats.ranking.ranks import Gains, RankFormula, RankTotals, RowRanks
@@ -32,6 +32,8 @@ class Contests:
     pairwise: bool = False
     # Of many classes, scikit-learn's scorers rank by decision values for average precision, but not for ROC AUC.
     by_decisions: bool = False
+    # Whether each ranking counts by the rows of its classes.
+    weighted: bool = False
 
     def of(self, rows: Rows) -> list[tuple[int, int | None]]:
         """Each positive class, with the one class that it faces or None for all the rest."""
@@ -41,7 +43,7 @@ class Contests:
         return list(permutations(present, 2)) if self.pairwise else [(code, None) for code in present]
 
     def is_single(self, rows: Rows) -> bool:
-        return rows.schema.positive is not None and not self.pairwise
+        return rows.schema.positive is not None and not (self.pairwise or self.weighted)
 
     def __call__(self, sample: Sample) -> RankTotals:
         rows, layout, contests = sample.rows, sample.layout, self.of(sample.rows)
@@ -61,6 +63,9 @@ class Contests:
                     RowRanks(score, positive, layout if isinstance(chosen, slice) else layout[chosen]),
                 )
 
+        if self.weighted:
+            classes = [[code for code in pair if code is not None] for pair in contests]
+            return WeightedRanks(parts, rows.truth, layout, classes)
         return AveragedRanks(parts, rows.truth, layout)
 
 
@@ -117,7 +122,13 @@ AUC = RankFormula(_pairs_won, _placements, lambda positives, negatives: positive
 PRECISION_AREA = RankFormula(_precision_sum, _precision_gains, lambda positives, _: positives, pairwise=False)
 
 
-def _roc_auc(setting: Setting, multi_class: str = "ovr") -> Rule:
+class _InMemory(Ranks):
+    @property
+    def in_batches(self) -> bool:
+        return False
+
+
+def _roc_auc(setting: Setting, multi_class: str = "ovr", average: str = "macro") -> Rule:
     classes = len(setting.dataset.schema.classes)
     pairwise = multi_class == "ovo" and classes > 2
     if pairwise and classes > MOST_PAIRED_CLASSES:
@@ -125,6 +136,8 @@ def _roc_auc(setting: Setting, multi_class: str = "ovr") -> Rule:
             f"One-against-one AUC takes up to {MOST_PAIRED_CLASSES} classes, and there are {classes:,}. "
             "Use 'roc_auc', which sets each class against the rest."
         )
+    if average == "weighted" and classes > 2:
+        return Rule(_InMemory(Contests(pairwise, weighted=True), AUC, RankInterval(newcombe_auc)))
     return Rule(Ranks(Contests(pairwise), AUC, RankInterval(newcombe_auc)))
 
 
@@ -160,7 +173,7 @@ ROC_AUC = Metric(
     needs="scores",
     rule=_roc_auc,
     aliases=("auc", "auroc", "roc_auc_ovr", "c_statistic"),
-    options={"multi_class": one_of("ovr", "ovo")},
+    options={"multi_class": one_of("ovr", "ovo"), "average": one_of("macro", "weighted")},
     undefined_when="the truth holds only one class",
     chance=0.5,
 )

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from trueerror.scoring.estimators import Sums
-from trueerror.scoring.metric import Metric, Rule, proportion
+from trueerror.scoring.metric import Metric, Rule, number, proportion
 from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import smoothed_table
@@ -30,11 +31,25 @@ def _share(part: Array, whole: Array) -> Array:
     return np.where(whole > 0, part / whole, 0.0)
 
 
-_PER_CLASS: dict[str, tuple[str, PerClass]] = {
+def _recall(n: ClassCounts) -> Array:
+    return _share(n.hit, n.actual)
+
+
+def _fbeta(n: ClassCounts, beta: float = 1.0) -> Array:
+    return _share((1 + beta**2) * n.hit, beta**2 * n.actual + n.called)
+
+
+_PER_CLASS: dict[str, tuple[str, Callable[..., Array]]] = {
     "precision": ("precision", lambda n: _share(n.hit, n.called)),
-    "recall": ("recall", lambda n: _share(n.hit, n.actual)),
-    "f1": ("F1", lambda n: _share(2 * n.hit, n.actual + n.called)),
+    "recall": ("recall", _recall),
+    "f1": ("F1", _fbeta),
+    "fbeta": ("F-beta", _fbeta),
+    "jaccard": ("Jaccard index", lambda n: _share(n.hit, n.actual + n.called - n.hit)),
 }
+# Pooled over the classes, a wrong row is both a false positive and a false negative.
+_POOLED_JACCARD = proportion(
+    right_rows, lambda n: n.amount, lambda n: n.rows, then=lambda right: right / (2 - right)
+)
 
 
 def _average(score: PerClass, weight: PerClass) -> Rule:
@@ -46,12 +61,17 @@ def _average(score: PerClass, weight: PerClass) -> Rule:
 
 def _averages(name: str) -> tuple[Metric, Metric, Metric]:
     title, score = _PER_CLASS[name]
+
+    def by(weight: PerClass) -> Callable[..., Rule]:
+        return lambda _, **options: _average(partial(score, **options), weight)
+
     macro = Metric(
         name=f"macro_{name}",
         title=f"macro {title}",
         meaning=f"The {title} of each class, averaged so that rare classes count as much as common ones.",
         needs="labels",
-        rule=_average(score, lambda n: n.actual + n.called > 0),
+        rule=by(lambda n: n.actual + n.called > 0),
+        options={"beta": number(above=0)} if name == "fbeta" else {},
         aliases=(f"{name}_macro",),
         rewards_guessing=True,
     )
@@ -60,15 +80,16 @@ def _averages(name: str) -> tuple[Metric, Metric, Metric]:
         name=f"weighted_{name}",
         title=f"weighted {title}",
         meaning=f"The {title} of each class, averaged by how common the class is.",
-        rule=_POOLED if name == "recall" else _average(score, lambda n: n.actual),
+        rule=_POOLED if name == "recall" else by(lambda n: n.actual),
         aliases=(f"{name}_weighted",),
     )
     micro = replace(
         ACCURACY,
         name=f"micro_{name}",
         title=f"micro {title}",
-        meaning=f"The {title} of all classes pooled, which equals accuracy.",
-        rule=_POOLED,
+        meaning=f"The {title} of all classes pooled{'' if name == 'jaccard' else ', which equals accuracy'}.",
+        rule=_POOLED_JACCARD if name == "jaccard" else _POOLED,
+        options=macro.options,
         aliases=(f"{name}_micro",),
     )
     return macro, weighted, micro
@@ -102,7 +123,7 @@ BALANCED_ACCURACY = Metric(
     title="balanced accuracy",
     meaning="The share of each class that the model gets right, averaged over the classes.",
     needs="labels",
-    rule=_average(_PER_CLASS["recall"][1], lambda n: n.actual > 0),
+    rule=_average(_recall, lambda n: n.actual > 0),
     aliases=("bal_accuracy",),
 )
 MCC = Metric(

@@ -68,8 +68,15 @@ class Classification(Task):
         ranking.TOP_K_ACCURACY,
         probability.LOG_LOSS,
         probability.BRIER,
+        probability.D2_LOG_LOSS,
+        probability.D2_BRIER,
     )
-    shorthands: ClassVar[Mapping[str, str]] = {"roc_auc_ovo": "roc_auc:multi_class=ovo", "f2": "fbeta:beta=2"}
+    shorthands: ClassVar[Mapping[str, str]] = {
+        "roc_auc_ovo": "roc_auc:multi_class=ovo",
+        "roc_auc_ovr_weighted": "roc_auc:average=weighted",
+        "roc_auc_ovo_weighted": "roc_auc:multi_class=ovo,average=weighted",
+        "f2": "fbeta:beta=2",
+    }
     checks = (*usual_checks(), *CLASS_CHECKS)
     arguments = frozenset(["y_score", "pos_label", "classes", "threshold", "costs"])
 

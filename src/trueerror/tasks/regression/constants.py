@@ -55,7 +55,7 @@ class Quantile:
     def __call__(self, seen: Sample) -> Baseline:
         low, high, most = -np.inf, np.inf, _MOST_VALUES
         while True:
-            parts = list(seen.each_part(partial(self._between, low, high, most)))
+            parts = list(seen.each_part(partial(self.between, low, high, most)))
             values, mass = (np.concatenate([part[place] for part in parts]) for place in (2, 3))
             order, wanted = np.argsort(values), self.share * sum(part.total for part in parts)
             values, reached = values[order], np.cumsum(mass[order])
@@ -75,7 +75,7 @@ class Quantile:
             # Ties at both ends can stop the range from narrowing.
             (low, high), most = narrower, 16 * most if narrower == (low, high) else most
 
-    def _between(self, low: float, high: float, most: int, part: Sample) -> _Between:
+    def between(self, low: float, high: float, most: int, part: Sample) -> _Between:
         truth, mass = part.rows.truth, part.layout.mass
         if self.importance is not None:
             mass = np.asarray(part.layout.weigh(self.importance(truth)))
@@ -103,19 +103,38 @@ def densest_half(seen: Sample) -> Baseline:
     return always(float(truth[start] + truth[ends[start]]) / 2)
 
 
+THE_MEDIAN = Quantile(0.5, "the median")
+
+
+@dataclass(frozen=True)
+class LeastLoss:
+    """For a mean loss with no formula for it: the best of the true values, judged on some thousands of them."""
+
+    loss: Callable[[Array, float], Array]
+
+    def __call__(self, seen: Sample) -> Baseline:
+        parts = list(seen.each_part(partial(THE_MEDIAN.between, -np.inf, np.inf, _MOST_VALUES)))
+        values, mass = (np.concatenate([part[place] for part in parts]) for place in (2, 3))
+        return always(_best_of(values, lambda guess: -float(mass @ self.loss(values, guess))))
+
+
 def searched(measure: Measure, seen: Sample) -> Baseline:
-    """For a score with no formula for it: the best of the true values, by ever finer steps, or else the mean."""
+    """For any score at all: the best of the true values, or else the mean."""
 
     def merit(baseline: Baseline) -> float:
-        return measure.described().merit(
-            float(measure.rule.value(Sample(baseline.rows(seen.rows), seen.layout))[0])
-        )
+        value = measure.rule.value(Sample(baseline.rows(seen.rows), seen.layout))
+        return measure.described().merit(float(value[0]))
 
-    values = np.unique(seen.rows.truth)
+    mean, found = seen.once(the_mean), always(_best_of(seen.rows.truth, lambda guess: merit(always(guess))))
+    return found if merit(found) > merit(mean) + 1e-12 * abs(merit(found)) else mean
+
+
+def _best_of(values: Array, merit: Callable[[float], float]) -> float:
+    """By ever finer steps around the best so far."""
+    values = np.unique(values)
     while True:
         places = np.unique(np.linspace(0, values.size - 1, _TRIED_AT_ONCE).astype(int))
-        best = int(np.argmax([merit(always(values[place])) for place in places]))
+        best = int(np.argmax([merit(values[place]) for place in places]))
         if places.size == values.size:
-            mean, found = seen.once(the_mean), always(float(values[best]))
-            return found if merit(found) > merit(mean) + 1e-12 * abs(merit(found)) else mean
+            return float(values[best])
         values = values[places[max(best - 1, 0)] : places[min(best + 1, places.size - 1)] + 1]

@@ -10,12 +10,14 @@ from trueerror.data.rows import Rows
 from trueerror.errors import InputError
 from trueerror.scoring.estimators import Median, Sums
 from trueerror.scoring.metric import Metric, Rule, Setting, whole_number
+from trueerror.scoring.skill import skill
 from trueerror.scoring.tally import RowTally, Sample, averaged
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import Loss
 from trueerror.stats.means import mean_of
+from trueerror.stats.quantiles import MedianTotals
 from trueerror.stats.totals import Formula, RowTotals
-from trueerror.tasks.regression.constants import Quantile, densest_half
+from trueerror.tasks.regression.constants import THE_MEDIAN, Quantile, densest_half
 
 _POSITIVE = (0.0, np.inf)
 
@@ -97,7 +99,7 @@ MAE = Metric(
     title="MAE",
     meaning="The mean absolute error: how far off a prediction is on average.",
     needs="numbers",
-    rule=Rule(Sums(_absolute_error, mean_of, Loss()), _POSITIVE, best_constant=Quantile(0.5, "the median")),
+    rule=Rule(Sums(_absolute_error, mean_of, Loss()), _POSITIVE, best_constant=THE_MEDIAN),
     aliases=("mean_absolute_error", "neg_mean_absolute_error"),
     higher_is_better=False,
     unit="target",
@@ -153,6 +155,7 @@ MAPE = Metric(
         Sums(_relative_error, mean_of, Loss()),
         _POSITIVE,
         best_constant=Quantile(0.5, importance=_inverse_size),
+        outside=lambda rows: rows.truth == 0,
     ),
     aliases=("mean_absolute_percentage_error", "neg_mean_absolute_percentage_error"),
     higher_is_better=False,
@@ -167,4 +170,20 @@ MEDIAN_AE = Metric(
     aliases=("median_absolute_error", "neg_median_absolute_error", "medae"),
     higher_is_better=False,
     unit="target",
+)
+
+
+def _from_the_median(sample: Sample) -> Array:
+    truth = sample.rows.truth
+    return np.abs(truth - sample.layout.slices.at(MedianTotals(truth, sample.layout).value(None)))
+
+
+D2_ABSOLUTE_ERROR = Metric(
+    name="d2_absolute_error",
+    title="D² of the absolute error",
+    meaning="The share of the median's absolute error that the model saves: 0 is no better than the median.",
+    needs="numbers",
+    rule=skill(lambda rows: np.abs(rows.truth - rows.pred), _from_the_median),
+    undefined_when="every true value is the same",
+    chance=0.0,
 )

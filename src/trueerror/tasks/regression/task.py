@@ -17,15 +17,22 @@ from trueerror.scoring.tally import Sample
 from trueerror.scoring.task import Details, Outputs, Task
 from trueerror.scoring.thinning import thinned
 from trueerror.stats.arrays import Array
+from trueerror.tasks.regression import correlations, deviances, forecasts, largest
+from trueerror.tasks.regression import metrics as errors
 from trueerror.tasks.regression.constants import searched, the_mean
 from trueerror.tasks.regression.densities import densities
-from trueerror.tasks.regression.metrics import ADJUSTED_R2, MAE, MAPE, MEDIAN_AE, MSE, R2, RMSE
 
 
 class Regression(Task):
     name = "regression"
     names = ("regression",)
-    metrics = (MAE, MSE, RMSE, R2, ADJUSTED_R2, MAPE, MEDIAN_AE)
+    metrics = (
+        *(errors.MAE, errors.MSE, errors.RMSE, errors.R2, errors.ADJUSTED_R2, errors.MAPE, errors.MEDIAN_AE),
+        *(errors.D2_ABSOLUTE_ERROR, largest.MAX_ERROR),
+        *(forecasts.PINBALL, forecasts.SMAPE, forecasts.WAPE, forecasts.BIAS),
+        *(deviances.MSLE, deviances.RMSLE, deviances.POISSON_DEVIANCE, deviances.GAMMA_DEVIANCE),
+        *(correlations.EXPLAINED_VARIANCE, correlations.PEARSON, correlations.SPEARMAN),
+    )
     checks = usual_checks(robust_metric="median_ae")
 
     def not_in_batches(self, request: Request) -> None:
