@@ -80,6 +80,8 @@ SliceLike: TypeAlias = Label | Mapping[str, Label]
 MetricLike: TypeAlias = str | Callable[..., Any]
 MetricsLike: TypeAlias = MetricLike | Iterable[MetricLike] | Mapping[str, Any]
 # ``{"fn": 20, "fp": 1}``, ``{true: {predicted: cost}}``, or a matrix with the true classes along its rows.
+# Each method's runs, by name or by a pattern such as "a_*".
+RunsLike: TypeAlias = Mapping[str, "str | Sequence[Label]"]
 CostsLike: TypeAlias = Mapping[Any, Any] | Sequence[Sequence[float]] | SupportsArray
 
 # A model, or the name of a standard learner.

@@ -9,6 +9,7 @@ from typing import Any
 from trueerror.api.execute import execute
 from trueerror.api.saved import holds_results, side_by_side
 from trueerror.data.request import Output, Request
+from trueerror.data.runs import run_patterns
 from trueerror.errors import InputError
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
@@ -25,6 +26,7 @@ from trueerror.typing import (
     Label,
     MetricsLike,
     OutputsLike,
+    RunsLike,
     TableLike,
 )
 from trueerror.wording import listed
@@ -48,6 +50,8 @@ def compare(
     costs: CostsLike | None = None,
     groups: ColumnLike | None = None,
     time: ColumnLike | None = None,
+    sites: ColumnLike | None = None,
+    runs: RunsLike | None = None,
     by: ColumnLike | None = None,
     sample_weight: ColumnLike | None = None,
     model_column: ColumnLike | None = None,
@@ -105,7 +109,7 @@ def compare(
         sample_weight=sample_weight,
         missing=missing,
         ignore=ignore,
-        others={"time": time},
+        others={"time": time, "sites": sites},
     )
     # Logs name their own models.
     baseline = None if baseline is None else str(baseline)
@@ -115,13 +119,14 @@ def compare(
         request = widened(request, model_column)
     request = with_logs_read(request, metrics, many=True, baseline=baseline)
     if None in request.outputs:
-        request = replace(
-            request, outputs=_outputs(confidence, score_labels, y_pred=y_pred, y_score=y_score, grades=grades)
-        )
-    if baseline is not None and isinstance(request.data, Logs):
+        request = replace(request, outputs=outputs_by_name(request.outputs[None], has_runs=runs is not None))
+    patterns = run_patterns(runs)
+    if baseline is not None and baseline not in patterns and isinstance(request.data, Logs):
         baseline = model_named(baseline, request.data.other_names)
     scores_only = y_pred is None and y_score is not None and threshold is None
-    question = Question(wanted, options, costs, scores_only, compares=True, baseline=baseline, margin=margin)
+    question = Question(
+        wanted, options, costs, scores_only, compares=True, baseline=baseline, margin=margin, runs=patterns
+    )
     result = execute(request, question, client=client, ledger=ledger)
     assert isinstance(result, Comparison)
     return result
@@ -131,10 +136,14 @@ def _is_default(value: Any, default: Any) -> bool:
     return value is default or (isinstance(value, str | int | float) and value == default)
 
 
-def _outputs(confidence: Any, score_labels: Any, **kinds: Any) -> dict[str | None, Output]:
+def outputs_by_name(output: Output, *, has_runs: bool) -> dict[str | None, Output]:
+    confidence, score_labels = output.confidence, output.score_labels
+    kinds = {"y_pred": output.y_pred, "y_score": output.y_score, "grades": output.grades}
+    # One pattern may stand for all the runs.
+    kinds = {kind: [own] if has_runs and isinstance(own, str) else own for kind, own in kinds.items()}
     given = {kind: _by_name(kind, columns) for kind, columns in kinds.items() if columns is not None}
     models = list(next(iter(given.values()), ()))
-    if len(models) < 2:
+    if len(models) < (1 if has_runs else 2):
         found = f"is one, {listed(models)}" if models else "are none"
         raise InputError(
             f"A comparison needs at least two models, but there {found}. "
@@ -171,7 +180,9 @@ def _by_name(kind: str, columns: Any) -> dict[str, Any]:
     elif hasattr(columns, "columns"):
         named = [(str(name), columns[name]) for name in getattr(columns, "column_names", columns.columns)]
     else:
-        raise InputError(f"In a comparison, {kind} names each model's column, as in {{'old': a, 'new': b}}.")
+        raise InputError(
+            f"In a comparison or with runs, {kind} names each model's column, as in {{'old': a, 'new': b}}."
+        )
     if len(dict(named)) < len(named):
         raise InputError(
             f"Two models in {kind} have the same name: {listed(name for name, _ in named)}. Rename one."

@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+from trueerror.api.compare import outputs_by_name
 from trueerror.api.execute import execute
 from trueerror.data.request import Output, Request
+from trueerror.data.runs import run_patterns
 from trueerror.results.evaluation import Evaluation
 from trueerror.scoring.options import Options
 from trueerror.sources.logs.arguments import with_logs_read
 from trueerror.tasks import catalog
 from trueerror.tasks.question import Question
-from trueerror.typing import ColumnLike, CostsLike, DaskClient, FilePath, Label, MetricsLike, TableLike
+from trueerror.typing import (
+    ColumnLike,
+    CostsLike,
+    DaskClient,
+    FilePath,
+    Label,
+    MetricsLike,
+    RunsLike,
+    TableLike,
+)
 
 
 def evaluate(
@@ -32,6 +44,8 @@ def evaluate(
     costs: CostsLike | None = None,
     groups: ColumnLike | None = None,
     time: ColumnLike | None = None,
+    sites: ColumnLike | None = None,
+    runs: RunsLike | None = None,
     by: ColumnLike | None = None,
     sample_weight: ColumnLike | None = None,
     level: float = 0.95,
@@ -67,6 +81,10 @@ def evaluate(
         groups: The independent unit of each row, such as a patient or a document.
         time: Each row's date or number in a series. The intervals then allow for errors that carry over from one
             time to the next. Rows of one time are one step, and ``groups`` names the series, if there are many.
+        sites: Which of a few sites, such as hospitals, each row is from. Adds each site's scores, the typical
+            site's, and the range to expect at a new one.
+        runs: ``{method: names or a pattern}``, where the outputs are ``{name: column}`` for training seeds,
+            samplings or readers. A method's score is the mean over its runs, and its interval allows for them.
         by: One or more columns whose slices get their own scores.
         sample_weight: Sampling weights. Scaling them all changes nothing.
         level: How often the intervals hold the true score.
@@ -102,10 +120,13 @@ def evaluate(
         sample_weight=sample_weight,
         missing=missing,
         ignore=ignore,
-        others={"time": time},
+        others={"time": time, "sites": sites},
     )
     scores_only = y_pred is None and y_score is not None and threshold is None
-    question = Question(wanted, options, costs, scores_only)
-    result = execute(with_logs_read(request, metrics), question, client=client, ledger=ledger)
+    question = Question(wanted, options, costs, scores_only, runs=run_patterns(runs))
+    request = with_logs_read(request, metrics, many=runs is not None)
+    if runs is not None and None in request.outputs:
+        request = replace(request, outputs=outputs_by_name(request.outputs[None], has_runs=True))
+    result = execute(request, question, client=client, ledger=ledger)
     assert isinstance(result, Evaluation)
     return result

@@ -7,12 +7,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from trueerror.api.missing import DROP, ERROR, WORST_CASE, WRONG, check_rule, score_in_memory
+from trueerror.api.runs import check_designs, with_runs_apart
 from trueerror.data.request import Request
+from trueerror.data.sites import slices_are_groups
 from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
 from trueerror.tasks.question import Question
+from trueerror.wording import option
 
 if TYPE_CHECKING:
     from trueerror.io.formats.parts import LargeTable
@@ -22,6 +25,7 @@ def execute(
     request: Request, question: Question, *, client: Any = None, ledger: Any = None
 ) -> Evaluation | Comparison:
     check_rule(request.missing, compares=question.compares)
+    check_designs(request, question)
     notes: list[Finding] = []
     if _may_be_large(request.data):
         from trueerror.io.formats.parts import NeedsWholeError, in_parts
@@ -30,6 +34,10 @@ def execute(
             try:
                 if ledger is not None:
                     raise NeedsWholeError("a ledger needs all the predictions at once")
+                if question.runs:
+                    raise NeedsWholeError(f"{option('runs')} needs all the rows at once")
+                if client is None and slices_are_groups(request):
+                    raise NeedsWholeError("slices that are whole groups need all the rows at once")
                 return _in_batches(request, table, client, question)
             except NeedsWholeError as reason:
                 if client is not None:
@@ -44,7 +52,7 @@ def execute(
     if client is not None:
         message = "the data were in memory, or had to be, so the cluster was not used. It takes paths or a Dask frame."
         notes.append(Finding("cluster-unused", "note", message))
-    card, result = score_in_memory(request, question)
+    card, result = score_in_memory(*with_runs_apart(request, question))
     result = replace(result, findings=(*result.findings, *notes)) if notes else result
     if ledger is None:
         return result

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from trueerror.data.missing import gaps_in, usable
 from trueerror.data.request import Request
+from trueerror.data.runs import methods_of
 from trueerror.data.unanswered import Unanswered, output_columns, unanswered, with_stand_ins
 from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
@@ -63,7 +64,7 @@ def score_in_memory(request: Request, question: Question) -> Scored:
     found = find_columns(request)
     lacking = {} if rule == ERROR else _unanswered(request, found)
     if rule == WRONG:
-        card = _filled(request, found, lacking, question, favoured=None)
+        card = _filled(request, found, lacking, question, favoured=())
     else:
         card = question.scorecard(from_roles(replace(request, missing=DROP) if lacking else request, *found))
     result = result_of(card)
@@ -110,14 +111,16 @@ def _worst_case(
     request: Request, found: Found, lacking: Mapping[str, Unanswered], question: Question, counts: _Counts
 ) -> Incomplete:
     """Every item is scored again. What the baseline lacks is right, and what any other model lacks is wrong."""
-    baseline = question.baseline or next(iter(found.roles.models))
+    runs = methods_of(question.runs, list(found.roles.models))
+    baseline = question.baseline or next(iter(runs or found.roles.models))
+    favoured = runs.get(baseline, (baseline,))
     try:
         if isinstance(request.data, Logs) and (every_item := request.data.omissions.with_every_item):
-            request = with_arguments(request, every_item(baseline), many=True)
+            request = with_arguments(request, every_item(favoured), many=True)
             found = find_columns(request)
             lacking = _unanswered(request, found)
         found = found._replace(roles=replace(found.roles, by=[]), findings=[])
-        card = _filled(request, found, lacking, replace(question, wanted=question.wanted[:1]), baseline)
+        card = _filled(request, found, lacking, replace(question, wanted=question.wanted[:1]), favoured)
         gaps = replace(card, measures=card.measures[:1], class_measures=()).scores().differences
     except InputError as error:
         reason = error.reason if isinstance(error, _NoWorstValueError) else str(error).rstrip(".")
@@ -145,9 +148,9 @@ def _filled(
     found: Found,
     lacking: Mapping[str, Unanswered],
     question: Question,
-    favoured: str | None,
+    favoured: Collection[str],
 ) -> Scorecard:
-    """With the worst output in every gap, or the best in those of the ``favoured`` model."""
+    """With the worst output in every gap, or the best in those of the ``favoured`` models."""
     if (roles := with_stand_ins(found.roles, lacking)) is None:
         raise InputError("No model has a prediction or a mark for any row, so there is nothing to score.")
     card = question.scorecard(from_roles(request, roles, found.table, found.findings))
@@ -165,7 +168,7 @@ def _filled(
         lacking = unanswered(weighted, dict(gaps_in(weighted, request)))
     models = dict(dataset.models)
     for name, own in lacking.items():
-        rows = card.task.filled(models[name], own, card.measures[0], card.setting, best=name == favoured)
+        rows = card.task.filled(models[name], own, card.measures[0], card.setting, best=name in favoured)
         if rows is None:
             raise _no_worst_value(card.measures[0])
         models[name] = rows

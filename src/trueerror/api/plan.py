@@ -18,14 +18,18 @@ from trueerror.results.evaluation import Scores
 from trueerror.results.finding import Finding
 from trueerror.results.storage import load
 from trueerror.scoring.options import positive, share
+from trueerror.scoring.runs.spread import FEW_RUNS, sources_of
 from trueerror.scoring.standings import best_first
 from trueerror.stats.intervals.rules import FEW_UNITS
+from trueerror.stats.intervals.runs import MOST_RUNS, Sources
 from trueerror.stats.power import critical, growth_for_gap, power_for_gap, smallest_gap
 from trueerror.stats.roots import crossing
 from trueerror.typing import FilePath
 from trueerror.wording import option
 
 _MOST_ROWS = 10**15
+# Where the rows alone take up the whole margin, no number of runs would quite meet it.
+_SLACK = 1.02
 
 
 class Noise(NamedTuple):
@@ -41,6 +45,8 @@ class Noise(NamedTuple):
     gap_rows: float = 0.0
     about_score: tuple[Finding, ...] = ()
     about_gap: tuple[Finding, ...] = ()
+    # Where the pilot had runs: its rows, and the sources of its score's variance and of its gap's.
+    with_runs: tuple[int, Sources, Sources] | None = None
 
 
 def plan(
@@ -92,7 +98,7 @@ def plan(
     _check(noise, margin, gap, rows, power, disagreement)
     if rows is None:
         return _size(noise, margin, gap, power, level)
-    return _reach(noise, int(rows), gap, power, level)
+    return _reach(_at_the_pilots_runs(noise, int(rows), level), int(rows), gap, power, level)
 
 
 def _check(noise: Noise, margin: Any, gap: Any, rows: Any, power: float, disagreement: Any) -> None:
@@ -157,11 +163,14 @@ def _from_pilot(pilot: Any) -> Noise:
     own = pilot[order[0]].estimate() if isinstance(pilot, Comparison) and order else pilot.estimates[0]
     root_rows, title = math.sqrt(pilot.data.rows), pilot.metrics[0].title
     of_score = (own.high - own.low) / 2 / critical(own.level) * root_rows
+    score_sources = sources_of(own, pilot.runs)
+    gap_sources = score_sources and Sources(2 * score_sources.rows, [*score_sources.methods] * 2)
     of_gap, seen, notes, gap_rows = math.sqrt(2) * of_score, None, _ONE_MODEL, 0.0
     if isinstance(pilot, Comparison) and len(order) > 1:
         baseline = pilot.settings.get("baseline")
         gap = pilot.difference(order[0], baseline if baseline in order[1:] else order[1])
         of_gap, seen, notes = gap.standard_error * root_rows, abs(gap.value), ()
+        gap_sources = sources_of(gap, pilot.runs)
         gap_rows = (gap.growth_needed or 0.0) * pilot.data.rows * seen
     if not 0 < of_score < math.inf:
         raise InputError(
@@ -181,8 +190,13 @@ def _from_pilot(pilot: Any) -> Noise:
         return of_gap
 
     rough = f"the pilot has only {own.units} independent units, so this is rough. Plan again as data come in."
+    with_runs = None
+    if score_sources or gap_sources:
+        fixed = [Sources(error**2 / pilot_rows, []) for error in (of_score, of_gap)]
+        with_runs = pilot_rows, score_sources or fixed[0], gap_sources or fixed[1]
     return Noise(
-        title=title,
+        title=f"{title}, pooled over the pilot's sites" if pilot.sites else title,
+        with_runs=with_runs,
         of_score=score_error,
         of_gap=gap_error,
         seen_gap=seen,
@@ -201,6 +215,41 @@ _ONE_MODEL: tuple[Finding, ...] = (
         "need fewer rows: use a pilot comparison.",
     ),
 )
+
+
+def _at_the_pilots_runs(noise: Noise, rows: int, level: float) -> Noise:
+    """More rows do not shrink the variance between runs."""
+    if noise.with_runs is None:
+        return noise
+    (pilot_rows, of_score, of_gap), tail = noise.with_runs, (1 + level) / 2
+    score, gap = (
+        own.with_rows(rows / pilot_rows).margin(tail) / critical(level) * math.sqrt(rows)
+        for own in (of_score, of_gap)
+    )
+    # What the interval is held open by, beyond its variance, does shrink with the rows.
+    held_open = max(
+        noise.of_score(rows) - of_score.margin(tail) / critical(level) * math.sqrt(pilot_rows), 0.0
+    )
+    return noise._replace(of_score=lambda _: score + held_open, of_gap=lambda _: gap)
+
+
+def _runs_needed(
+    noise: Noise, rows: int, margin: float | None, gap: float | None, power: float, level: float
+) -> int:
+    """Of each method, beside these rows."""
+    assert noise.with_runs is not None
+    pilot_rows, *sources = noise.with_runs
+    margins = margin, gap and gap * critical(level) / smallest_gap(1.0, level, power)
+    needs = [
+        own.with_rows(rows / pilot_rows).runs_for(_SLACK * wanted, (1 + level) / 2)
+        for own, wanted in zip(sources, margins, strict=True)
+        if wanted
+    ]
+    if None in needs:
+        raise InputError(
+            f"That would take over {MOST_RUNS:,} runs of each method. Ask for a larger margin or gap."
+        )
+    return max(FEW_RUNS, *filter(None, needs))
 
 
 def _margin(noise: Noise, rows: float, level: float) -> float:
@@ -224,7 +273,10 @@ def _size(noise: Noise, margin: float | None, gap: float | None, power: float, l
         raise InputError(f"That would take over {_MOST_ROWS:,} rows. Ask for a larger margin or gap.")
     rows = math.ceil(max(needs))
     reached = _margin(noise, rows, level) if margin is None else margin
-    return _plan(noise, rows, f"would {' and '.join(aims)}", reached, gap, power if gap else None, level)
+    runs = None if noise.with_runs is None else _runs_needed(noise, rows, margin, gap, power, level)
+    return _plan(
+        noise, rows, f"would {' and '.join(aims)}", reached, gap, power if gap else None, level, runs
+    )
 
 
 def _reach(noise: Noise, rows: int, gap: float | None, power: float, level: float) -> Plan:
@@ -251,10 +303,19 @@ def _reach(noise: Noise, rows: int, gap: float | None, power: float, level: floa
 
 
 def _plan(
-    noise: Noise, rows: int, claim: str, margin: float, gap: float | None, power: float | None, level: float
+    noise: Noise,
+    rows: int,
+    claim: str,
+    margin: float,
+    gap: float | None,
+    power: float | None,
+    level: float,
+    runs: int | None = None,
 ) -> Plan:
     groups = None if noise.rows_per_group is None else math.ceil(rows / noise.rows_per_group)
     size = counted(rows, "row") if groups is None else f"{counted(groups, 'group')} ({counted(rows, 'row')})"
+    if noise.with_runs is not None:
+        size += " and the pilot's runs" if runs is None else f" and {runs:,} runs of each method"
     return Plan(
         summary=f"{size} {claim}, at the {level_name(level)} level.",
         findings=noise.about_score + (noise.about_gap if gap else ()),
@@ -264,4 +325,5 @@ def _plan(
         margin=margin,
         gap=gap,
         power=power,
+        runs=runs,
     )

@@ -159,6 +159,8 @@ class Dataset:
     metrics: tuple[str, ...] = ()
     # How the rows depend on each other, where the groups alone do not say.
     dependence: Design | None = None
+    # A few places that the rows come from, such as hospitals.
+    sites: Slices | None = None
     # Where each row came from.
     where: Where | None = None
 
@@ -173,6 +175,7 @@ class Dataset:
             models={name: own[rows] for name, own in self.models.items()},
             groups=self.groups and self.groups.take(rows),
             slices=self.slices and self.slices.take(rows),
+            sites=self.sites and self.sites.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             id_ranks=None if self.id_ranks is None else self.id_ranks[rows],
             dependence=None if self.dependence is None else self.dependence.take(rows),

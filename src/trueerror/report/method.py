@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from trueerror.report.arena import vote_phrases
+from trueerror.report.designs import runs_and_sites
 from trueerror.report.phrases import rows_in_groups
 from trueerror.report.tables.table import ReportTable, marks_key
 from trueerror.results.arena import Arena
@@ -43,7 +44,7 @@ def score_phrases(result: Result) -> Iterator[str]:
 def data_phrases(result: Result) -> list[str]:
     if isinstance(result, Arena):
         return vote_phrases(result)
-    return [] if result.data is None else list(_of_rows(result.data))
+    return [] if result.data is None else [*_of_rows(result.data), *runs_and_sites(result)]
 
 
 def _of_rows(data: DataInfo) -> Iterator[str]:

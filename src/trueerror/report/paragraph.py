@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from trueerror.report import arena
+from trueerror.report.designs import design_sentences
 from trueerror.report.labels import label
 from trueerror.report.lookup import metric_titles_by
 from trueerror.report.method import design_phrases
@@ -35,6 +36,7 @@ _METHODS = {
     "skewed_t": "Student's t with a correction for skew",
     "fisher_jackknife": "the jackknife on Fisher's z scale",
     "lower_bound": "the largest error seen, as a lower limit alone",
+    "obuchowski_rockette": "Obuchowski and Rockette's method, over runs and rows",
     "t": "Student's t",
     "order_statistics": "order statistics",
     "nadeau_bengio": "Nadeau and Bengio's corrected resampled t",
@@ -67,7 +69,7 @@ def methods(result: Result) -> str:
 
 
 def _of_scores(result: Result) -> Iterator[str]:
-    for part in (_protocol, _data, _choices, _design, _intervals, _tests):
+    for part in (_protocol, _data, _choices, _design, _intervals, _tests, design_sentences):
         yield from part(result)
 
 
@@ -97,7 +99,7 @@ def _data(result: Result) -> Iterator[str]:
     opening = "The test part held" if isinstance(result, Selection) else "The data were"
     yield f"{opening} {rows_in_groups(data.rows, data.groups)} ({'; '.join(part for part in about if part)})."
     if data.groups is None:
-        yield "Rows were taken to be independent."
+        yield f"Rows were taken to be independent{' within each site' * bool(data.sites_name)}."
     else:
         named = "" if data.groups_name in (None, "groups") else f" ('{label(str(data.groups_name))}')"
         yield f"The group{named} was the independent unit."

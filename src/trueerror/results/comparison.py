@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from trueerror.errors import InputError
-from trueerror.results.evaluation import PER_MODEL, Evaluation, Scores
+from trueerror.results.evaluation import PER_MODEL, Evaluation, Scores, summary_of
 from trueerror.results.gate import Gate, Incomplete, gate_on
 from trueerror.results.records import Difference, Rank
-from trueerror.results.verdicts import evaluation_summary
 from trueerror.typing import Label, MetricLike, SliceLike
 from trueerror.wording import listed, option
 
@@ -40,10 +39,8 @@ class Comparison(Scores):
         own: dict[str, Any] = {
             part: tuple(line for line in getattr(self, part) if line.model == name) for part in PER_MODEL
         }
-        return Evaluation(
-            summary=evaluation_summary(
-                self.metrics[0], own["estimates"], self.baselines, own["versus_baseline"]
-            ),
+        result = Evaluation(
+            summary="",
             baselines=self.baselines,
             findings=self.findings,
             metrics=self.metrics,
@@ -51,6 +48,7 @@ class Comparison(Scores):
             settings=self.settings,
             **own,
         )
+        return replace(result, summary=summary_of(result))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.models)
@@ -130,7 +128,10 @@ def judge(race: Comparison, requirement: str, margin: float | None) -> Gate:
         raise InputError(
             f"'not-worse' needs {option('margin')}: a positive loss in the main metric to tolerate."
         )
+    if len(race.models) < 2:
+        raise InputError(f"A gate needs two models or methods, but there is only {listed(race.models)}.")
     baseline = race.settings.get("baseline") or race.models[0]
     gaps = [race.difference(model, baseline) for model in race.models if model != baseline]
     loss = None if requirement == "better" else margin
-    return gate_on(gaps, race.metrics[0], loss, race.incomplete or Incomplete())
+    gate = gate_on(gaps, race.metrics[0], loss, race.incomplete or Incomplete())
+    return replace(gate, message=f"{gate.message} That is at these sites, pooled.") if race.sites else gate

@@ -21,6 +21,8 @@ class Plan(Result):
     margin: float | None = None
     gap: float | None = None
     power: float | None = None
+    # Of each method, where the pilot had runs.
+    runs: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -7,10 +7,22 @@ from typing import ClassVar
 
 from trueerror.results.base import ByMetric, Result
 from trueerror.results.records import Confusion, Curve, Density, Difference, Estimate, Reliability, Verdict
+from trueerror.results.runs import AcrossRuns, runs_sentence
+from trueerror.results.sites import AcrossSites, sites_sentence
+from trueerror.results.verdicts import evaluation_summary
 from trueerror.typing import Label, MetricLike, SliceLike
 
 # The fields of Scores whose lines each belong to one model.
-PER_MODEL = ("estimates", "versus_baseline", "confusions", "curves", "reliability", "densities")
+PER_MODEL = (
+    "estimates",
+    "versus_baseline",
+    "confusions",
+    "curves",
+    "reliability",
+    "densities",
+    "runs",
+    "sites",
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -23,6 +35,22 @@ class Scores(Result):
     curves: tuple[Curve, ...] = ()
     reliability: tuple[Reliability, ...] = ()
     densities: tuple[Density, ...] = ()
+    # With runs=, how each method's runs differ.
+    runs: tuple[AcrossRuns, ...] = ()
+    # With sites=, each score at the typical site, and each gap there.
+    sites: tuple[AcrossSites, ...] = ()
+    site_differences: tuple[Difference, ...] = ()
+
+
+def summary_of(result: Scores) -> str:
+    """The verdict on a single model or method."""
+    main, unit = result.metrics[0], "row" if result.data is None or result.data.groups is None else "group"
+    lines = [
+        evaluation_summary(main, result.estimates, result.baselines, result.versus_baseline),
+        *(runs_sentence(own, unit) for own in result.runs if own.metric == main.name),
+        *(sites_sentence(own, main.title) for own in result.sites if own.metric == main.name),
+    ]
+    return "\n".join(filter(None, lines))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -276,5 +276,6 @@ class DataInfo:
     design_fingerprint: str | None = None
     # Of the split that made the test set, where that is known.
     split_fingerprint: str | None = None
+    sites_name: str | None = None
     # What one of the classes is, such as a label or an entity type.
     class_noun: str = "class"

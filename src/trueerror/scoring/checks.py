@@ -17,6 +17,8 @@ from trueerror.stats.intervals.rules import FEW_UNITS
 from trueerror.wording import aside, listed, option
 
 _FEW_GAP_DF = 20
+# Fewer groups than this are better reported one by one.
+_AS_SITES = 10
 
 
 def usual_checks(*on_baseline: Check, robust_metric: str | None = None) -> tuple[Check, ...]:
@@ -43,6 +45,8 @@ def _few_units(evidence: Evidence) -> Iterator[Finding]:
             "intervals can be too narrow, since mistakes may cluster in groups not seen. More groups help; more "
             "rows from the same ones do not."
         )
+        if units < _AS_SITES and evidence.dataset.sites is None:
+            message += f" If they are sites, such as hospitals, give them as {option('sites')} instead."
         yield Finding("few-groups", "warning", message)
     elif rows < FEW_UNITS:
         message = (

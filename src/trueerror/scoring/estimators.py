@@ -159,17 +159,17 @@ class Median(Estimator):
 
     of: Callable[[Rows], Array]
 
-    def _tally(self, sample: Sample) -> MedianTotals:
+    def tally(self, sample: Sample) -> MedianTotals:
         return MedianTotals(self.of(sample.rows), sample.layout)
 
     def value(self, sample: Sample) -> Array:
-        return sample.once(self._tally).value(None)
+        return sample.once(self.tally).value(None)
 
     def interval(self, sample: Sample, options: Options) -> Limits:
-        return sample.once(self._tally).limits(options.tail)
+        return sample.once(self.tally).limits(options.tail)
 
     def difference(self, compared: Compared, options: Options) -> Gap:
-        totals = [sample.once(self._tally) for sample in compared.samples]
+        totals = [sample.once(self.tally) for sample in compared.samples]
         pairs = Pairs(totals, None, compared.first, compared.second)
         return paired.median_gap(compared.a, compared.b, pairs, options.tail)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from trueerror.data.rows import Dataset
@@ -10,6 +11,7 @@ from trueerror.results.finding import Finding
 from trueerror.results.records import Difference
 from trueerror.scoring.metric import Measure, Metric, Setting
 from trueerror.scoring.options import Options
+from trueerror.scoring.runs.estimator import Runs, by_method
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, score
 from trueerror.stats.intervals.paired import Gap
@@ -20,13 +22,14 @@ class Evidence(NamedTuple):
     setting: Setting
     samples: Samples
     measures: Sequence[Measure]
-    # For each measure, each model's score over all the rows.
+    # For each measure, each model's or run's score over all the rows.
     scores: Sequence[dict[str, Score]]
     # For each measure, the gaps between the pairs of models, if there are any.
     gaps: Sequence[Gap | None]
     versus_baseline: Sequence[Difference]
     slice_units: Sequence[float]
     options: Options
+    runs: Runs = MappingProxyType({})
 
     @property
     def dataset(self) -> Dataset:
@@ -44,6 +47,9 @@ class Evidence(NamedTuple):
 
     def extra(self, metric: Metric, model: str) -> Score:
         """A score that a check needs, whether or not it was asked for."""
+        if model not in self.dataset.models:
+            runs = {run: self.extra(metric, run) for run in self.runs[model]}
+            return by_method(runs, {model: list(runs)}, self.options)[model]
         for measure, scores in zip(self.measures, self.scores, strict=True):
             if measure.metric is metric:
                 return scores[model]

@@ -6,21 +6,23 @@ from dataclasses import replace
 
 from trueerror.results.base import recast
 from trueerror.results.comparison import Comparison
-from trueerror.results.evaluation import Evaluation
-from trueerror.results.verdicts import evaluation_summary, with_caveat
+from trueerror.results.evaluation import Evaluation, summary_of
+from trueerror.results.verdicts import with_caveat
+from trueerror.scoring.runs.spread import about_runs
 from trueerror.scoring.scorecard import Scorecard
 from trueerror.scoring.standings import comparison
 
 
 def result_of(card: Scorecard) -> Evaluation | Comparison:
     scores, dataset = card.scores(), card.setting.dataset
-    if card.pairs:
-        twins = card.samples(dataset).twins()
-        race = comparison(scores, tuple(dataset.models), card.baseline, card.margin, twins)
+    twins = card.samples(dataset).twins() if card.pairs or card.runs else []
+    if card.runs:
+        scores, twins = replace(scores, findings=(*scores.findings, *about_runs(card.runs, twins))), []
+    if card.pairs or card.compares:
+        race = comparison(scores, tuple(card.runs or dataset.models), card.baseline, card.margin, twins)
         return replace(race, summary=with_caveat(race.summary, card.measures[0].rule.caveat))
-    summary = evaluation_summary(
-        scores.metrics[0], scores.estimates, scores.baselines, scores.versus_baseline
-    )
+    summary = summary_of(scores)
     if any(finding.code == "no-better-than-guessing" for finding in scores.findings):
-        summary += " But so can a model without skill, and these rows do not show this one to have any."
+        caveat = "But so can a model without skill, and these rows do not show this one to have any."
+        summary = with_caveat(summary, caveat)
     return recast(scores, Evaluation, summary=summary)

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trueerror.data.rows import Dataset
+from trueerror.data.sites import whole_group_note, with_whole_groups_opened
 from trueerror.results.evaluation import Scores
+from trueerror.results.finding import Finding
 from trueerror.results.records import DataInfo, Difference, Estimate
+from trueerror.results.sites import AcrossSites
 from trueerror.scoring.baselines import Baselines
 from trueerror.scoring.differences import differences, gaps
 from trueerror.scoring.domain import with_row_named
 from trueerror.scoring.evidence import Evidence
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
+from trueerror.scoring.runs.estimator import Runs, by_method
+from trueerror.scoring.runs.spread import across_runs, drawn_runs, of_drawn_runs
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, SliceLabels, score
+from trueerror.scoring.sites.typical import AtSites, across_sites, typical_gaps
+from trueerror.scoring.sites.verdict import about_sites
 from trueerror.scoring.task import Task
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.layout import Layout
@@ -31,6 +38,15 @@ class Lines(NamedTuple):
     estimates: list[Estimate]
     differences: list[Difference]
     gap: Gap | None = None
+
+
+class OfSites(NamedTuple):
+    """What the sites add to a result."""
+
+    lines: list[Lines]
+    typical: list[AcrossSites]
+    gaps: list[Difference]
+    findings: list[Finding]
 
 
 @dataclass(frozen=True)
@@ -49,6 +65,10 @@ class Scorecard:
     class_measures: Sequence[Measure] = ()
     # Gives the rows to tally. Those of a table in parts are not the dataset's own.
     samples: Callable[..., Samples] = field(default_factory=lambda: Samples.of)
+    # Where the dataset's models are runs, the methods that are scored and paired in their place.
+    runs: Runs = field(default_factory=dict)
+    # Whether the result is a comparison even with no pairs, as that of a single method is.
+    compares: bool = False
 
     # An undefined score is a NaN that is reported with its reason, so NumPy need not warn of one.
     @np.errstate(all="ignore")
@@ -56,11 +76,12 @@ class Scorecard:
         """A result that lacks only its summary."""
         dataset, level, main = self.setting.dataset, self.options.level, self.measures[0]
         paired_with_baseline = main.metric.needs == "scores" and main.metric.chance is None
-        whole = self.samples(dataset, aligned=bool(self.pairs) or paired_with_baseline)
-        scores = [
-            {name: with_row_named(own, dataset) for name, own in self._scored(measure, whole).items()}
+        whole = self.samples(dataset, aligned=self._aligned or paired_with_baseline)
+        singles = [
+            {name: with_row_named(own, dataset) for name, own in self._each(measure, whole).items()}
             for measure in self.measures
         ]
+        scores = [by_method(own, self.runs, self.options) for own in singles]
         lines = [self._lines(own) for own in scores]
         overall_gaps = [own.gap for own in lines]
 
@@ -70,17 +91,29 @@ class Scorecard:
         versus = tuple(line for name, found in strongest for line in trivial.versus(scores[0], name, found))
 
         lines += self._of_classes(whole)
-        slice_units, of_slices = self._of_slices()
-        lines += of_slices
+        slice_units, of_slices, on_slices = self._of_slices()
+        sites = self._of_sites(scores, overall_gaps)
+        lines += [*of_slices, *sites.lines]
 
         evidence = Evidence(
-            self.setting, whole, self.measures, scores, overall_gaps, versus, slice_units, self.options
+            self.setting,
+            whole,
+            self.measures,
+            singles,
+            overall_gaps,
+            versus,
+            slice_units,
+            self.options,
+            self.runs,
         )
         findings = (
             *dataset.findings,
             *(finding for measure in self.measures for finding in measure.rule.findings),
             *(finding for check in self.task.checks for finding in check(evidence)),
+            *on_slices,
+            *sites.findings,
         )
+        drawn, setting = of_drawn_runs(whole, self.setting, drawn_runs(scores[0], self.runs))
         return Scores(
             summary="",
             estimates=tuple(line for own in lines for line in own.estimates),
@@ -93,10 +126,20 @@ class Scorecard:
             data=describe(dataset, whole.layout),
             settings=self._settings(),
             versus_baseline=versus,
-            **self.task.details(whole, self.measures, self.setting),
+            runs=tuple(across_runs(scores, self.runs, self.options.tail)),
+            sites=tuple(sites.typical),
+            site_differences=tuple(sites.gaps),
+            **self.task.details(drawn, self.measures, setting),
         )
 
+    @property
+    def _aligned(self) -> bool:
+        return bool(self.pairs or self.runs)
+
     def _scored(self, measure: Measure, samples: Samples) -> dict[str, Score]:
+        return by_method(self._each(measure, samples), self.runs, self.options)
+
+    def _each(self, measure: Measure, samples: Samples) -> dict[str, Score]:
         own = samples.for_measure(measure, self.options)
         return {name: score(measure, sample, self.options) for name, sample in own.items()}
 
@@ -112,27 +155,52 @@ class Scorecard:
         places = {name: place for place, name in enumerate(scores)}
         first, second = np.array([[places[name] for name in pair] for pair in self.pairs]).T
         gap = gaps(list(scores.values()), first, second, self.options)
+        return Lines(estimates, self._judged(gap, measure, slices, class_), gap)
+
+    def _judged(
+        self, gap: Gap, measure: Measure, slices: SliceLabels = (None,), class_: str | None = None
+    ) -> list[Difference]:
         # A margin is in the main metric's unit, and means nothing in another.
         margin = self.margin if measure.metric.unit == self.measures[0].metric.unit else None
         found = differences(
-            gap, self.pairs, measure.name, measure.metric.direction, level,
+            gap, self.pairs, measure.name, measure.metric.direction, self.options.level,
             margin=margin, slices=slices, class_=class_,
         )  # fmt: skip
-        return Lines(estimates, list(found), gap)
+        return list(found)
 
     def _of_classes(self, whole: Samples) -> Iterator[Lines]:
         for code, name in enumerate(self.setting.dataset.schema.classes if self.class_measures else ()):
             samples = whole.of_class(code)
             yield from (self._lines(self._scored(m, samples), class_=name) for m in self.class_measures)
 
-    def _of_slices(self) -> tuple[list[float], list[Lines]]:
-        """How many units each slice has, and its scores."""
+    def _of_slices(self) -> tuple[list[float], list[Lines], list[Finding]]:
+        """How many units each slice has, its scores, and what to know of them."""
         dataset = self.setting.dataset
         if dataset.slices is None:
-            return [], []
-        sliced = self.samples(dataset, sliced=True, aligned=bool(self.pairs))
+            return [], [], []
+        opened, whole_groups = with_whole_groups_opened(dataset)
+        sliced = self.samples(opened, sliced=True, aligned=self._aligned)
         lines = [self._lines(self._scored(m, sliced), dataset.slices.labels) for m in self.measures]
-        return sliced.layout.units.tolist(), lines
+        units = sliced.layout.units
+        return units.tolist(), lines, whole_group_note(dataset, whole_groups[units[whole_groups] > 1])
+
+    def _of_sites(self, pooled: Sequence[dict[str, Score]], pooled_gaps: Sequence[Gap | None]) -> OfSites:
+        dataset, tail, found = self.setting.dataset, self.options.tail, OfSites([], [], [], [])
+        if dataset.sites is None:
+            return found
+        sliced = self.samples(replace(dataset, slices=dataset.sites), sliced=True, aligned=self._aligned)
+        names = [name for labels in dataset.sites.labels for name in labels.values()]
+        for measure, whole, gap in zip(self.measures, pooled, pooled_gaps, strict=True):
+            each = self._scored(measure, sliced)
+            models = {name: AtSites(each[name], whole[name]) for name in each}
+            typical = {name: across_sites(name, own, names, tail) for name, own in models.items()}
+            found.lines.append(self._lines(each, dataset.sites.labels))
+            found.typical.extend(typical.values())
+            if gap is not None:
+                found.gaps.extend(self._judged(typical_gaps(models, typical, self.pairs, gap, tail), measure))
+            if measure is self.measures[0]:
+                found.findings.extend(about_sites(models, found.typical, names))
+        return found
 
     def _settings(self) -> dict[str, Any]:
         costs, schema = self.setting.costs, self.setting.dataset.schema
@@ -159,6 +227,7 @@ def describe(dataset: Dataset, layout: Layout | None = None) -> DataInfo:
         truth_name=dataset.truth_name,
         groups_name=None if groups is None else groups.name,
         weights_name=dataset.weights_name,
+        sites_name=None if dataset.sites is None else next(iter(dataset.sites.labels[0])),
         fingerprint=dataset.fingerprint,
         design_fingerprint=_design_fingerprint(layout),
         class_noun=schema.class_noun,

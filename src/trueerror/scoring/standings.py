@@ -12,10 +12,12 @@ from trueerror.errors import InputError
 from trueerror.results.base import recast
 from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, rounded_up
-from trueerror.results.evaluation import Scores
+from trueerror.results.evaluation import Scores, summary_of
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference, Rank, judged
 from trueerror.results.verdicts import CHANCE, overall
+from trueerror.scoring.runs.spread import what_would_help
+from trueerror.scoring.sites.verdict import sites_verdict
 from trueerror.stats.power import growth_for_gap
 from trueerror.wording import aside, joined, listed, option, suggestion
 
@@ -100,6 +102,8 @@ def best_first(race: Comparison) -> list[str]:
 
 def _summary(race: Comparison, twins: Sequence[Sequence[str]]) -> str:
     main, order = race.metrics[0], best_first(race)
+    if len(race.models) == 1:
+        return summary_of(race)
     if len(order) < 2:
         lacking = next(e for e in race.estimates if math.isnan(e.value))
         return (
@@ -122,7 +126,13 @@ def _summary(race: Comparison, twins: Sequence[Sequence[str]]) -> str:
     else:
         first, gap = _of_many(race, order, gaps)
     lines = [" ".join(filter(None, [first, _against_named(race, gaps), _against_trivial(race)]))]
-    if gap.verdict == "undecided" and not any(gap.model in names and gap.versus in names for names in twins):
+    if race.sites:
+        lines = [f"Over all the rows of these sites: {lines[0]}", sites_verdict(race, gap.model, gap.versus)]
+    elif any(line.model in (gap.model, gap.versus) for line in race.runs):
+        lines.append(what_would_help(race, gap, 1 - _alpha(race, gap)))
+    elif gap.verdict == "undecided" and not any(
+        gap.model in names and gap.versus in names for names in twins
+    ):
         lines.append(_more_data(race, gap))
     return "\n".join(filter(None, lines))
 
@@ -184,13 +194,16 @@ def _against_trivial(race: Comparison) -> str:
     return f"Not clearly better than {trivial}: {_names(behind)}." if behind else ""
 
 
+def _alpha(race: Comparison, gap: Difference) -> float:
+    """The leader must pass the test at the level that the other pairs leave for it."""
+    return (1 - gap.level) * (
+        gap.p_value / gap.p_adjusted if 0 < gap.p_adjusted < 1 else 1 / math.comb(len(race.models), 2)
+    )
+
+
 def _more_data(race: Comparison, gap: Difference) -> str:
     if race.data is None or gap.method == "unpaired":
         return ""
-    # The leader must pass the test at the level that the other pairs leave for it.
-    alpha = (1 - gap.level) * (
-        gap.p_value / gap.p_adjusted if 0 < gap.p_adjusted < 1 else 1 / math.comb(len(race.models), 2)
-    )
     units, noun = (race.data.rows, "row") if race.data.groups is None else (race.data.groups, "group")
     if gap.value == 0:
         return f"The two score the same here, so there is no gap to size more {noun}s on."
@@ -200,7 +213,7 @@ def _more_data(race: Comparison, gap: Difference) -> str:
             f"{rounded_up(units * gap.growth_needed):,} in all would. If no such failure can happen, set "
             f"{option('method')} to 't' for the textbook paired t test."
         )
-    growth = growth_for_gap(gap.standard_error, gap.value, 1 - alpha, 0.8)
+    growth = growth_for_gap(gap.standard_error, gap.value, 1 - _alpha(race, gap), 0.8)
     if not 1 < growth < math.inf:
         return f"More {noun}s are needed, and these are too few to say how many."
     if growth > _MOST_GROWTH:

@@ -18,6 +18,7 @@ from trueerror.data.request import Request
 from trueerror.data.roles import Roles, as_table, completed, find_roles
 from trueerror.data.rows import Dataset
 from trueerror.data.shapes import in_single_values
+from trueerror.data.sites import beside_sites, make_sites
 from trueerror.data.units import make_groups, make_slices
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
@@ -74,12 +75,15 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
         models, threshold = task.rows(request, roles, findings)
     findings += looks_like_text(request, unsure)
     groups, slices = make_groups(roles.groups, findings), make_slices(roles.by, findings)
+    sites = make_sites(roles.others.get("sites"), groups, findings)
+    slices = beside_sites(slices, sites)
     dependence = dependence_of(roles, groups, findings)
     return Dataset(
         schema=next(iter(models.values())).schema,
         models=models,
         groups=groups,
         dependence=dependence,
+        sites=sites,
         slices=slices and replace(slices, weights=in_slices),
         weights=None if weights is None or weights.low == weights.high else weights.numbers(),
         threshold=threshold,

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from trueerror.data.rows import Dataset
+from trueerror.data.runs import Patterns, methods_of
+from trueerror.errors import InputError
 from trueerror.scoring.metric import Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.scorecard import Scorecard
 from trueerror.scoring.standings import pairs_of
 from trueerror.tasks import catalog
 from trueerror.tasks.registry import task_named
+from trueerror.wording import listed, option
 
 # The table per class is left out past this many lines, counting each model's, or this many pairs.
 MOST_CLASS_LINES, MOST_CLASS_PAIRS = 1000, 10
@@ -31,6 +34,7 @@ class Question:
     compares: bool = False
     baseline: str | None = None
     margin: float | None = None
+    runs: Patterns = field(default_factory=dict)
 
     def setting(self, dataset: Dataset) -> Setting:
         task = task_named(dataset.schema.task)
@@ -41,7 +45,13 @@ class Question:
         )
 
     def scorecard(self, dataset: Dataset) -> Scorecard:
-        pairs = pairs_of(tuple(dataset.models), self.baseline) if self.compares else []
+        runs = methods_of(self.runs, list(dataset.models))
+        if len(runs) > 1 and not self.compares:
+            raise InputError(
+                f"evaluate scores one method, but {option('runs')} leaves {listed(runs)}. To score several, use "
+                "compare."
+            )
+        pairs = pairs_of(tuple(runs or dataset.models), self.baseline) if self.compares else []
         task, setting, wanted = task_named(dataset.schema.task), self.setting(dataset), self.wanted
         if not wanted:
             wanted = catalog.parse(dataset.metrics or task.default_metrics(setting, self.options.method))
@@ -56,4 +66,7 @@ class Question:
         per_class = [
             metric.measure(setting) for metric in task.class_metrics(setting) if fits and not self.wanted
         ]
-        return Scorecard(task, setting, measures, self.options, pairs, self.baseline, self.margin, per_class)
+        return Scorecard(
+            task, setting, measures, self.options, pairs, self.baseline, self.margin, per_class,
+            runs=runs, compares=self.compares,
+        )  # fmt: skip

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from trueerror.errors import InputError
-from trueerror.report.charts import arena, comparison, curves, mistakes, models, scores, tracking
+from trueerror.report.charts import arena, comparison, curves, mistakes, models, runs, scores, sites, tracking
 from trueerror.report.charts.shapes import Chart
 from trueerror.report.lookup import IndexedComparison
+from trueerror.report.sites import without_sites
 from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
@@ -34,6 +35,8 @@ _NEEDS = {
     "reliability": "probabilities for at least 30 rows, and the metric log_loss or brier",
     "cost": "the scores of two classes, and costs=",
     "slices": "by=",
+    "runs": "runs=",
+    "sites": "sites=",
 }
 
 
@@ -42,7 +45,7 @@ def charts(result: Result) -> list[Chart]:
         case Arena():
             return list(arena.charts(result))
         case CrossValidation():
-            return list(models.cross_validation(result))
+            return [*sites.charts(result), *models.cross_validation(without_sites(result))]
         case Tuning():
             return list(models.tuning(result))
         case Diagnosis():
@@ -62,18 +65,22 @@ def _of_scores(result: Result) -> Iterator[Chart]:
     """The charts of an evaluation, a comparison, or a plainer result that has scores."""
     if not result.estimates:
         return
-    if isinstance(result, Comparison):
+    designs = [*runs.charts(result), *sites.charts(result)] if isinstance(result, Scores) else []
+    result = without_sites(result)
+    if isinstance(result, Comparison) and len(result.models) > 1:
         compared = IndexedComparison(result)
         order = compared.order
         yield from comparison.charts(result, compared)
+        yield from designs
         yield from comparison.slices(compared)
     else:
         order = [str(result.estimates[0].model)]
         yield from scores.own_scores(result)
+        yield from designs
         yield from scores.slices(result)
     if isinstance(result, Scores):
-        yield from mistakes.charts(result, order)
-        yield from curves.charts(result, order)
+        for chart in (*mistakes.charts(result, order), *curves.charts(result, order)):
+            yield runs.of_one_run(chart, result)
 
 
 def plot(result: Result, kind: str | None, ax: Axes | None) -> Axes:
@@ -98,6 +105,7 @@ def _chosen(result: Result, kind: str | None) -> Chart:
         return next(iter(found.values()))
     name = str(kind).lower().replace("-", "_").replace(" ", "_").removesuffix("_curve")
     name = _ALIASES.get(name, name)
+    name = "sites" if kind == "forest" and name not in found and "sites" in found else name
     if name not in found:
         hint = f" That one needs {_NEEDS[name]}." if name in _NEEDS else suggestion(name, list(found))
         raise InputError(

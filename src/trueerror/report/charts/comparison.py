@@ -37,7 +37,7 @@ def charts(result: Comparison, compared: IndexedComparison) -> Iterator[Forest]:
         yield rank_ranges({name: places[name] for name in compared.order})
 
 
-def _gap_row(label: str, gap: Difference, subject: str = "") -> Row:
+def gap_row(label: str, gap: Difference, subject: str = "") -> Row:
     gap = judged(gap)
     row = row_of(label, gap)._replace(reference=0.0, tone=gap.verdict)
     words = _VERDICTS[gap.verdict]
@@ -53,7 +53,7 @@ def _pair(result: Comparison, compared: IndexedComparison) -> Forest:
     margin, metrics = result.settings.get("margin"), reported(result)
     rows = []
     for info in metrics:
-        row = _gap_row(sentence(info.judged_title), compared.gap(new, info), new)
+        row = gap_row(sentence(info.judged_title), compared.gap(new, info), new)
         sizes = [abs(x) for x in (row.value, row.low, row.high) if math.isfinite(x)]
         if margin and info is compared.main:
             sizes.append(margin)
@@ -73,7 +73,7 @@ def _pair(result: Comparison, compared: IndexedComparison) -> Forest:
 
 
 def _against_one(result: Comparison, compared: IndexedComparison) -> Forest:
-    rows = [_gap_row(name, compared.gap(name, compared.main)) for name in compared.others[:_MOST_GAPS]]
+    rows = [gap_row(name, compared.gap(name, compared.main)) for name in compared.others[:_MOST_GAPS]]
     margin = result.settings.get("margin")
     return Forest(
         kind="differences",
@@ -107,7 +107,7 @@ def slices(compared: IndexedComparison) -> Iterator[Forest]:
     if len(parts) > MOST_SLICES:
         parts = sorted(parts, key=lambda part: -compared.score(new, main, part).units)[:MOST_SLICES]
     rows = [
-        with_size(_gap_row(part, compared.gap(new, main, part), new), compared.score(new, main, part))
+        with_size(gap_row(part, compared.gap(new, main, part), new), compared.score(new, main, part))
         for part in parts
     ]
     yield Forest(

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from trueerror.report.tables import arena, comparison, evaluation, models, splits, tracking
+from trueerror.report.sites import without_sites
+from trueerror.report.tables import arena, comparison, evaluation, models, runs, sites, splits, tracking
 from trueerror.report.tables.table import ReportTable
 from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
-from trueerror.results.evaluation import Evaluation
+from trueerror.results.evaluation import Evaluation, Scores
 from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
 from trueerror.results.splits import SplitCheck
 from trueerror.results.tracking import Board, History, Monitoring
 
 
 def tables(result: Result) -> list[ReportTable]:
-    return [table for table in _tables(result) if table.lines]
+    found = list(_tables(without_sites(result)))
+    if isinstance(scores := result.test if isinstance(result, Selection) else result, Scores):
+        found = [*found[:1], *runs.tables(scores), *sites.tables(scores), *found[1:]]
+    return [table for table in found if table.lines]
 
 
 def _tables(result: Result) -> Iterable[ReportTable]:
@@ -26,6 +30,8 @@ def _tables(result: Result) -> Iterable[ReportTable]:
             return arena.tables(result)
         case CrossValidation():
             return models.cross_validation(result)
+        case Comparison(models=[only]):
+            return evaluation.tables(result[only])
         case Comparison():
             return comparison.tables(result)
         case Evaluation():

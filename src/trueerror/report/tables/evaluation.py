@@ -17,7 +17,8 @@ def tables(result: Evaluation) -> Iterator[ReportTable]:
     yield scores(result)
     if of_classes := [line for line in result.estimates if line.class_ is not None]:
         yield _breakdown(result, of_classes, result.data.class_noun if result.data else "class")
-    yield from map(_confusion, result.confusions)
+    drawn = f"Of {result.runs[0].drawn}, the run nearest the mean." if result.runs else ""
+    yield from (_confusion(own).with_notes(drawn) for own in result.confusions)
     if sliced := [line for line in result.estimates if line.slice is not None]:
         yield _breakdown(result, sliced, ", ".join(sliced[0].slice or ()))
 

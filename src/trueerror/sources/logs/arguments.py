@@ -60,7 +60,7 @@ class _Layout:
     many: bool
 
     def arguments(
-        self, findings: list[Finding], *, every: bool, favoured: str | None = None
+        self, findings: list[Finding], *, every: bool, favoured: Sequence[str] = ()
     ) -> dict[str, Any]:
         columns, by = Columns(self.tasks, findings, every=every), [TASK] * (len(self.tasks) > 1) + [*self.by]
         return {

@@ -49,8 +49,8 @@ class Columns:
     def ids(self) -> Column:
         return self._column("id", [row.full_id for row in self._rows])
 
-    def outputs(self, many: bool, favoured: str | None = None) -> dict[str, Any]:
-        """Text has no missing value: what is lacking is empty or, for the ``favoured`` model, right."""
+    def outputs(self, many: bool, favoured: Sequence[str] = ()) -> dict[str, Any]:
+        """Text has no missing value: what is lacking is empty or, for a ``favoured`` model, right."""
         metric, models = self._tasks[0].metric, list(self._tasks[0].runs)
         if metric not in OF_PAIRS:
             grades = {model: self._grades(model) for model in models}
@@ -59,7 +59,7 @@ class Columns:
         truths = [next((mark.truth for mark in row.marks.values()), None) for row in self._rows]
         predictions = {}
         for model in models:
-            fills = map(_first_reference, truths) if is_text and model == favoured else [None] * len(truths)
+            fills = map(_first_reference, truths) if is_text and model in favoured else [None] * len(truths)
             pairs = zip(self._rows, fills, strict=True)
             cells = [row.marks[model].value if model in row.marks else fill for row, fill in pairs]
             predictions[model] = self._column(model, cells, is_text=is_text)

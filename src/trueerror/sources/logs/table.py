@@ -19,8 +19,8 @@ class Omissions:
     items: int = 0
     incomplete: int = 0
     by_model: Mapping[str, int] = field(default_factory=dict)
-    # The data arguments with those items too. The model that is named gets the benefit of the doubt.
-    with_every_item: Callable[[str], dict[str, Any]] | None = None
+    # The data arguments with those items too. The models that are named get the benefit of the doubt.
+    with_every_item: Callable[[Sequence[str]], dict[str, Any]] | None = None
     # A clause for each task or run that is lacking as a whole, and what is wrong with each damaged log.
     lost: tuple[str, ...] = ()
     damaged: tuple[str, ...] = ()
