@@ -211,7 +211,9 @@ def test_every_metric_has_a_reference_case():
         # It has no interval, and is tested in tests/tasks/regression.
         "max_error",
     }
-    elsewhere |= {metric.name for metric in task_named("multilabel").metrics} - covered
+    elsewhere |= {
+        m.name for task in ("multilabel", "retrieval", "spans") for m in task_named(task).metrics
+    } - covered
     assert covered == {metric.name for metric in METRICS} - elsewhere
 
 

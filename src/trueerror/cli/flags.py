@@ -43,6 +43,7 @@ _FLAGS = {
     "ignore": _flag(
         "A,B,...", "Values of the truth that mark rows to leave out, such as -100.", multiple=True
     ),
+    "qrels": _flag("FILE", "File of relevance judgments, in TREC's format. FILES are then runs."),
     "ref": _flag(
         "FILE",
         "File of reference texts, one on each line; with --pred, a column of them. Repeat it for more.",
@@ -65,7 +66,10 @@ _FLAGS = {
     "sizes": _flag("A,B,C", "Shares of train, validation and test, or two.  [default: 60,20,20]"),
     "positive": _flag("CLASS", "The positive class.  [default: 1, true or yes]"),
     "classes": _flag("A,B,...", "Every class, in the order of the score columns."),
-    "task": _flag("TASK", "binary, multiclass, regression, text or graded.  [default: from the data]"),
+    "task": _flag(
+        "TASK",
+        "binary, multiclass, multilabel, regression, text, graded, retrieval or spans.  [default: from the data]",
+    ),
     "threshold": _flag(
         "FLOAT", "Scores at or above it predict the positive class.  [default: 0.5]", type=float
     ),
@@ -142,6 +146,7 @@ def any_input(**own_help: str | dict[str, Any]) -> Callable[[Command], Command]:
         "score_labels",
         "ignore",
         "ref",
+        "qrels",
         "filter",
         *DESIGN,
         "time",

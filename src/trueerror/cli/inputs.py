@@ -39,7 +39,7 @@ def input_paths(flags: dict[str, Any]) -> list[Path]:
     """Every file that the flags read."""
     from trueerror.io.formats.files import STANDARD_INPUT, expand
 
-    sources = [*flags.get("files", ()), *filter(None, [flags.get("truth_file")])]
+    sources = [*flags.get("files", ()), *filter(None, [flags.get("truth_file"), flags.get("qrels")])]
     sources += flags["ref"] if _are_lines(flags) else ()
     paths = [Path(path) for source in sources for path in expand(source) if path != STANDARD_INPUT]
     if folders := [path for path in paths if path.is_dir()]:
@@ -69,8 +69,10 @@ def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
         refuse(flags, ("truth", "score", "grade", "confidence", "score_labels"), "--ref, which scores text")
         if flags["task"] not in (None, "text"):
             raise InputError(f"--ref scores text, but --task is {flags['task']!r}. Leave one of them out.")
+    if flags["qrels"] and flags["task"] not in (None, "retrieval"):
+        raise InputError(f"--qrels scores retrieval, but --task is {flags['task']!r}. Leave one of them out.")
     return {
-        "task": "text" if flags["ref"] else flags["task"],
+        "task": "retrieval" if flags["qrels"] else "text" if flags["ref"] else flags["task"],
         "pos_label": flags["positive"],
         "classes": class_list(flags["classes"]),
         "threshold": flags["threshold"],
@@ -85,6 +87,15 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
     from trueerror.sources.logs.find import holds_logs
 
     files, options = flags["files"], ReadOptions(**_reading(flags))
+    if flags["qrels"]:
+        from trueerror.sources.trec import run_arguments
+
+        columns = ("truth", "pred", "score", "grade", "confidence", "score_labels", "ref", "filter", "id")
+        refuse(flags, (*columns, "truth_file", *options.given() - {"encoding"}), "--qrels")
+        described = _files_or_columns(flags) | {
+            name: [flags[name]] for name in _OTHER_COLUMNS if flags.get(name)
+        }
+        return run_arguments(files, flags["qrels"], described, options.encoding, many=many)
     if not any(flags[name] for name in ("truth", "pred", "score", "ref")) and holds_logs(files):
         from trueerror.sources.logs.arguments import log_arguments
 

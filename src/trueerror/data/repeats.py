@@ -10,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 
+from trueerror.data.ragged import Lists
 from trueerror.data.roles import Roles
 from trueerror.data.rows import Groups
 from trueerror.data.units import make_groups
@@ -94,7 +95,8 @@ def id_columns(roles: Roles, table: Table | None) -> Iterator[tuple[Column, int]
         return
     if roles.ids is not None:
         yield roles.ids, 1
-    if table is None:
+    # A long table has several lines for each row, whose ids repeat by nature.
+    if table is None or (isinstance(roles.truth, Lists) and roles.truth.sizes.size < len(table)):
         return
     used = {plain_name(column.name) for column in roles.columns()}
     candidates = [

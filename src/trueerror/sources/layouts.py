@@ -19,6 +19,7 @@ from trueerror.io.options import ReadOptions
 from trueerror.io.table import Table, plain_name
 from trueerror.io.vectors import unwrapped
 from trueerror.results.finding import Finding
+from trueerror.sources.conll import tagged_files
 from trueerror.sources.lines import label_column
 from trueerror.sources.samples import without_counters
 from trueerror.sources.submissions import agreed_column, line_up, model_names
@@ -77,6 +78,10 @@ def gather(
     models = [[path] for path in paths] if many else [paths]
     own = read_tables([*models, truth_paths] if truth_paths else models, options)
     solution = own.pop() if truth_paths else None
+    by_name = dict(zip(model_names(paths), own, strict=False))
+    if not outputs and names.y_true is None and (tagged := tagged_files(by_name, solution, many=many)):
+        base = own[0] if solution is None else solution
+        return _one_table(base, names, {}, False, options.encoding) | tagged
     return _joined(own, solution, model_names(paths), names, outputs, many)
 
 

@@ -8,6 +8,8 @@ from trueerror.tasks.classification.task import Classification
 from trueerror.tasks.graded.task import Graded
 from trueerror.tasks.multilabel.task import Multilabel
 from trueerror.tasks.regression.task import Regression
+from trueerror.tasks.retrieval.task import Retrieval
+from trueerror.tasks.spans.task import Spans
 from trueerror.tasks.text.task import Text
 from trueerror.wording import listed, suggestion
 
@@ -19,7 +21,10 @@ TASKS: list[Task] = [
     REGRESSION,
     Text(),
     GRADED,
+    # Lists of tags are spans, and any other lists are labels.
+    Spans(),
     Multilabel(),
+    Retrieval(),
 ]
 
 

@@ -18,6 +18,7 @@ _APPLIES = {
     "NumPy": {"decimal", "dates"},
     "xlsx": {"sheet", "header_row", "decimal", "dates", "totals"},
     "JSON": {"encoding", "decimal", "dates"},
+    "CoNLL": {"encoding"},
     "CSV": {"encoding", "separator", "header_row", "decimal", "dates", "totals"},
 }
 _FORMATS = "Give CSV, TSV, JSON, Parquet, xlsx or .npy."
@@ -93,6 +94,9 @@ def read_bytes(data: bytes, file: File, options: ReadOptions) -> tuple[Table, st
         from trueerror.io.formats.jsonl import read_records
 
         return read_records(data, file, options), "JSON"
+    from trueerror.io.formats.conll import is_conll, read_conll
     from trueerror.io.formats.delimited import read_delimited
 
+    if is_conll(data, name):
+        return read_conll(data, file), "CoNLL"
     return read_delimited(data, file, options), "CSV"

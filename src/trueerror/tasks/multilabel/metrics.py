@@ -13,6 +13,7 @@ from trueerror.scoring.estimators import Ranks, Sums
 from trueerror.scoring.metric import Metric, Rule, Setting, number, one_of, proportion
 from trueerror.scoring.tally import Sample, Tally
 from trueerror.stats.arrays import Array
+from trueerror.stats.intervals.cells import ShareOfCells
 from trueerror.stats.intervals.rules import BoundedMean, Proportion
 from trueerror.stats.means import MeanTotals, mean_of
 from trueerror.stats.ranking.rank_intervals import RankInterval, newcombe_auc, share_of_positives
@@ -20,7 +21,7 @@ from trueerror.stats.ranking.ranks import RankFormula
 from trueerror.tasks.classification.ranking import AUC, PRECISION_AREA
 from trueerror.tasks.multilabel.averages import LabelMean, smoothed_labels
 from trueerror.tasks.multilabel.counts import Overlap, label_counts
-from trueerror.tasks.multilabel.pooled import ShareOfCells, one_label, row_counts
+from trueerror.tasks.multilabel.pooled import one_label, row_counts
 from trueerror.tasks.multilabel.ranks import label_ranks, one_ranking
 from trueerror.tasks.multilabel.sets import Counts, sets_of
 

@@ -1,0 +1,1 @@
+"""Ranked documents for each query: search, recommendation and RAG."""

@@ -1,0 +1,1 @@
+"""Spans of tagged tokens, such as named entities."""
