@@ -59,6 +59,14 @@ _FLAGS = {
         "only several columns together name one.",
         multiple=True,
     ),
+    "sites": _flag(
+        "COL", "Column of a few sites, such as hospitals. Adds each site, the typical one and a new one."
+    ),
+    "runs": _flag(
+        "NAME=PATTERN",
+        "A method, and the columns, files or logs of its seeds or readers, as in 'A=a_*'. Repeat it for each method.",
+        multiple=True,
+    ),
     "by": _flag("COL", "Column of slices to report on. Repeat it to cross several.", multiple=True),
     "weight": _flag("COL", "Column of sampling weights."),
     "time": _flag("COL", "Column of dates or numbers. The earliest rows train, the latest test."),
@@ -149,6 +157,8 @@ def any_input(**own_help: str | dict[str, Any]) -> Callable[[Command], Command]:
         "qrels",
         "filter",
         *DESIGN,
+        "sites",
+        "runs",
         "time",
         "dates",
         *TASK,

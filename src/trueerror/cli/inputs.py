@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trueerror.cli.flags import READING
-from trueerror.cli.scoring import class_list
+from trueerror.cli.scoring import class_list, parse_runs
 from trueerror.errors import InputError
 from trueerror.wording import spelled
 
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from trueerror.io.table import Table
 
 # Flags that name one more column of a table, and have an argument of the same name.
-_OTHER_COLUMNS = ("time",)
+_OTHER_COLUMNS = (
+    "time",
+    "sites",
+)
 _OF_TABLES = ("truth_file", *_OTHER_COLUMNS)
 
 
@@ -71,14 +74,35 @@ def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
             raise InputError(f"--ref scores text, but --task is {flags['task']!r}. Leave one of them out.")
     if flags["qrels"] and flags["task"] not in (None, "retrieval"):
         raise InputError(f"--qrels scores retrieval, but --task is {flags['task']!r}. Leave one of them out.")
-    return {
-        "task": "retrieval" if flags["qrels"] else "text" if flags["ref"] else flags["task"],
-        "pos_label": flags["positive"],
-        "classes": class_list(flags["classes"]),
-        "threshold": flags["threshold"],
-        "missing": flags["missing"],
-        "ignore": [value for text in flags["ignore"] for value in class_list(text) or [""]] or None,
-    } | _data_arguments(flags, many)
+    runs = parse_runs(flags.get("runs", ()))
+    # Runs are laid out as several models are, even for evaluate.
+    many = many or bool(runs and not flags.get("model_column"))
+    return (
+        ({"runs": _with_files_named(runs, flags["files"])} if runs else {})
+        | {
+            "task": "retrieval" if flags["qrels"] else "text" if flags["ref"] else flags["task"],
+            "pos_label": flags["positive"],
+            "classes": class_list(flags["classes"]),
+            "threshold": flags["threshold"],
+            "missing": flags["missing"],
+            "ignore": [value for text in flags["ignore"] for value in class_list(text) or [""]] or None,
+        }
+        | _data_arguments(flags, many)
+    )
+
+
+def _with_files_named(runs: dict[str, list[str]], files: Sequence[str]) -> dict[str, list[str]]:
+    """A file's model also answers to its path, and to its name with the extension."""
+    from trueerror.data.runs import by_model_names
+    from trueerror.io.formats.files import expand
+    from trueerror.sources.logs.find import holds_logs
+    from trueerror.sources.submissions import model_names
+
+    if len(paths := expand(files)) < 2 or holds_logs(files):
+        return runs
+    models = dict(zip(map(Path, paths), model_names(paths), strict=True))
+    by_path = by_model_names(runs, {str(path): model for path, model in models.items()})
+    return by_model_names(by_path, {path.name: model for path, model in models.items()})
 
 
 def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
@@ -135,6 +159,7 @@ def _table_arguments(flags: dict[str, Any], options: ReadOptions, many: bool) ->
         sample_weight=flags["weight"],
         references=flags["ref"],
         others={name: flags[name] for name in _OTHER_COLUMNS if flags.get(name) is not None},
+        runs=parse_runs(flags.get("runs", ())),
         absent_is_missing=flags["missing"] == "wrong",
     )
     return gather(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from trueerror.errors import InputError
@@ -27,6 +28,16 @@ def scoring_arguments(flags: dict[str, Any]) -> dict[str, Any]:
 
 def class_list(text: str | None) -> list[str] | None:
     return None if text is None else next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
+
+
+def parse_runs(texts: Sequence[str]) -> dict[str, list[str]]:
+    runs: dict[str, list[str]] = {}
+    for text in texts:
+        method, equals, patterns = (part.strip() for part in text.partition("="))
+        if not method or (equals and not patterns):
+            raise InputError(f"Cannot read --runs {text!r}. Write it as 'A=a_*' or A=a1,a2.")
+        runs.setdefault(method, []).extend(class_list(patterns or method) or ())
+    return runs
 
 
 def parse_costs(text: str | None) -> Any:

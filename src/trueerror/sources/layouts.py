@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from trueerror.data.repeats import is_id_name
+from trueerror.data.runs import Patterns, is_pattern, run_columns
 from trueerror.data.usual_names import columns_assumed, no_column, usual_column, usual_columns, usual_output
 from trueerror.errors import InputError
 from trueerror.io import limits
@@ -42,6 +43,7 @@ class Names:
     references: Sequence[str] = ()
     # Whether an id that a model's file lacks is a missing output, and not an error.
     absent_is_missing: bool = False
+    runs: Patterns = field(default_factory=dict)
     # Any other columns that the models share, by the name of their argument.
     others: Mapping[str, str] = field(default_factory=dict)
 
@@ -66,6 +68,9 @@ def gather(
     outputs = {role: columns for role, columns in names.outputs.items() if columns}
     # In a comparison, one glob with a column for each model is the parts of one table.
     models_are_columns = len(files) == 1 and any(len(columns) > 1 for columns in outputs.values())
+    models_are_columns |= len(files) == 1 and any(
+        name in patterns for own in outputs.values() for name in own for patterns in names.runs.values()
+    )
     if truth_file is None and (not many or len(paths) == 1 or models_are_columns):
         large = large_table(paths, options, always=in_parts)
         table = read_tables([paths], options)[0] if large is None else large
@@ -82,6 +87,12 @@ def gather(
     if not outputs and names.y_true is None and (tagged := tagged_files(by_name, solution, many=many)):
         base = own[0] if solution is None else solution
         return _one_table(base, names, {}, False, options.encoding) | tagged
+    if len(own) == 1 and names.runs and not is_pattern(names.y_true or ""):
+        columns = [name for name in own[0].names if name not in (names.y_true, names.ids)]
+        outputs = {
+            role: [run for name in given for run in run_columns(name, columns, names.runs) or [name]]
+            for role, given in outputs.items()
+        }
     return _joined(own, solution, model_names(paths), names, outputs, many)
 
 
