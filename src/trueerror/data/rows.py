@@ -32,6 +32,8 @@ class Schema:
     positive: int | None = None
     # Whether each row's truth and prediction is the code of one class, so that equal rows can be counted as one.
     coded: bool = False
+    # Whether the user listed the classes, which gives them an order.
+    ordered: bool = False
     # What a report calls one of the classes, such as a label or an entity type.
     class_noun: str = "class"
     # Where each class's scores were cut, if not all at one threshold.

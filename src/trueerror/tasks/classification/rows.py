@@ -132,7 +132,7 @@ def _schema(request: Request, classes: Classes, lone_scores: list[Column], findi
             f"Correct the labels, or set {option('task')} to 'multiclass'."
         )
     named = None if request.pos_label is None else names.index(named_positive(classes, request.pos_label))
-    return Schema("multiclass", names, labels, named, coded=True)
+    return Schema("multiclass", names, labels, named, coded=True, ordered=classes.is_fixed)
 
 
 def _scores(columns: list[Column], schema: Schema, findings: list[Finding]) -> tuple[Array, bool]:
