@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import asdict, dataclass, replace
+from itertools import groupby
 from typing import Any, Literal
 
 from trueerror.results.digits import with_far_limits_unbounded, with_interval
@@ -236,6 +237,29 @@ class Reliability:
     predicted: list[float]
     observed: list[float]
     effective_rows: list[float]
+
+
+@dataclass(frozen=True, slots=True)
+class DecisionCurve:
+    """The net benefit of treating the rows whose risk of ``class_`` is at least each threshold, with its limits.
+
+    Treating no one gains 0. ``helps`` says where the model is shown to beat both that and treating everyone.
+    """
+
+    model: str
+    class_: str
+    thresholds: list[float]
+    net_benefit: list[float]
+    low: list[float]
+    high: list[float]
+    treat_all: list[float]
+    helps: list[bool]
+
+    def helpful_ranges(self) -> list[tuple[float, float]]:
+        """The first and the last threshold of each stretch in which the model helps."""
+        runs = groupby(zip(self.helps, self.thresholds, strict=True), key=lambda pair: pair[0])
+        stretches = ([threshold for _, threshold in run] for helps, run in runs if helps)
+        return [(own[0], own[-1]) for own in stretches]
 
 
 @dataclass(frozen=True, slots=True)

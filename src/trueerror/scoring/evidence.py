@@ -18,6 +18,13 @@ from trueerror.stats.intervals.paired import Gap
 from trueerror.wording import listed
 
 
+class Parts(NamedTuple):
+    """The rows by slice or by site."""
+
+    labels: Sequence[dict[str, str]]
+    samples: Samples
+
+
 class Evidence(NamedTuple):
     setting: Setting
     samples: Samples
@@ -30,6 +37,7 @@ class Evidence(NamedTuple):
     slice_units: Sequence[float]
     options: Options
     runs: Runs = MappingProxyType({})
+    parts: Sequence[Parts] = ()
 
     @property
     def dataset(self) -> Dataset:
@@ -44,6 +52,12 @@ class Evidence(NamedTuple):
 
     def subject(self, models: Sequence[str]) -> str:
         return "the model" if len(self.dataset.models) == 1 else listed(models)
+
+    def named(self, model: str) -> str:
+        """How a remark names a model, if there is need to."""
+        if len(self.runs.get(model, ())) > 1:
+            return f"a typical run of {model!r}"
+        return repr(model) if len(self.dataset.models) > 1 else ""
 
     def extra(self, metric: Metric, model: str) -> Score:
         """A score that a check needs, whether or not it was asked for."""

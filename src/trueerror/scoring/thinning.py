@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from trueerror.scoring.tally import Sample
+from trueerror.stats.arrays import Array
 
 MOST_ROWS = 50_000
 # With many classes a row has many scores, and the sample is smaller.
@@ -16,12 +17,13 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 def thinned(sample: Sample) -> Sample:
-    """One row from each of some equal stretches, at a place that varies so that no period in the data fits."""
     rows = sample.rows
     most = min(MOST_ROWS, max(MOST_SCORES // math.prod(rows.score.shape[1:]), 1000))
-    if len(rows) <= most:
-        return sample
+    return sample if len(rows) <= most else sample.take(spaced(len(rows), most))
+
+
+def spaced(rows: int, most: int) -> Array:
+    """One row from each of some equal stretches, at a place that varies so that no period in the data fits."""
     steps = np.arange(most + 1)
-    starts, turns = steps * len(rows) // most, steps[:-1] * _GOLDEN
-    chosen = starts[:-1] + ((turns - np.floor(turns)) * np.diff(starts)).astype(np.intp)
-    return sample.take(chosen)
+    starts, turns = steps * rows // most, steps[:-1] * _GOLDEN
+    return starts[:-1] + ((turns - np.floor(turns)) * np.diff(starts)).astype(np.intp)
