@@ -13,7 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import arena_coverage, decisions, gaps_coverage, peer_intervals, simulate, usual_metrics
+from benchmarks import (
+    arena_coverage,
+    decisions,
+    gaps_coverage,
+    multilabel_coverage,
+    peer_intervals,
+    simulate,
+    usual_metrics,
+)
 from benchmarks.more_scenarios import MORE, MORE_HARD
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import HARD, NULL_PAIRS, SCENARIOS, Design, Scenario, regression_pair
@@ -158,6 +166,7 @@ def main(count: int = 2000) -> int:
     missed += [*usual_metrics.coverage(count // 2), *usual_metrics.false_wins(count // 2)]
     missed += gaps_coverage.coverage(count // 2)
     missed += [*arena_coverage.coverage(count // 2), *arena_coverage.false_wins(count // 2)]
+    missed += multilabel_coverage.coverage(count // 4)
     print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
     return int(bool(missed))
 

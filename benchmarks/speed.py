@@ -232,6 +232,12 @@ def commands() -> None:
             line(f"{rows:,} rows of Parquet", seconds(taken), f"{peak:.0f} MB", beside)
 
 
+def multilabel() -> None:
+    from benchmarks.multilabel import main
+
+    main(MILLION // 100 if QUICK else MILLION // 10)
+
+
 def arena() -> None:
     from benchmarks.arena import main
 
@@ -248,6 +254,8 @@ def text() -> None:
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (binary, others, shapes, commands, arena, text)}
+    sections = {
+        section.__name__: section for section in (binary, others, shapes, commands, multilabel, arena, text)
+    }
     for chosen in [name for name in sys.argv[1:] if name != "--quick"] or sections:
         sections[chosen]()

@@ -34,7 +34,11 @@ _MUST_MATCH = {
     "costs": "costs",
 }
 # These are compared only among the results that have one.
-_MUST_MATCH_IF_KNOWN = {"split_fingerprint": "fingerprint of the split", "threshold": "threshold"}
+_MUST_MATCH_IF_KNOWN = {
+    "split_fingerprint": "fingerprint of the split",
+    "threshold": "threshold",
+    "thresholds": "thresholds",
+}
 
 _UNPAIRED = Finding(
     "unpaired",

@@ -53,7 +53,7 @@ def _drawn(dataset: Dataset, share: float, rng: np.random.Generator) -> Array:
     rows, groups = dataset.models["solution"], dataset.groups
     units, count = (np.arange(len(rows)), len(rows)) if groups is None else (groups.codes, groups.count)
     strata = np.zeros(count, dtype=np.intp)
-    if dataset.schema.classes:
+    if dataset.schema.coded:
         # A group goes with the rarest class that it holds.
         rarity = np.argsort(np.argsort(-np.bincount(rows.truth), kind="stable"))
         np.maximum.at(strata, units, rarity[rows.truth])

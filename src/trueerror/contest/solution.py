@@ -12,19 +12,22 @@ import polars as pl
 from trueerror.api.compare import compare
 from trueerror.api.evaluate import evaluate
 from trueerror.contest.hidden import hidden_rows
+from trueerror.data.missing import gaps_in
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import Dataset
 from trueerror.data.usual_names import columns_assumed, no_column, usual_column, usual_columns
 from trueerror.errors import InputError
+from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
 from trueerror.io.join import align
 from trueerror.io.table import Table, plain_name
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
+from trueerror.scoring.task import Task
 from trueerror.tasks import catalog
-from trueerror.tasks.prepare import prepare
-from trueerror.tasks.registry import task_named
+from trueerror.tasks.prepare import prepare, roles_of
+from trueerror.tasks.registry import TASKS, task_named
 from trueerror.wording import listed, option
 
 
@@ -58,6 +61,11 @@ class Solution:
 
     rules: Rules
     rows: pl.DataFrame
+
+    @property
+    def lists_classes(self) -> bool:
+        """Whether a row can have several classes."""
+        return bool(self.rules.classes) and self.rows["truth"].dtype.is_nested()
 
     def evaluate(self, team: str, entry: pl.DataFrame, *, hidden: bool) -> Evaluation:
         role, column = self._output(entry.filter(self.rows["hidden"] == hidden), team)
@@ -109,6 +117,7 @@ class ContestSetup:
 
 
 def make_solution(name: str, table: Table, setup: ContestSetup, findings: list[Finding]) -> Solution:
+    _refuse_other_tasks(setup)
     findings += table.findings
     id_name = setup.ids or next(iter(usual_columns(table, "ids")), None)
     if id_name is None:
@@ -120,8 +129,8 @@ def make_solution(name: str, table: Table, setup: ContestSetup, findings: list[F
     truth = _truth(table, setup, id_name, findings)
     dataset = _checked(table, truth, setup)
     findings += dataset.findings
-    schema = dataset.schema
-    costs = None if setup.costs is None else task_named(schema.task).cost_matrix(setup.costs, schema).tolist()
+    schema, task = dataset.schema, task_named(dataset.schema.task)
+    costs = None if setup.costs is None else task.cost_matrix(setup.costs, schema).tolist()
     if costs is not None and _named(setup.metric).metric.unit != "cost":
         raise InputError(
             f"{option('costs')} would go unused, since the metric is {setup.metric}. Leave it out."
@@ -142,7 +151,7 @@ def make_solution(name: str, table: Table, setup: ContestSetup, findings: list[F
     columns = {
         "id": table.column(id_name).text(),
         "hidden": hidden_rows(table, dataset, setup.hidden, setup.random_state),
-        "truth": None if truth is None else _stored_truth(truth, dataset),
+        "truth": None if truth is None else task.cells(dataset.models["solution"], of_truth=True),
         "groups": None if dataset.groups is None else dataset.groups.codes,
         "weight": dataset.weights,
     }
@@ -160,9 +169,10 @@ def perfect_entry(solution: Solution) -> pl.DataFrame:
         low = options.get("low", options.get("high", 1.0) - 1) if metric.name == "mean" else -2.0
         return pl.DataFrame({"grade": np.linspace(low, options.get("high", low + 1), rows.height)})
     if rules.needs not in ("scores", "probabilities"):
-        return pl.DataFrame({"pred": _first(rows["truth"])})
-    classes = [rules.positive] if rules.task == "binary" else rules.classes
-    return pl.DataFrame({str(i): (rows["truth"] == name).cast(pl.Float64) for i, name in enumerate(classes)})
+        answers = task_named(rules.task).right_answers(as_column(rows["truth"], "y_true", lists=True))
+        return pl.DataFrame({"pred": answers.values})
+    has = rows["truth"].list.contains if solution.lists_classes else rows["truth"].eq
+    return pl.DataFrame({str(i): has(name).cast(pl.Float64) for i, name in enumerate(rules.classes)})
 
 
 def _named(name: str) -> catalog.Named:
@@ -171,12 +181,24 @@ def _named(name: str) -> catalog.Named:
     return named
 
 
-def _first(truth: pl.Series) -> pl.Series:
-    """Of each item's references, where there are several."""
-    return truth.list.first() if truth.dtype.is_nested() else truth
+def _tasks(setup: ContestSetup) -> list[Task]:
+    """Those that the organiser may mean."""
+    if setup.task is not None:
+        return [task_named(setup.task)]
+    return [task for task in TASKS if task.name in _named(setup.metric).by_task]
 
 
-def _truth(table: Table, setup: ContestSetup, id_name: str, findings: list[Finding]) -> Column | None:
+def _refuse_other_tasks(setup: ContestSetup) -> None:
+    if not (task := _tasks(setup)[0]).in_contests:
+        raise InputError(
+            f"A contest cannot take the task {task.name!r}, whose entries are not one answer for each id of a table. "
+            "Compare the teams' files with trueerror compare, and count the looks with a ledger."
+        )
+
+
+def _truth(
+    table: Table, setup: ContestSetup, id_name: str, findings: list[Finding]
+) -> Column | list[Column] | None:
     if _named(setup.metric).metric.needs == "grades":
         if setup.y_true is not None:
             raise InputError(f"Entries of grades are already marked, so leave out {option('y_true')}.")
@@ -189,12 +211,12 @@ def _truth(table: Table, setup: ContestSetup, id_name: str, findings: list[Findi
         if name is None:
             raise no_column(table, "y_true")
         findings.append(columns_assumed({"y_true": name}))
-    return table.column(name, lists=True)
+    return table.one_or_more(name)
 
 
-def _checked(table: Table, truth: Column | None, setup: ContestSetup) -> Dataset:
+def _checked(table: Table, truth: Column | list[Column] | None, setup: ContestSetup) -> Dataset:
     """The solution, checked as any test set is, with itself for the predictions."""
-    itself = Column("y_pred", _first(truth.values)) if truth is not None and truth.holds_lists else truth
+    itself = _tasks(setup)[0].right_answers(truth) if isinstance(truth, Column) else truth
     request = Request(
         {"solution": Output(grades=np.ones(len(table))) if truth is None else Output(itself)},
         y_true=truth,
@@ -205,26 +227,15 @@ def _checked(table: Table, truth: Column | None, setup: ContestSetup) -> Dataset
         groups=[table.column(name) for name in setup.groups] or None,
         sample_weight=None if setup.sample_weight is None else table.column(setup.sample_weight),
     )
-    words = frozenset(setup.classes or ())
-    for column in (truth, request.sample_weight, *(request.groups or ())):
-        if column is not None and not column.holds_lists and (absent := column.missing(words)) is not None:
-            raise InputError(
-                f"{column.title} has no value in {column.where(int(absent.argmax()))}. Fill it in, or take the row "
-                "out of the solution."
-            )
+    roles = roles_of(request, None, [])
+    for column, absent in gaps_in(roles, request):
+        raise InputError(
+            f"{column.title} has no value in {column.where(int(absent.argmax()))}. Fill it in, or take the row "
+            "out of the solution."
+        )
     dataset = prepare(request)
     if len(dataset.models["solution"]) != len(table):
         raise InputError(
             "Some rows have the weight zero, and would not count. Take them out of the solution."
         )
     return dataset
-
-
-def _stored_truth(truth: Column, dataset: Dataset) -> Any:
-    """Free of the file's decimal mark and spellings."""
-    rows, classes = dataset.models["solution"], dataset.schema.classes
-    if classes:
-        return pl.Series(classes).gather(rows.truth)
-    return (
-        rows.truth if dataset.schema.task == "regression" else truth.values if truth.is_text else truth.text()
-    )

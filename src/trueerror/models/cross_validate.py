@@ -65,7 +65,8 @@ def cross_validate(
             out, ``"holdout"``, a share to hold out, ``Folds``, a ``split`` or any scikit-learn splitter.
         metrics: Names such as ``"f1"``, or functions ``f(y_true, y_pred)``. The first is the main one. By
             default, a short panel for the task.
-        task: ``"binary"``, ``"multiclass"`` or ``"regression"``, where the models and the target leave a doubt.
+        task: ``"binary"``, ``"multiclass"``, ``"multilabel"`` or ``"regression"``, where the models and the
+            target leave a doubt.
         pos_label: The positive class.
         costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
         final: ``result.model`` is ``"refit"`` on all the rows, or is the fold's model whose score is
@@ -210,22 +211,26 @@ def _with_pooled(result: CrossValidation) -> str:
 
 
 def _predictions(problem: Problem, plan: FoldPlan, fits: Sequence[Fit]) -> dict[str, Array]:
-    schema, sizes = problem.schema, [len(fit.validation) for fit in fits]
+    schema, learning, sizes = problem.schema, problem.learning, [len(fit.validation) for fit in fits]
     rows, pred = (
         np.concatenate([v for _, v in plan.sides]),
-        np.concatenate([fit.validation.pred for fit in fits]),
+        np.concatenate([learning.pred(fit.validation) for fit in fits]),
     )
     numbers = [place - plan.repeats.index(repeat) + 1 for place, repeat in enumerate(plan.repeats)]
     columns = {
         "row": rows,
         "repeat": np.repeat(plan.repeats, sizes),
         "fold": np.repeat(numbers, sizes),
-        "y_true": problem.y[rows],
-        "y_pred": np.array(schema.labels)[pred] if schema.classes else pred,
+        **_by_class("y_true", "true", problem.y[rows], schema.classes),
+        **_by_class("y_pred", "pred", learning.held(pred), schema.classes),
     }
     if not all(len(fit.validation.score) for fit in fits):
         return columns
     scores = np.concatenate([fit.validation.score for fit in fits])
-    if scores.ndim == 1:
-        return columns | {"y_score": scores}
-    return columns | {f"score_{name}": scores[:, code] for code, name in enumerate(schema.classes)}
+    return columns | _by_class("y_score", "score", scores, schema.classes)
+
+
+def _by_class(name: str, prefix: str, values: Array, classes: Sequence[str]) -> dict[str, Array]:
+    if values.ndim == 1:
+        return {name: values}
+    return {f"{prefix}_{own}": values[:, code] for code, own in enumerate(classes)}

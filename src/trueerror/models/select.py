@@ -253,11 +253,11 @@ def _test_once(
         rows = Asker.of(whole).rows(model, take_rows(whole.X, parts.test), whole.truth[parts.test], seen)
     except Exception as error:
         raise InputError(f"{name!r} was chosen, but failed on the test rows: {error}") from error
-    pred = np.array(schema.labels)[rows.pred] if schema.classes else rows.pred
+    pred = whole.learning.held(whole.learning.pred(rows))
     # These are of types that the public signature does not offer.
     checked: dict[str, Any] = {
         "y_true": basis.target,
-        "y_pred": as_column(pred, "y_pred", name),
+        "y_pred": as_column(pred, "y_pred", name) if pred.ndim == 1 else pred,
         "ledger": None if ledger is None else AfterSplit(ledger, parts.fingerprint),
     }
     test = evaluate(

@@ -61,7 +61,8 @@ def find_alarm(
         found = scored(measure, steps, options)
     sides = [own[: len(ends)] for own in _shortfalls(found, test, options.tail)]
     changes = [cusum.watch(shortfalls, horizon, chance / len(sides)) for shortfalls in sides]
-    if measure.metric.needs == "labels" and (undefined := np.isnan(found.value)).any():
+    has_classes = measure.metric.needs == "labels" and windowed.dataset.schema.coded
+    if has_classes and (undefined := np.isnan(found.value)).any():
         recalls = least_recalls(windowed.dataset.schema.classes, result, options.tail)
         unlikely = surprises(measure, steps.whole[windowed.model], undefined, recalls)[: len(ends)]
         changes.append(cusum.streak(unlikely, horizon, chance / len(recalls)))

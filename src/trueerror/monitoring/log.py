@@ -23,6 +23,7 @@ from trueerror.io.table import Table
 from trueerror.monitoring.labels import labels_so_far, late_labels, usual_truth
 from trueerror.monitoring.windows import Windows, WindowSize, moments
 from trueerror.results.finding import Finding
+from trueerror.scoring.task import Task
 from trueerror.stats.arrays import Array
 from trueerror.tasks.prepare import from_roles, roles_of
 from trueerror.tasks.registry import CLASSIFICATION, task_named
@@ -57,8 +58,9 @@ def read_log(request: Request, time: Any, size: WindowSize, labels: Any, known_c
     if model.grades is not None:
         model.grades = _filled(model.grades, pending) or as_column(np.zeros(rows), "grades")
     else:
-        task = CLASSIFICATION if roles.task is None else task_named(roles.task)
-        roles.truth = _filled(roles.truth, pending) or task.stand_in(request, model, rows, known_classes)
+        roles.truth = _filled(roles.truth, pending) or _task(roles).stand_in(
+            request, model, rows, known_classes
+        )
     dataset = from_roles(request, roles, request.data, findings)
     if set(dataset.schema.classes) <= set(known_classes):
         # A class of the test's whose first label has yet to come is no misspelling.
@@ -101,15 +103,22 @@ def _columns(request: Request, labels: Any, findings: list[Finding]) -> tuple[Ro
         return roles, np.ones(len(roles.columns()[0]), dtype=bool)
     roles = roles_of(replace(request, y_true=truth, missing="drop"), table, findings)
     assert roles.truth is not None
-    gaps = [gap for gap in (roles.truth.missing(words), unmatched) if gap is not None]
+    gaps = [gap for gap in (_task(roles).pending(roles.truth, words), unmatched) if gap is not None]
     return roles, np.logical_or.reduce(gaps) if gaps else None
+
+
+def _task(roles: Roles) -> Task:
+    """Where only the values can settle it, the log is read as plain columns, as classes are."""
+    return CLASSIFICATION if roles.task is None else task_named(roles.task)
 
 
 def _any_column(output: Output, table: Table | None) -> Any:
     given = output.y_pred if output.y_score is None else output.y_score
     if given is None:
         return None
-    return np.zeros(len(table) if table is not None and isinstance(given, str | list) else len(given))
+    if table is not None and isinstance(given, str | list):
+        return np.zeros(len(table))
+    return np.zeros(given.shape[0] if hasattr(given, "shape") else len(given))
 
 
 def _clock(time: Any, table: Table | None, rows: int) -> Column | None:

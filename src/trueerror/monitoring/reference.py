@@ -21,6 +21,7 @@ from trueerror.results.records import DataInfo, Estimate
 from trueerror.results.storage import load
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.tasks import catalog
+from trueerror.tasks.registry import task_named
 from trueerror.wording import listed, option
 
 # The metric's name in an interval from counts, which could be of any share.
@@ -89,11 +90,13 @@ class ReferenceResult:
         # The columns of scores and costs follow the test's classes, of which a young log may lack some.
         ordered = output.y_score is not None or self._setting("costs") is not None
         fixed = ordered and (len(data.classes) > 2 or list(data.classes) != in_order(data.classes))
+        fixed = fixed or task_named(data.task).counts_absent_classes
+        cuts = self._setting("thresholds") or self._setting("threshold")
         inherited: dict[str, Any] = {
             "task": data.task,
             "pos_label": data.positive,
             "classes": list(data.classes) if fixed else None,
-            "threshold": self._setting("threshold") if output.y_pred is None else None,
+            "threshold": cuts if output.y_pred is None else None,
         }
         return replace(request, **{k: v for k, v in inherited.items() if getattr(request, k) is None})
 
@@ -125,9 +128,13 @@ class ReferenceResult:
             # True is the test's class 1, and Yes its class yes.
             positive = self.data.positive if likeness(positive) == likeness(self.data.positive) else positive
         costs = None if setting.costs is None else setting.costs.tolist()
+        cuts = dict(zip(schema.classes, schema.thresholds, strict=False))
         pairs = {
             "positive class": (self.data.positive, positive) if measure.metric.of_one_class else (),
-            "threshold": (self._setting("threshold"), dataset.threshold)
+            "threshold": (
+                self._setting("thresholds") or self._setting("threshold"),
+                cuts or dataset.threshold,
+            )
             if measure.metric.needs == "labels"
             else (),
             "costs": (self._setting("costs"), costs) if measure.metric.unit == "cost" else (),

@@ -31,7 +31,7 @@ from trueerror.scoring.scorecard import describe
 from trueerror.scoring.textbook import applies
 from trueerror.tasks import catalog
 from trueerror.tasks.question import Question
-from trueerror.tasks.registry import GRADED
+from trueerror.tasks.registry import TASKS
 from trueerror.typing import (
     ColumnLike,
     CostsLike,
@@ -143,7 +143,8 @@ def monitor(
         missing=missing,
     )
     notes = list(_unused(ledger, client))
-    request = reference.completed(with_usual_output(request, notes, GRADED.name in request.implied))
+    is_graded = any(task.truth_role is None for task in TASKS if task.name in request.implied)
+    request = reference.completed(with_usual_output(request, notes, is_graded))
     log = read_log(request, time, size, labels, () if reference.data is None else reference.data.classes)
     if log.dataset.slices is not None and list(log.dataset.slices.labels[0]) == ["window"]:
         raise InputError(

@@ -22,6 +22,7 @@ from trueerror.results.finding import Finding
 from trueerror.results.records import Confusion, Curve, Density, Reliability
 from trueerror.scoring.checks import usual_checks
 from trueerror.scoring.evidence import Check
+from trueerror.scoring.learning import Learning
 from trueerror.scoring.metric import Baseline, Measure, Metric, Setting
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.tally import Sample
@@ -61,6 +62,12 @@ class Task(ABC):
     truth_role: ClassVar[str | None] = "y_true"
     # What to choose in place of another task's metric.
     usual_metric: ClassVar[str] = "another metric"
+    # How models are fitted for it, or None where cross-validation cannot take it.
+    learning: ClassVar[type[Learning] | None] = None
+    # Whether a contest can hold its truth and its entries as columns of a table. See ``cells``.
+    in_contests: ClassVar[bool] = False
+    # Whether a score depends on classes that no row has, so that a log must be scored on those of its test.
+    counts_absent_classes: ClassVar[bool] = False
 
     def not_in_batches(self, request: Request) -> str | None:
         """Why a large table must be read whole, unless its parts can be scored one at a time."""
@@ -79,6 +86,10 @@ class Task(ABC):
         if model.pred is None:
             return as_column(np.zeros(rows), "y_true")
         return replace(model.pred, name="y_true", named=False)
+
+    def pending(self, truth: Column, classes: frozenset[str]) -> Array | None:
+        """The rows of a log that still wait for their truth."""
+        return truth.missing(classes)
 
     @abstractmethod
     def rows(self, request: Request, roles: Roles, findings: list[Finding]) -> Outputs:
@@ -119,6 +130,17 @@ class Task(ABC):
 
     def details(self, samples: Samples, measures: Sequence[Measure], setting: Setting) -> Details:
         return {}
+
+    def right_answers(self, truth: Column) -> Column:
+        """The predictions of a perfect model."""
+        return truth
+
+    def check_entry(self, entry: Model, classes: Sequence[str]) -> None:  # noqa: B027 - most tasks have no need
+        """Refuse what would do for a model of one's own, but not for a team's entry in a contest."""
+
+    def cells(self, rows: Rows, *, of_truth: bool) -> Any:
+        """The checked truth or predictions as a contest stores them, free of the spellings of a file."""
+        return rows.truth if of_truth else rows.pred
 
     @abstractmethod
     def output_hashes(self, rows: Rows) -> Iterator[Array]:

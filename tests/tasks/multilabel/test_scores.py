@@ -152,6 +152,16 @@ def test_a_baseline_scores_as_its_labels_would_if_predicted(design):
     assert (baseline.low, baseline.high) == pytest.approx((spelled_out.low, spelled_out.high), abs=1e-3)
 
 
+def test_the_base_rate_scores_as_constant_scores_would():
+    data = columns(SCORES, ("groups",))
+    baseline = te.evaluate(**data, metrics="average_precision").baselines[0]
+    spelled_out = te.evaluate(
+        **data | {"y_score": np.full((160, 4), 0.3)}, metrics="average_precision"
+    ).estimate()
+    assert baseline.value == pytest.approx(data["y_true"].mean())
+    assert (baseline.low, baseline.high) == pytest.approx((spelled_out.low, spelled_out.high), abs=2e-3)
+
+
 def test_the_table_gives_each_label_as_a_binary_task_would():
     data = columns(SCORES, ("groups",))
     result = te.evaluate(**data, classes=list("abcd"))

@@ -11,7 +11,6 @@ from sklearn.model_selection import FixedThresholdClassifier, TimeSeriesSplit, T
 
 from trueerror.models.copies import fresh, parameters
 from trueerror.models.fitting.candidates import estimator_of, is_prepared
-from trueerror.models.fitting.predict import Asker
 from trueerror.models.fitting.run import MOST_TRAINING_ROWS, Fit
 from trueerror.models.inputs.features import preparation_findings
 from trueerror.models.inputs.problem import Problem, take_rows
@@ -96,13 +95,13 @@ def _knows_the_rows(copy: Any, problem: Problem, plan: FoldPlan, fits: Sequence[
     """Whether it is useful, and as good as the fitted ones, which an untrained network is not."""
     count = plan.repeats.count(1)
     rows = np.concatenate([held for _, held in plan.sides[:count]])[:MOST_TRAINING_ROWS]
-    fitted = np.concatenate([fit.validation.pred for fit in fits[:count]])[: len(rows)]
+    fitted = np.concatenate([problem.learning.pred(fit.validation) for fit in fits[:count]])[: len(rows)]
     truth, unfitted = problem.truth[rows], _predictions(copy, problem, rows)
-    if problem.schema.classes:
+    if problem.design.classes:
         scale = 1 - np.bincount(truth).max() / len(truth)
         before, after = (np.mean(pred != truth) for pred in (unfitted, fitted))
     else:
-        scale = truth.var()
+        scale = truth.var(axis=0).mean()
         before, after = (np.mean((pred - truth) ** 2) for pred in (unfitted, fitted))
     return bool(len(rows) >= _FEWEST_ROWS and before < min(_USEFUL * scale, after + _ALIKE * scale))
 
@@ -114,10 +113,12 @@ def _starts_afresh(copy: Any, problem: Problem, plan: FoldPlan, fits: Sequence[F
     for targets in (np.random.default_rng(0).permutation(training), training):
         copy.fit(take_rows(problem.X, training), problem.y[targets])
         predictions.append(_predictions(copy, problem, held))
-    shuffled, again = (np.allclose(pred, fits[0].validation.pred) for pred in predictions)
+    shuffled, again = (np.allclose(pred, problem.learning.pred(fits[0].validation)) for pred in predictions)
     return again and not shuffled
 
 
 def _predictions(model: Any, problem: Problem, rows: Array) -> Array:
-    asker = Asker(problem.schema, frozenset(["labels"]))
-    return asker.rows(model, take_rows(problem.X, rows), problem.truth[rows], problem.y).pred
+    learning, needs = problem.learning, frozenset(["labels"])
+    return learning.pred(
+        learning.ask(model, take_rows(problem.X, rows), problem.truth[rows], problem.y, needs)
+    )

@@ -103,12 +103,12 @@ LEARNERS: dict[str, Callable[[bool, int], Learner]] = {
 
 
 def usual_names(problem: Problem) -> list[str]:
-    return ["logistic" if problem.design.classes else "linear", "knn", "forest", "boosting"]
+    return ["logistic" if problem.schema.classes else "linear", "knn", "forest", "boosting"]
 
 
 def standard(written: str, problem: Problem) -> Learner:
     name = re.sub(r"[\s-]+", "_", written.strip().lower())
-    name, classes = _ALIASES.get(name, name), bool(problem.design.classes)
+    name, classes = _ALIASES.get(name, name), bool(problem.schema.classes)
     if name not in LEARNERS:
         raise InputError(
             f"There is no learner named {written!r}.{suggestion(name, list(LEARNERS))} {option('models')} "
@@ -120,16 +120,16 @@ def standard(written: str, problem: Problem) -> Learner:
         )
     model, grid = LEARNERS[name](classes, problem.design.rows)
     if name == "polynomial":
-        return _polynomial(_minding_costs(model, problem), problem)
-    ready = _minding_costs(model, problem)
+        return _polynomial(_adapted(model, problem), problem)
+    ready = _adapted(model, problem)
     return prepared(ready, problem), _within("model" if ready is model else "model__estimator", grid)
 
 
-def _minding_costs(model: Any, problem: Problem) -> Any:
-    """Flag a row from the probability at which that costs least, rather than from a half."""
+def _adapted(model: Any, problem: Problem) -> Any:
+    """For the task's target. With costs, it flags a row from the probability at which that costs least."""
     threshold, schema = problem.cheapest_threshold, problem.schema
     if threshold is None or schema.positive is None or not hasattr(model, "predict_proba"):
-        return model
+        return problem.learning.adapted(model)
     return FixedThresholdClassifier(model, threshold=threshold, pos_label=schema.labels[schema.positive])
 
 
@@ -156,11 +156,11 @@ def _polynomial(model: Any, problem: Problem) -> Learner:
 
 def references(problem: Problem) -> dict[str, Any]:
     """A straight fit, a smooth curve in each feature, and a forest: each needs no tuning to be a fair yardstick."""
-    classes = bool(problem.design.classes)
+    classes = bool(problem.schema.classes)
 
     def linear() -> Any:
         return (
-            _minding_costs(_linear(True, 0)[0], problem)
+            _adapted(_linear(True, 0)[0], problem)
             if classes
             else linear_model.RidgeCV(np.logspace(-3, 3, 13))
         )
@@ -174,4 +174,4 @@ def references(problem: Problem) -> dict[str, Any]:
     if 0 < problem.numeric_features <= _MOST_TERMS / 10:
         splines = preprocessing.SplineTransformer(n_knots=4, extrapolation="linear")
         found["splines"] = prepared(linear(), problem, splines)
-    return found | {"forest": prepared(_minding_costs(forest, problem), problem)}
+    return found | {"forest": prepared(_adapted(forest, problem), problem)}

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from trueerror.data.rows import ABSENT, Rows
+from trueerror.data.rows import Rows
 from trueerror.errors import InputError
 from trueerror.io.progress import tracked
 from trueerror.models.copies import fresh
@@ -20,6 +20,7 @@ from trueerror.models.inputs.problem import Problem, take_rows
 from trueerror.models.splitting.folds import Sides
 from trueerror.quiet import FILTERS_RESTORED, caught_warnings
 from trueerror.results.finding import Finding
+from trueerror.scoring.metric import Measure, Setting
 from trueerror.stats.arrays import Array
 
 # The training score is taken on a sample of this many rows, or of as many as the validation rows.
@@ -100,20 +101,14 @@ def _fit_fold(
     return Fit(scored[0], scored[1], seconds, time.process_time() - cost, warning, model if keep else None)
 
 
-def trivial_fit(problem: Problem, sides: Sides, costs: Array | None) -> Fit:
-    """What a fold's training rows say without their features: the mean, or the commonest or cheapest class."""
-    schema, seen = problem.schema, problem.truth[sides[0]]
-    guess, rates = seen.mean(), ABSENT
-    if schema.classes:
-        shares = np.bincount(seen, minlength=len(schema.classes)) / len(seen)
-        guess = (shares.argmax() if costs is None else (shares @ costs).argmin()).astype(seen.dtype)
-        rates = shares[schema.positive] if schema.task == "binary" else shares
-
-    def guessed(rows: Array) -> Rows:
-        scores = np.broadcast_to(rates, (len(rows), *rates.shape))
-        return Rows(schema, problem.truth[rows], np.full(len(rows), guess), scores, True)
-
-    return Fit(guessed(scored_training(sides)), guessed(sides[1]))
+def trivial_fit(problem: Problem, sides: Sides, measure: Measure, setting: Setting) -> tuple[str, Fit]:
+    """What a fold's training rows say without their features, such as the mean, and its name."""
+    learning, truth = problem.learning, problem.truth
+    guess = learning.guess(truth[sides[0]], measure, setting)
+    training, validation = (
+        guess.rows(learning.rows(truth[rows])) for rows in (scored_training(sides), sides[1])
+    )
+    return guess.name, Fit(training, validation)
 
 
 def fit_folds(

@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
-from trueerror.data.rows import ABSENT, Dataset, Rows, Schema
+from trueerror.data.rows import Dataset, Schema
 from trueerror.errors import InputError
 from trueerror.io.arrays import is_a
 from trueerror.io.table import Table, dataset_column, is_dataset
@@ -27,16 +27,17 @@ from trueerror.models.inputs.features import (
     typed_frame,
 )
 from trueerror.models.inputs.roles import complete_rows, find_roles, is_file, table_of
-from trueerror.models.inputs.split_basis import SplitBasis, make_basis
+from trueerror.models.inputs.split_basis import SplitBasis, learning_of, make_basis
 from trueerror.models.splitting.folds import with_roles_of
 from trueerror.results.finding import Finding
+from trueerror.scoring.learning import Learning
 from trueerror.scoring.options import Options
 from trueerror.scoring.scorecard import Scorecard
 from trueerror.stats.arrays import Array
 from trueerror.tasks import catalog
 from trueerror.tasks.classification import cost
 from trueerror.tasks.question import Question
-from trueerror.tasks.registry import CLASSIFICATION, REGRESSION
+from trueerror.tasks.registry import TASKS
 from trueerror.wording import option
 
 
@@ -89,9 +90,11 @@ class Problem:
             raise InputError("y is missing. Pass the target's values, or its name in X.")
         X = _for_models(X)
         table = table_of(X)
-        roles = with_roles_of(call.cv, find_roles(X, table, y, call.groups, call.time), X, table)
-        kept, left_out = complete_rows(roles, call.missing)
         implied = catalog.implied(wanted, call.costs) or _task_of(models)
+        roles = with_roles_of(
+            call.cv, find_roles(X, table, y, call.groups, call.time, call.task, implied), X, table
+        )
+        kept, left_out = complete_rows(roles, call.missing)
         design = make_basis(roles, kept, task=call.task, implied=implied, pos_label=call.pos_label)
         features = features_of(X, table, roles.taken, call.drop)
         if features is not None and not features.names:
@@ -127,16 +130,14 @@ class Problem:
     def _check(self) -> None:
         """Refuse now what would otherwise fail only after all the fits."""
         design, truth = self.design, self.truth
-        if truth.min() == truth.max() and design.target is not None:
+        if (truth == truth[0]).all() and design.target is not None:
             raise InputError(f"{design.target.title} holds only one value, so there is nothing to learn.")
         if self.costs is not None or any(isinstance(item, catalog.Named) for item in self.wanted):
             self._card()
 
     def _card(self) -> Scorecard:
         """For a perfect model with probabilities, to settle the metrics and the costs before any fit."""
-        count, truth = len(self.design.classes), self.truth
-        scores = np.broadcast_to(0.0, (len(truth), count) if count > 2 else len(truth)) if count else ABSENT
-        dataset = Dataset(self.schema, {"": Rows(self.schema, truth, truth, scores, True)})
+        dataset = Dataset(self.schema, {"": self.learning.perfect(self.truth)})
         named = [item for item in self.wanted if isinstance(item, catalog.Named)]
         return Question(named, self.options, self.costs).scorecard(dataset)
 
@@ -151,6 +152,10 @@ class Problem:
         return self.design.schema
 
     @property
+    def learning(self) -> Learning:
+        return learning_of(self.schema)
+
+    @property
     def truth(self) -> Array:
         assert self.design.truth is not None
         return self.design.truth
@@ -158,7 +163,7 @@ class Problem:
     @cached_property
     def y(self) -> Array:
         """The target as the user holds it."""
-        return np.array(self.schema.labels)[self.truth] if self.schema.classes else self.truth
+        return self.learning.held(self.truth)
 
     @cached_property
     def kinds(self) -> dict[str, Kind] | None:
@@ -230,4 +235,4 @@ def _task_of(models: Iterable[Any]) -> tuple[str, ...]:
         # An estimator around a plain object has none either, and will say so when it is fitted.
         with suppress(AttributeError):
             said |= {get_tags(model).estimator_type} & {"classifier", "regressor"}
-    return ((CLASSIFICATION if "classifier" in said else REGRESSION).name,) if len(said) == 1 else ()
+    return tuple(task.name for task in TASKS if task.learning and {task.learning.estimator_type} == said)

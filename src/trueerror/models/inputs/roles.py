@@ -10,6 +10,7 @@ import numpy as np
 
 from trueerror.data.indexes import check_indexes
 from trueerror.data.missing import Dropped, LeftOut
+from trueerror.data.request import Request
 from trueerror.data.roles import as_table
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
@@ -18,7 +19,9 @@ from trueerror.io.table import Table, frame_table
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
-from trueerror.wording import option
+from trueerror.tasks.detect import declared_task
+from trueerror.tasks.registry import TASKS
+from trueerror.wording import listed, option
 
 
 @dataclass(frozen=True)
@@ -54,12 +57,25 @@ def count_rows(data: Any) -> int:
         ) from None
 
 
-def find_roles(data: Any, table: Table | None, target: Any, groups: Any, time: Any) -> SplitRoles:
+def find_roles(
+    data: Any,
+    table: Table | None,
+    target: Any,
+    groups: Any,
+    time: Any,
+    task: str | None = None,
+    implied: tuple[str, ...] = (),
+) -> SplitRoles:
     rows, taken = len(table) if table is not None else count_rows(data), list[str]()
     if not rows:
         raise InputError("The data have no rows.")
 
     check_indexes({"X": data, "y": target, "groups": groups, "time": time}.items())
+
+    if target is not None and (read := _read_by_task(target, table, task, implied)) is not target:
+        names = [target] if isinstance(target, str) else target if are_names(target, rows) else []
+        taken += [own_name(table, own) for name in names for own in table.matching(name)] if table else []
+        target = read
 
     def column(value: Any, argument: str) -> Column:
         if isinstance(value, str):
@@ -85,6 +101,16 @@ def find_roles(data: Any, table: Table | None, target: Any, groups: Any, time: A
     if isinstance(target, str) and taken.count(taken[0]) > 1:
         raise InputError(f"Column {target!r} is the target, so it cannot also be the groups or the time.")
     return SplitRoles(rows, *columns, frozenset(taken))
+
+
+def _read_by_task(target: Any, table: Table | None, name: str | None, implied: tuple[str, ...]) -> Any:
+    """The target as it was given, unless it is not one plain value in each row."""
+    learnable = [task for task in TASKS if task.learning is not None]
+    if name not in (None, *(names := [own for task in learnable for own in task.names])):
+        raise InputError(f"{option('task')} should be one of {listed(names)}, not {name!r}.")
+    request = Request({}, y_true=target, task=name, implied=implied or tuple(task.name for task in learnable))
+    task = declared_task(request, table)
+    return task.columns(request, table).y_true if task in learnable and task is not None else target
 
 
 def are_names(value: Any, rows: int) -> bool:

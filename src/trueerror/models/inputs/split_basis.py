@@ -14,16 +14,17 @@ from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.models.inputs.roles import SplitRoles
 from trueerror.results.finding import Finding
+from trueerror.scoring.learning import Learning
 from trueerror.stats.arrays import Array
 from trueerror.tasks.detect import MOST_WHOLE_CLASSES
 from trueerror.tasks.prepare import prepare
-from trueerror.tasks.registry import REGRESSION
+from trueerror.tasks.registry import REGRESSION, task_named
 from trueerror.wording import option
 
 
 @dataclass(frozen=True)
 class SplitBasis:
-    """``truth`` holds class codes or numbers, and ``moments`` any numbers that rise with ``time``."""
+    """``truth`` holds class codes, numbers or a 0/1 matrix, and ``moments`` any numbers that rise with ``time``."""
 
     rows: int
     target: Column | None = None
@@ -37,7 +38,8 @@ class SplitBasis:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return () if self.schema is None else self.schema.classes
+        """Those of which each row has one."""
+        return self.schema.classes if self.schema is not None and self.schema.coded else ()
 
     @property
     def strata(self) -> Array | None:
@@ -54,6 +56,10 @@ class SplitBasis:
     @property
     def unit(self) -> str:
         return "row" if self.groups is None else "group"
+
+    def targets(self) -> list[Array]:
+        """The truth, or each of its columns."""
+        return [] if self.truth is None else list(self.truth.reshape(self.rows, -1).T)
 
     def class_units(self) -> Array:
         """How many rows, or groups, hold each class."""
@@ -105,20 +111,24 @@ def make_basis(
         )
         basis = replace(basis, time=time, moments=np.unique(moments, return_inverse=True)[1])
     if (target := roles.target) is not None:
-        if task not in (None, "binary", "multiclass", "regression"):
-            raise InputError(
-                f"{option('task')} should be 'binary', 'multiclass' or 'regression', not {task!r}."
-            )
-        if task is None and not implied:
+        if task is None and not implied and type(target) is Column:
             implied = _assumed(target, findings)
         request = Request(
             {None: Output(target)}, y_true=target, task=task, implied=implied, pos_label=pos_label
         )
         dataset = prepare(request)
-        truth = next(iter(dataset.models.values())).truth
+        truth = learning_of(dataset.schema).truth(next(iter(dataset.models.values())))
         basis = replace(basis, target=target, schema=dataset.schema, truth=truth)
         findings += dataset.findings
     return replace(basis, findings=tuple(findings))
+
+
+def learning_of(schema: Schema) -> Learning:
+    if (learning := task_named(schema.task).learning) is None:
+        raise InputError(
+            f"Models cannot be fitted for the task {schema.task!r}. Choose other {option('metrics')}."
+        )
+    return learning(schema)
 
 
 def _assumed(target: Column, findings: list[Finding]) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ def check_split(
         table = table_of(data)
         rows = count_rows(data if table is None else table)
         parts, findings = {name: _positions(name, part, rows) for name, part in given.items()}, []
-    roles = find_roles(data, table, target, groups, time)
+    roles = find_roles(data, table, target, groups, time, task)
     complete_rows(roles, None)
     design = make_basis(roles, task=task)
     features, others = (features_of(data, table, roles.taken, names) for names in (drop, None))

@@ -87,7 +87,7 @@ def _row_keys(features: Table, basis: SplitBasis) -> tuple[Array | None, float]:
     lines = (comparable(column)[0] for column in columns_of(features) if not is_kind(column, "identifier"))
     if (first := next(lines, None)) is None:
         return None, 0.0
-    roles = (basis.truth, basis.moments, basis.group_codes)
+    roles = (*basis.targets(), basis.moments, basis.group_codes)
     keys, by_chance = np.zeros(basis.rows, np.uint64), 1.0
     for count, values in enumerate(chain([first], (role for role in roles if role is not None), lines), 1):
         keys = _mixed(keys, values)

@@ -67,7 +67,7 @@ def describe_parts(basis: SplitBasis, parts: Parts) -> tuple[Part, ...]:
         if basis.strata is not None:
             counts = np.bincount(basis.strata[rows], minlength=len(basis.classes)).tolist()
             part = replace(part, classes=dict(zip(basis.classes, counts, strict=True)))
-        elif basis.truth is not None:
+        elif basis.truth is not None and basis.truth.ndim == 1:
             part = replace(part, mean=float(basis.truth[rows].mean()))
         first, last = (None, None) if basis.time is None else basis.span(rows)
         return replace(part, first=first, last=last)

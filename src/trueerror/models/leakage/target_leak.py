@@ -8,6 +8,7 @@ function of it or follows from its categories.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -22,6 +23,7 @@ from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed, option
 
+_MOST_LABELS = 30
 MOST_ROWS = 2000
 MOST_COLUMNS = 300
 # Honest features seldom explain more than these shares. Classes are coarser, so they need less.
@@ -51,6 +53,15 @@ class _Target:
 
 
 def target_leaks(features: Table, basis: SplitBasis) -> Iterator[Finding]:
+    if basis.schema is not None and basis.truth is not None and basis.truth.ndim == 2:
+        # Each label is a target of two classes.
+        for name, truth in zip(basis.schema.classes[:_MOST_LABELS], basis.targets(), strict=False):
+            one = replace(basis, schema=replace(basis.schema, classes=("0", "1"), coded=True), truth=truth)
+            yield from (
+                replace(f, message=f"for the label {name!r}, {f.message}")
+                for f in target_leaks(features, one)
+            )
+        return
     # A lone feature is a curve to be fitted, and is meant to explain the target.
     if basis.truth is None or len(features.names) < 2:
         return

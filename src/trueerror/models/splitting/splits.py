@@ -74,7 +74,7 @@ def split(
     if not isinstance(stratify, bool | np.bool_):
         raise InputError("stratify= should be True or False. Give the classes to balance as target=.")
     table = table_of(data)
-    roles = find_roles(data, table, target, groups, time)
+    roles = find_roles(data, table, target, groups, time, task)
     kept, findings = complete_rows(roles, missing)
     features, others = (features_of(data, table, roles.taken, names, kept) for names in (drop, None))
     result = make_split(

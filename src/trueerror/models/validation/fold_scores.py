@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal
@@ -17,6 +17,7 @@ from trueerror.models.splitting.plans import FoldPlan
 from trueerror.results.records import Difference, Estimate
 from trueerror.results.verdicts import CHANCE
 from trueerror.scoring.differences import differences, gaps
+from trueerror.scoring.learning import SCORES
 from trueerror.scoring.metric import Measure
 from trueerror.scoring.score import Score, score, unavailable
 from trueerror.scoring.scorecard import Scorecard
@@ -42,7 +43,8 @@ class ScoredFolds:
     def __init__(self, problem: Problem, plan: FoldPlan, fits: Mapping[str, Sequence[Fit]]) -> None:
         self.problem, self.plan, self.fits = problem, plan, dict(fits)
         self.has_scores = all(len(fit.validation.score) for own in fits.values() for fit in own)
-        self._samples: dict[tuple[str, Side, bool], Sample] = {}
+        self._samples: dict[tuple[str, Side, Hashable], Sample] = {}
+        self._guesses: dict[Hashable, list[tuple[str, Fit]]] = {}
         self._values: dict[tuple[str, str, Side], Array] = {}
         self._estimates: dict[tuple[str, str, Side], Estimate] = {}
 
@@ -183,30 +185,19 @@ class ScoredFolds:
         return -np.inf if np.isnan(value) else float(self.main.metric.merit(value))
 
     def trivial_name(self, measure: Measure) -> str:
-        schema = self.problem.schema
-        if not schema.classes:
-            return "the training mean"
-        if measure.metric.needs in ("scores", "probabilities"):
+        if measure.metric.needs in SCORES:
             return "the base rate" if measure.metric.chance is None else CHANCE
-        guesses = {int(fit.validation.pred[0]) for fit in self._fits(TRIVIAL, measure)}
-        usual = "the cheapest class" if measure.metric.unit == "cost" else "the commonest class"
-        return f"always {schema.classes[guesses.pop()]!r}" if len(guesses) == 1 else usual
+        names = {name for name, _ in self._trivial(measure)}
+        return names.pop() if len(names) == 1 else self.problem.learning.name_of_guesses(measure)
 
     def _fits(self, name: str, measure: Measure) -> Sequence[Fit]:
-        if name != TRIVIAL:
-            return self.fits[name]
-        return self._cheapest if measure.metric.unit == "cost" else self._commonest
+        return [fit for _, fit in self._trivial(measure)] if name == TRIVIAL else self.fits[name]
 
-    @cached_property
-    def _commonest(self) -> list[Fit]:
-        return self._trivial(None)
-
-    @cached_property
-    def _cheapest(self) -> list[Fit]:
-        return self._trivial(self.card.setting.costs)
-
-    def _trivial(self, costs: Array | None) -> list[Fit]:
-        return [trivial_fit(self.problem, sides, costs) for sides in self.plan.sides]
+    def _trivial(self, measure: Measure) -> list[tuple[str, Fit]]:
+        problem, setting = self.problem, self.card.setting
+        if (kind := problem.learning.kind_of_guess(measure)) not in self._guesses:
+            self._guesses[kind] = [trivial_fit(problem, sides, measure, setting) for sides in self.plan.sides]
+        return self._guesses[kind]
 
     def _joined(self, parts: Sequence[Rows]) -> Rows:
         """Scores count only where every model has them, so that all meet on the same metrics."""
@@ -217,11 +208,12 @@ class ScoredFolds:
             np.concatenate([rows.pred for rows in parts]),
             np.concatenate([rows.score for rows in parts]) if self.has_scores else ABSENT,
             self.has_scores and all(rows.probabilities for rows in parts),
-            decisions=np.concatenate([rows.decisions for rows in parts]) if decided else ABSENT,
+            self.problem.learning.items(parts),
+            np.concatenate([rows.decisions for rows in parts]) if decided else ABSENT,
         )
 
     def _sample(self, name: str, measure: Measure, side: Side) -> Sample:
-        key = name, side, name == TRIVIAL and measure.metric.unit == "cost"
+        key = name, side, self.problem.learning.kind_of_guess(measure) if name == TRIVIAL else None
         if key not in self._samples:
             parts = [getattr(fit, side) for fit in self._fits(name, measure)]
             if self.plan.is_hold_out:

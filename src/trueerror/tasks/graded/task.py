@@ -43,6 +43,7 @@ class Graded(Task):
     names = ("graded",)
     metrics = (MEAN, PERPLEXITY, BITS_PER_BYTE)
     truth_role = None
+    in_contests = True
     usual_metric = "'mean' (the share that is right, for such marks)"
 
     def not_in_batches(self, request: Request) -> str | None:

@@ -28,7 +28,7 @@ def constant_labels(measure: Measure, seen: Sample) -> Baseline:
     metric, shares = measure.metric, seen.once(label_shares)
     average, _, family = metric.name.partition("_")
     if metric.needs == "scores":
-        return Baseline("the base rate", partial(_always, shares > 0.5, shares))
+        return Baseline("the base rate", partial(_always, shares > 0, shares))
     if metric is HAMMING_LOSS:
         chosen = shares > 0.5
     elif metric in (ACCURACY, ERROR_RATE):

@@ -6,7 +6,7 @@ Leaving a unit out changes only the labels that it has or is given, so the cost 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,13 +53,13 @@ class LabelCounts(LabelTotals):
         self._weights = np.ones(len(sets)) if layout.weights is None else layout.weights
         self._counts = self._summed(self._weights)
 
-    def shares(self, score: Overlap) -> Shares:
+    def shares(self, score: Any) -> Shares:
         return score.shares(self._counts)
 
     def typical_weight(self) -> Array | float:
         return 1.0 if self.layout.weights is None else self._typical
 
-    def changes(self, score: Overlap, cells: Cells, grouped: bool) -> Array:
+    def changes(self, score: Any, cells: Cells, grouped: bool) -> Array:
         terms, groups = cells.terms(cells.whole), self.layout.groups if grouped else None
         # A baseline's false positives are not listed. Every row is taken to remove one of each, as a straight
         # line in its weight, which is put right for the units that have the label.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from trueerror.stats.layout import Layout
 from trueerror.stats.ranking.plain_ranks import PlainRanks
 from trueerror.stats.ranking.ranks import OneRanking, RankFormula, RowRanks
 from trueerror.tasks.multilabel.averages import Cells, LabelTotals, Shares
-from trueerror.tasks.multilabel.sets import sets_of
+from trueerror.tasks.multilabel.counts import LabelCounts
+from trueerror.tasks.multilabel.sets import FP, TP, sets_of
 
 # Up to this many scores the sorted labels are kept for the next pass, and past it they are sorted again.
 _MOST_KEPT_SCORES = 20_000_000
@@ -86,7 +88,30 @@ def _shares(values: Array, positives: Array) -> Shares:
     return Shares(np.where(defined, values * positives, 0.0), defined * positives, positives)
 
 
-def label_ranks(sample: Sample) -> LabelRanks:
+class _AllTied(NamedTuple):
+    """Where all rows score alike, a label's ROC AUC is a half and its average precision is its share of the rows."""
+
+    pairwise: bool
+
+    def shares(self, counts: Array) -> Shares:
+        positives, negatives = counts[..., TP], counts[..., FP]
+        values = 0.5 * negatives / negatives if self.pairwise else positives / (positives + negatives)
+        return _shares(values, positives)
+
+
+class BaselineRanks(LabelCounts):
+    """A baseline's rankings need no sorting."""
+
+    def shares(self, score: Any) -> Shares:
+        return super().shares(_AllTied(score.pairwise))
+
+    def changes(self, score: Any, cells: Cells, grouped: bool) -> Array:
+        return super().changes(_AllTied(score.pairwise), cells, grouped)
+
+
+def label_ranks(sample: Sample) -> LabelTotals:
+    if (sets := sets_of(sample.rows)).always is not None:
+        return BaselineRanks(sets, sample.layout)
     return LabelRanks(sample.rows, sample.layout)
 
 

@@ -18,6 +18,7 @@ from trueerror.io.arrays import is_a
 from trueerror.io.column import Column
 from trueerror.io.labels import canonical, from_scalar
 from trueerror.results.finding import Finding
+from trueerror.scoring.learning import are_probabilities
 from trueerror.scoring.task import Outputs
 from trueerror.stats.arrays import Array
 from trueerror.tasks.multilabel import sparse
@@ -31,8 +32,6 @@ from trueerror.tasks.multilabel.sparse import Sparse
 from trueerror.wording import listed, option
 
 NAME = "multilabel"
-# Sparse scores with more cells than this give predictions, but are not spread out to be ranked.
-MOST_RANKED_CELLS = 100_000_000
 
 
 def label_column(column: Column | None) -> LabelColumn:
@@ -54,7 +53,10 @@ def label_rows(request: Request, roles: Roles, findings: list[Finding]) -> Outpu
         return values if (np.diff(places) > 0).all() else values[:, np.argsort(places)]
 
     true_sets, scores = in_order(truth), {name: in_order(column) for name, column in scored.items()}
-    proper = {name: _are_probabilities(matrix) for name, matrix in scores.items()}
+    proper = {
+        name: are_probabilities(matrix if isinstance(matrix, np.ndarray) else matrix.data)
+        for name, matrix in scores.items()
+    }
     cuts = _thresholds(request.threshold, labels.names, bool(preds), all(proper.values()))
     schema = Schema(NAME, labels.names, labels.names, class_noun="label")
     if cuts is not None:
@@ -71,13 +73,11 @@ def label_rows(request: Request, roles: Roles, findings: list[Finding]) -> Outpu
 
 def with_answers(rows: Rows, gaps: Array, *, right: bool) -> Rows:
     """With every label right, or every label wrong, in the rows that ``gaps`` marks."""
-    sets, count = sets_of(rows), np.count_nonzero(gaps)
-    if count * sets.width > MOST_RANKED_CELLS:
-        raise InputError(
-            f"{count:,} rows lack a prediction, and the limit for counting their labels as wrong is "
-            f"{MOST_RANKED_CELLS:,} rows times labels. Give them empty lists, or set {option('missing')} to 'drop'."
-        )
-    answers, pred, score = sets.truth[gaps].toarray() == right, sets.pred, rows.score.copy()
+    sets, score = sets_of(rows), rows.score.copy()
+    answers, pred = (
+        sparse.spread_out(sets.truth[gaps], "counting what is missing as wrong") == right,
+        sets.pred,
+    )
     if pred is not None:
         places = np.where(gaps, len(gaps) + gaps.cumsum() - 1, np.arange(len(gaps)))
         pred = sparse.stacked([pred, sparse.from_mask(answers)])[places]
@@ -86,15 +86,13 @@ def with_answers(rows: Rows, gaps: Array, *, right: bool) -> Rows:
     return replace(rows, score=score, items=LabelSets(sets.truth, pred))
 
 
-def _are_probabilities(scores: Any) -> bool:
-    values = scores if isinstance(scores, np.ndarray) else scores.data
-    return bool(values.min(initial=0) >= -1e-4 and values.max(initial=0) <= 1 + 1e-4)
-
-
 def _dense(scores: Any) -> Array:
     if isinstance(scores, np.ndarray):
         return np.asarray(scores, np.float64)
-    return ABSENT if math.prod(scores.shape) > MOST_RANKED_CELLS else scores.astype(np.float64).toarray()
+    # Past the limit, sparse scores give predictions but are not ranked.
+    return (
+        ABSENT if math.prod(scores.shape) > sparse.MOST_DENSE_CELLS else scores.astype(np.float64).toarray()
+    )
 
 
 def _cut(scores: Any, cuts: Array) -> Sparse:

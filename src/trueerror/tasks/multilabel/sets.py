@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -47,12 +46,6 @@ class LabelSets(Items):
         if self.pred is None or other.pred is None:
             return self.pred is other.pred
         return bool((self.pred != other.pred).nnz == 0)
-
-    @classmethod
-    def joined(cls, parts: Sequence[LabelSets]) -> LabelSets:
-        return cls(
-            sparse.stacked([own.truth for own in parts]), sparse.stacked([own.predicted() for own in parts])
-        )
 
     @property
     def width(self) -> int:

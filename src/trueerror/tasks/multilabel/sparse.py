@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from trueerror.errors import InputError
 from trueerror.stats.arrays import Array
 
 # A scipy.sparse.csr_array.
 Sparse: TypeAlias = Any
+# The most rows times labels that are ever spread out.
+MOST_DENSE_CELLS = 100_000_000
 
 
 def compressed(values: Array, columns: Array, starts: Array, width: int) -> Sparse:
@@ -56,6 +60,26 @@ def stacked(matrices: Sequence[Sparse]) -> Sparse:
     from scipy.sparse import vstack
 
     return vstack(matrices, format="csr")
+
+
+def spread_out(matrix: Sparse, purpose: str) -> Array:
+    rows, width = matrix.shape
+    if rows * width > MOST_DENSE_CELLS:
+        raise InputError(
+            f"There are {rows:,} rows of {width:,} labels, and the limit for {purpose} is {MOST_DENSE_CELLS:,} rows "
+            "times labels. Use fewer of either."
+        )
+    return np.asarray(matrix.toarray())
+
+
+def as_lists(matrix: Sparse, names: Sequence[str]) -> Any:
+    """A polars series with the names of each row's labels."""
+    import polars as pl
+
+    listed = np.array(names, object)[matrix.indices].tolist()
+    return pl.Series(
+        [listed[start:end] for start, end in pairwise(matrix.indptr.tolist())], dtype=pl.List(pl.String)
+    )
 
 
 def per_entry(matrix: Sparse, per_row: Array) -> Array:

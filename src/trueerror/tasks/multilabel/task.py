@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +27,9 @@ from trueerror.tasks.multilabel.baselines import constant_labels
 from trueerror.tasks.multilabel.checks import LABEL_CHECKS
 from trueerror.tasks.multilabel.inputs.reading import with_label_columns
 from trueerror.tasks.multilabel.inputs.recognition import is_multilabel
+from trueerror.tasks.multilabel.learning import LearningLabels
 from trueerror.tasks.multilabel.metrics import LABEL_COUNTS, LABEL_RANKS, METRICS
-from trueerror.tasks.multilabel.rows import MOST_RANKED_CELLS, NAME, label_column, label_rows, with_answers
+from trueerror.tasks.multilabel.rows import NAME, label_column, label_rows, with_answers
 from trueerror.tasks.multilabel.sets import sets_of
 from trueerror.wording import option
 
@@ -38,6 +40,8 @@ class Multilabel(Task):
     metrics = METRICS
     checks = (*usual_checks(), *LABEL_CHECKS)
     arguments = frozenset(["y_score", "classes", "threshold"])
+    learning = LearningLabels
+    in_contests = counts_absent_classes = True
     usual_metric = "an average over the labels, such as macro_f1 or micro_f1"
 
     def recognises(self, request: Request, table: Table | None) -> bool:
@@ -50,6 +54,11 @@ class Multilabel(Task):
         output = label_column(model.scores[0] if model.pred is None else model.pred)
         no_labels = sparse.marked(np.zeros(0, int), np.zeros(rows + 1, int), output.width)
         return replace(output, name="y_true", named=False, values=no_labels, blanks=None)
+
+    def pending(self, truth: Column, classes: frozenset[str]) -> Array | None:
+        """In a log a blank cell is a label yet to come, and only [] says that there is none."""
+        gaps = [own for own in (truth.missing(), label_column(truth).blanks) if own is not None]
+        return np.logical_or.reduce(gaps) if gaps else None
 
     def rows(self, request: Request, roles: Roles, findings: list[Finding]) -> Outputs:
         return label_rows(request, roles, findings)
@@ -84,7 +93,7 @@ class Multilabel(Task):
         if metric.needs == "scores" and not all(len(rows.score) for rows in models):
             raise InputError(
                 f"The metric {metric.name!r} needs a score for each label of each row. Give them with "
-                f"{option('y_score')}; if they are sparse, for up to {MOST_RANKED_CELLS:,} rows times labels."
+                f"{option('y_score')}; if they are sparse, for up to {sparse.MOST_DENSE_CELLS:,} rows times labels."
             )
 
     def filled(
@@ -94,6 +103,10 @@ class Multilabel(Task):
 
     def baselines(self, measure: Measure, seen: Sample, setting: Setting) -> list[Baseline]:
         return [constant_labels(measure, seen)]
+
+    def cells(self, rows: Rows, *, of_truth: bool) -> Any:
+        sets = sets_of(rows)
+        return sparse.as_lists(sets.truth if of_truth else sets.pred, rows.schema.classes)
 
     def output_hashes(self, rows: Rows) -> Iterator[Array]:
         return hashes.output_hashes(rows)

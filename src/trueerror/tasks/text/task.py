@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Text(Task):
         for measure in rouge.MEASURES
     }
     truth_role = "references"
+    in_contests = True
 
     def not_in_batches(self, request: Request) -> str:
         return "text is scored as a whole corpus"
@@ -67,6 +68,12 @@ class Text(Task):
     ) -> Rows | None:
         """A text that is missing was read as an empty one, which leaves no gap."""
         return rows
+
+    def right_answers(self, truth: Column) -> Column:
+        return Column("y_pred", truth.values.list.first()) if truth.holds_lists else truth
+
+    def cells(self, rows: Rows, *, of_truth: bool) -> list[Any]:
+        return list(rows.truth if of_truth else rows.pred)
 
     def output_hashes(self, rows: Rows) -> Iterator[Array]:
         references = (item if isinstance(item, str) else "\0".join(sorted(item)) for item in rows.truth)
