@@ -28,6 +28,8 @@ from trueerror.tasks.classification import cost, counts, probability, ranking, t
 from trueerror.tasks.classification.baselines import constant_classes
 from trueerror.tasks.classification.checks import CLASS_CHECKS
 from trueerror.tasks.classification.diagrams import diagrams
+from trueerror.tasks.classification.entries import check_entry
+from trueerror.tasks.classification.learning import LearningClasses
 from trueerror.tasks.classification.rows import class_rows
 from trueerror.tasks.classification.unanswered import with_answers
 from trueerror.wording import listed, option
@@ -79,6 +81,8 @@ class Classification(Task):
     }
     checks = (*usual_checks(), *CLASS_CHECKS)
     arguments = frozenset(["y_score", "pos_label", "classes", "threshold", "costs"])
+    learning = LearningClasses
+    in_contests = True
 
     def not_in_batches(self, request: Request) -> None:
         return None
@@ -144,6 +148,14 @@ class Classification(Task):
 
     def details(self, samples: Samples, measures: Sequence[Measure], setting: Setting) -> Details:
         return diagrams(*samples.for_charts(measures), setting)
+
+    def check_entry(self, entry: Model, classes: Sequence[str]) -> None:
+        check_entry(entry, classes)
+
+    def cells(self, rows: Rows, *, of_truth: bool) -> Any:
+        import polars as pl
+
+        return pl.Series(rows.schema.classes).gather(rows.truth if of_truth else rows.pred)
 
     def output_hashes(self, rows: Rows) -> Iterator[Array]:
         names = np.array([text_word(likeness(name)) for name in rows.schema.classes], np.uint64)

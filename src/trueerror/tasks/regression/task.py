@@ -21,6 +21,7 @@ from trueerror.tasks.regression import correlations, deviances, forecasts, large
 from trueerror.tasks.regression import metrics as errors
 from trueerror.tasks.regression.constants import searched, the_mean
 from trueerror.tasks.regression.densities import densities
+from trueerror.tasks.regression.learning import LearningAmounts
 
 
 class Regression(Task):
@@ -34,6 +35,8 @@ class Regression(Task):
         *(correlations.EXPLAINED_VARIANCE, correlations.PEARSON, correlations.SPEARMAN),
     )
     checks = usual_checks(robust_metric="median_ae")
+    learning = LearningAmounts
+    in_contests = True
 
     def not_in_batches(self, request: Request) -> None:
         return None
