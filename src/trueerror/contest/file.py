@@ -110,7 +110,7 @@ def _digest(entry: pl.DataFrame) -> str:
     """Of the values, since the bytes of a Parquet file change with the version of polars."""
     digest = hashlib.sha256()
     for column in entry:
-        if column.dtype == pl.String:
+        if column.dtype in (pl.String, pl.List):
             digest.update(json.dumps(column.to_list()).encode())
         else:
             digest.update((column.to_numpy() + 0.0).astype("<f8").tobytes())
