@@ -13,11 +13,12 @@ from trueerror.data.rows import Rows
 from trueerror.scoring.metric import Baseline, Measure
 from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
+from trueerror.stats.bins import BLOCK_ROWS
 
-# A part hands over at most about this many of its values at a time.
-_MOST_VALUES = 8192
-# How far to each side of its guess the search for a quantile looks next: about five standard errors.
-_REACH = 0.03
+# How many values the search for a quantile looks at: over all the rows, and then in each narrower range.
+_FIRST_VALUES, _LATER_VALUES = 16_384, 65_536
+# How far to each side of its guess it looks next, as a share of the rows: about four standard errors.
+_REACH = 0.016
 _TRIED_AT_ONCE = 21
 
 
@@ -34,7 +35,7 @@ def the_mean(seen: Sample) -> Baseline:
 
 
 class _Between(NamedTuple):
-    """Of one part: the mass of all its rows and of those under a range, and values in the range with theirs."""
+    """The mass of all the rows and of those under a range, and values in the range with theirs."""
 
     total: float
     under: float
@@ -53,43 +54,65 @@ class Quantile:
     importance: Callable[[Array], Array] | None = None
 
     def __call__(self, seen: Sample) -> Baseline:
-        low, high, most = -np.inf, np.inf, _MOST_VALUES
+        low, high, most = -np.inf, np.inf, _FIRST_VALUES
         while True:
-            parts = list(seen.each_part(partial(self.between, low, high, most)))
-            values, mass = (np.concatenate([part[place] for part in parts]) for place in (2, 3))
-            order, wanted = np.argsort(values), self.share * sum(part.total for part in parts)
-            values, reached = values[order], np.cumsum(mass[order])
+            found = self.between(seen, low, high, most)
+            # Values of equal mass need only be sorted, which is several times quicker.
+            is_even = found.mass.size > 0 and np.ptp(found.mass) == 0
+            order = slice(None) if is_even else np.argsort(found.values)
+            values, reached = (
+                (np.sort(found.values) if is_even else found.values[order]),
+                np.cumsum(found.mass[order]),
+            )
             # Rounding must not move the choice where the share falls between two rows.
-            wanted = wanted * (1 - 1e-12) - sum(part.under for part in parts)
+            wanted = self.share * found.total * (1 - 1e-12) - found.under
             if np.isfinite([low, high]).any() and not (values.size and 0 < wanted <= reached[-1]):
                 low, high, most = -np.inf, np.inf, 16 * most
                 continue
             places = reached.searchsorted(wanted + reached[-1] * np.array([-_REACH, 0.0, _REACH]))
-            near_low, found, near_high = values[places.clip(max=values.size - 1)]
-            if low == high or all(part.is_all for part in parts):
-                return always(float(found), self.name)
+            near_low, best, near_high = values[places.clip(max=values.size - 1)]
+            if low == high or found.is_all:
+                return always(float(best), self.name)
             narrower = (
                 low if places[0] == 0 else near_low,
                 high if places[2] >= values.size - 1 else near_high,
             )
             # Ties at both ends can stop the range from narrowing.
-            (low, high), most = narrower, 16 * most if narrower == (low, high) else most
+            (low, high), most = narrower, 16 * most if narrower == (low, high) else max(most, _LATER_VALUES)
 
-    def between(self, low: float, high: float, most: int, part: Sample) -> _Between:
-        truth, mass = part.rows.truth, part.layout.mass
-        if self.importance is not None:
-            mass = np.asarray(part.layout.weigh(self.importance(truth)))
-        total, under = truth.size if mass is None else mass.sum(), 0.0
-        if np.isfinite([low, high]).any():
-            is_under = truth < low
-            inside = np.flatnonzero((truth <= high) ^ is_under)
-            under = float(np.count_nonzero(is_under) if mass is None else mass @ is_under)
-            truth, mass = truth[inside], None if mass is None else mass[inside]
+    def between(self, seen: Sample, low: float, high: float, most: int) -> _Between:
+        """With about ``most`` of the values in the range, or all of them."""
+        parts = list(seen.each_part(partial(self._in_part, low, high, most / seen.layout.rows[0])))
+        total, under, values, mass, is_all = zip(*parts, strict=True)
+        return _Between(sum(total), sum(under), np.concatenate(values), np.concatenate(mass), all(is_all))
+
+    def _in_part(self, low: float, high: float, share: float, part: Sample) -> _Between:
+        truth, weights, size = part.rows.truth, part.layout.mass, len(part.rows)
+        total, under, inside = 0.0, 0.0, []
+        for start in range(0, size, BLOCK_ROWS) if np.isfinite([low, high]).any() else ():
+            rows = slice(start, start + BLOCK_ROWS)
+            is_under, mass = truth[rows] < low, self._mass(truth, weights, rows)
+            inside.append(start + np.flatnonzero((truth[rows] <= high) ^ is_under))
+            total += is_under.size if mass is None else mass.sum()
+            under += np.count_nonzero(is_under) if mass is None else (mass * is_under).sum()
+        if inside:
+            chosen = np.concatenate(inside)
+            truth, weights = truth[chosen], None if weights is None else weights[chosen]
         # An odd step, so that rows which alternate are all seen.
-        step = 1 if truth.size <= most else (truth.size // most + 1) | 1
-        some = np.ones(truth[::step].size) if mass is None else mass[::step]
-        scale = (truth.size if mass is None else mass.sum()) / some.sum() if some.sum() > 0 else 1.0
-        return _Between(total, under, truth[::step].copy(), some * scale, step == 1)
+        step = 1 if truth.size <= share * size else int(truth.size / (share * size) + 1) | 1
+        some = self._mass(truth, weights, slice(None, None, step))
+        some = np.ones(truth[::step].size) if some is None else some
+        if step > 1:
+            own = self._mass(truth, weights, slice(None)) if inside else None
+            some = some * (truth.size / some.size if own is None else own.sum() / some.sum())
+        return _Between(total if inside else some.sum(), under, truth[::step].copy(), some, step == 1)
+
+    def _mass(self, truth: Array, weights: Array | None, rows: slice) -> Array | None:
+        if self.importance is None:
+            return None if weights is None else weights[rows]
+        return (
+            self.importance(truth[rows]) if weights is None else self.importance(truth[rows]) * weights[rows]
+        )
 
 
 def densest_half(seen: Sample) -> Baseline:
@@ -113,8 +136,7 @@ class LeastLoss:
     loss: Callable[[Array, float], Array]
 
     def __call__(self, seen: Sample) -> Baseline:
-        parts = list(seen.each_part(partial(THE_MEDIAN.between, -np.inf, np.inf, _MOST_VALUES)))
-        values, mass = (np.concatenate([part[place] for part in parts]) for place in (2, 3))
+        _, _, values, mass, _ = THE_MEDIAN.between(seen, -np.inf, np.inf, _FIRST_VALUES // 2)
         return always(_best_of(values, lambda guess: -float(mass @ self.loss(values, guess))))
 
 

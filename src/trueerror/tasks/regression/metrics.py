@@ -50,7 +50,8 @@ def _relative_error(rows: Rows) -> Array:
 
 def _inverse_size(truth: Array) -> Array:
     # A true 0 leaves the score undefined whatever the constant.
-    return 1 / np.where(truth == 0, 1.0, np.abs(truth))
+    size = np.abs(truth)
+    return np.reciprocal(size if size.all() else size + (size == 0), out=size)
 
 
 @RowTally
