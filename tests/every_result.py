@@ -115,6 +115,10 @@ def every_result(folder):
         "threshold": te.choose_threshold(truth, scores["new"], costs={"fn": 5, "fp": 1}),
         "ranking": te.rank({name: rng.normal(i, 1, 12) for i, name in enumerate(LABELS[:4])}),
         "arena": _arena(),
+        "slices": te.find_slices(
+            grades=rng.random(400) < np.where(np.arange(400) % 7, 0.95, 0.3),
+            features={SCRIPT: np.resize(LABELS[::-1], 400)},
+        ),
         "plan": te.plan(score=0.9, gap=0.02),
         "gate": _gate(folder),
         "interval": _from_command(folder, "interval", "12/40"),

@@ -34,9 +34,11 @@ if TYPE_CHECKING:
     from trueerror.results.finding import Finding
     from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
     from trueerror.results.records import Difference, Estimate
+    from trueerror.results.slices import SliceSearch
     from trueerror.results.splits import Split, SplitCheck
     from trueerror.results.storage import load
     from trueerror.results.tracking import Board, History, Monitoring
+    from trueerror.search.run import find_slices
     from trueerror.votes.board import arena
 
 _HOMES = {
@@ -58,6 +60,7 @@ _HOMES = {
     "Ranking": "results.decisions",
     "Result": "results.base",
     "Selection": "results.models",
+    "SliceSearch": "results.slices",
     "Split": "results.splits",
     "SplitCheck": "results.splits",
     "Table": "io.table",
@@ -70,6 +73,7 @@ _HOMES = {
     "cross_validate": "models.cross_validate",
     "diagnose": "models.diagnose",
     "evaluate": "api.evaluate",
+    "find_slices": "search.run",
     "interval": "api.interval",
     "load": "results.storage",
     "monitor": "monitoring.run",
@@ -100,6 +104,7 @@ __all__ = [
     "Ranking",
     "Result",
     "Selection",
+    "SliceSearch",
     "Split",
     "SplitCheck",
     "Table",
@@ -113,6 +118,7 @@ __all__ = [
     "cross_validate",
     "diagnose",
     "evaluate",
+    "find_slices",
     "interval",
     "load",
     "monitor",

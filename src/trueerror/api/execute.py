@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from trueerror.api.missing import DROP, ERROR, WORST_CASE, WRONG, check_rule, score_in_memory
+from trueerror.api.missing import DROP, ERROR, WORST_CASE, WRONG, check_rule, prepared, score_in_memory
+from trueerror.api.rows import row_source
 from trueerror.api.runs import check_designs, with_runs_apart
 from trueerror.data.request import Request
 from trueerror.data.sites import slices_are_groups
 from trueerror.errors import InputError
+from trueerror.results.breakdown import RowSource
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
@@ -38,7 +41,8 @@ def execute(
                     raise NeedsWholeError(f"{option('runs')} needs all the rows at once")
                 if client is None and slices_are_groups(request):
                     raise NeedsWholeError("slices that are whole groups need all the rows at once")
-                return _in_batches(request, table, client, question)
+                rows = RowSource(partial(_rows_read_again, request, table, question))
+                return replace(_in_batches(request, table, client, question), _rows=rows)
             except NeedsWholeError as reason:
                 if client is not None:
                     raise InputError(
@@ -58,7 +62,13 @@ def execute(
         return result
     from trueerror.ledger.record import record_look
 
-    return record_look(ledger, card, result)
+    return replace(record_look(ledger, card, result), _rows=result._rows)
+
+
+def _rows_read_again(request: Request, table: LargeTable, question: Question, model: str | None) -> Any:
+    """Batches keep no rows, so the whole table is read when they are asked for."""
+    make = row_source(prepared(replace(request, data=table.whole), question)).make
+    return make and make(model)
 
 
 def _in_batches(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trueerror.api.rows import Prepared, row_source
 from trueerror.data.missing import gaps_in, usable
 from trueerror.data.request import Request
 from trueerror.data.runs import methods_of
@@ -56,10 +57,9 @@ def check_rule(missing: str, *, compares: bool) -> None:
         raise InputError(f"{option('missing')} should be {choices}, not {missing!r}.")
 
 
-def score_in_memory(request: Request, question: Question) -> Scored:
-    logs = request.data if isinstance(request.data, Logs) else None
+def prepared(request: Request, question: Question) -> Prepared:
     # Logs are seldom whole, so what they lack is left out unless the call says otherwise.
-    rule = WORST_CASE if logs is not None and request.missing == ERROR else request.missing
+    rule = WORST_CASE if isinstance(request.data, Logs) and request.missing == ERROR else request.missing
     request = replace(request, missing=DROP if rule == DROP else ERROR)
     found = find_columns(request)
     lacking = {} if rule == ERROR else _unanswered(request, found)
@@ -67,7 +67,13 @@ def score_in_memory(request: Request, question: Question) -> Scored:
         card = _filled(request, found, lacking, question, favoured=())
     else:
         card = question.scorecard(from_roles(replace(request, missing=DROP) if lacking else request, *found))
-    result = result_of(card)
+    return Prepared(card, request, found, rule, lacking)
+
+
+def score_in_memory(request: Request, question: Question) -> Scored:
+    logs = request.data if isinstance(request.data, Logs) else None
+    card, request, found, rule, lacking = ready = prepared(request, question)
+    result = replace(result_of(card), _rows=row_source(ready))
     if logs is not None and rule != WORST_CASE:
         result = replace(result, settings={**result.settings, "missing": rule})
     if not isinstance(result, Comparison) or rule == ERROR:

@@ -125,7 +125,7 @@ class PartSamples(Samples):
             self.collapsed |= {name: Sample(own, self.layout) for name, own in zip(batch, rows, strict=True)}
         tasks = [Job(lambda part: (None, frame.layout(part)), [part]) for part in kept.layouts]
         layouts = [handles[0] for _, handles in kept.engine.keep("Counting", tasks, 1)]
-        self.whole = {}
+        self.whole, self.mean_weights = {}, 1 / frame.scale
         for name, sample in self.collapsed.items():
             samples = Recipe(Sample, list(zip(kept.models[name], layouts, strict=True)))
             source = Source(kept.engine, samples, layouts, formulas)
@@ -152,6 +152,16 @@ class PartSamples(Samples):
                     both for a in sets for b in found if len(both := [name for name in a if name in b]) > 1
                 ]
         return sets
+
+    def side_by_side(
+        self, work: Callable[[Rows, Rows, Array | None], Kept], first: str, second: str, *, labels: bool
+    ) -> Iterable[Kept]:
+        if labels and self.layout.groups is None:
+            return super().side_by_side(work, first, second, labels=True)
+        inputs = zip(self._stored.models[first], self._stored.models[second], strict=True)
+        return self._stored.engine.map(
+            "Comparing", [Job(lambda a, b: work(a, b, None), own) for own in inputs]
+        )
 
     def for_charts(self, measures: Sequence[Measure]) -> tuple[Samples, Sequence[Measure]]:
         """Curves come from the exact ranking. The other charts take a sample of rows, but never from a cluster."""

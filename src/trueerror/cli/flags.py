@@ -114,6 +114,10 @@ _FLAGS = {
     "totals": _choice(("drop", "keep"), "What to do with a last row that looks like totals."),
     "dates": _choice(("dmy", "mdy", "ymd"), "Order of the dates in --time, where 03/04/2025 is ambiguous."),
     "json": _flag(None, "Print JSON instead of the report.", is_flag=True),
+    "rows_out": _flag(
+        "PATH",
+        "Write each row's id, truth, predictions and loss, the worst first, as .csv, .parquet or .jsonl.",
+    ),
     "out": _flag("PATH", "Also save the result. The extension picks the format.", multiple=True),
 }
 

@@ -21,7 +21,7 @@ BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 4, 130
 
 
 COMMANDS = (
-    "evaluate", "compare", "interval", "plan", "threshold", "rank", "arena", "split", "select", "ledger",
+    "evaluate", "compare", "slices", "interval", "plan", "threshold", "rank", "arena", "split", "select", "ledger",
     "contest", "monitor", "report",
 )  # fmt: skip
 

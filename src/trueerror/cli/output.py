@@ -21,23 +21,32 @@ if TYPE_CHECKING:
 
 def check_outputs(flags: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work is done, a place that cannot or must not be written."""
-    if not flags["out"]:
+    outputs = [("--out", name) for name in flags["out"]]
+    outputs += [("--rows-out", name) for name in [flags.get("rows_out")] if name is not None]
+    if not outputs:
         return
     from trueerror.io.writing import check_replaceable
     from trueerror.report.formats import writer
 
     sources = [source for source in map(user_path, inputs) if source.exists()]
-    for path in map(user_path, flags["out"]):
+    for flag, path in ((flag, user_path(name)) for flag, name in outputs):
         if path.exists() and any(path.samefile(source) for source in sources):
             raise InputError(
-                f"--out {path} is one of the inputs, and would be overwritten. Choose another name."
+                f"{flag} {path} is one of the inputs, and would be overwritten. Choose another name."
             )
         if flags.get("ledger") and real_path(path) == real_path(flags["ledger"]):
-            raise InputError(f"--out {path} is the ledger, and would be overwritten. Choose another name.")
+            raise InputError(f"{flag} {path} is the ledger, and would be overwritten. Choose another name.")
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
-        writer(path)
+        writer(path) if flag == "--out" else _rows().writer(path)
         check_replaceable(path)
+
+
+def _rows() -> Any:
+    """Only rows need polars, which is slow to load."""
+    from trueerror.report import rows
+
+    return rows
 
 
 def show(
@@ -49,6 +58,7 @@ def show(
     """Print the result, and write ``--out`` and any ``more`` files, all or none. Neither failure stops the other."""
     from trueerror.io.writing import write_all
     from trueerror.report.formats import as_file, as_json, as_text
+    from trueerror.results.base import WithRows
 
     text = as_json(result) if flags["json"] else as_text(result, colour=_wants_colour())
     unprinted = None
@@ -57,6 +67,8 @@ def show(
     except OSError as error:
         unprinted = error
     files = [*more(), *(as_file(result, path) for path in flags["out"])]
+    if flags.get("rows_out") is not None and isinstance(result, WithRows):
+        files.append(_rows().as_file(result.to_rows(), flags["rows_out"]))
     write_all(files, folder)
     if unprinted is not None:
         remedy = "The output files were written." if files else "Send it to another place."

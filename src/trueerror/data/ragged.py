@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from trueerror.io.table import Table, plain_name
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed
+
+if TYPE_CHECKING:
+    import polars as pl
 
 SEQUENCES = (list, tuple, np.ndarray)
 
@@ -34,6 +37,20 @@ class Lists(Column):
 
     def missing(self, labels: frozenset[str] = frozenset()) -> Array | None:
         return gaps if (gaps := self.absent[self.values]).any() else None
+
+    def entry_names(self) -> pl.Series | None:
+        """Every entry in words, where a row's entries fit in a cell."""
+        return None
+
+    def shown(self) -> pl.Series | None:
+        import polars as pl
+
+        if (names := self.entry_names()) is None:
+            return None
+        starts, words = (np.cumsum(self.sizes) - self.sizes).tolist(), names.to_list()
+        return pl.Series(
+            [" | ".join(words[starts[own] : starts[own] + self.sizes[own]]) for own in self.values]
+        )
 
     def entries(self) -> tuple[Array, slice | Array]:
         """The row of each entry, and where those entries are kept."""

@@ -114,6 +114,18 @@ class Column:
 
         return self.values if self.is_text else pl.Series(self.values, nan_to_null=True).cast(pl.String)
 
+    def shown(self) -> pl.Series | None:
+        """Each row's value for a person to read, or None where it does not fit in a cell."""
+        import polars as pl
+
+        if self.holds_lists or (not self.is_text and self.values.dtype == object):
+            cells = self.values.to_list() if self.is_text else self.values
+            return pl.Series(
+                [" | ".join(map(str, own)) if isinstance(own, list) else own and str(own) for own in cells],
+                dtype=pl.String,
+            )
+        return self.values if self.is_text else pl.Series(self.values, nan_to_null=True)
+
     def missing(self, labels: frozenset[str] = frozenset()) -> Array | None:
         """Which rows have no value, if any. A word such as NA counts among numbers, unless in ``labels``."""
         if not self.is_text:

@@ -124,3 +124,9 @@ def as_file(result: Result, path: str | PathLike[str]) -> File:
 
 def save(result: Result, path: str | PathLike[str]) -> None:
     write_all([as_file(result, path)])
+
+
+def save_rows(rows: pl.DataFrame, path: str | PathLike[str]) -> None:
+    from trueerror.report.rows import as_file
+
+    write_all([as_file(rows, path)])

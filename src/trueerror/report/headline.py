@@ -9,9 +9,10 @@ from trueerror.report.method import data_phrases
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan
-from trueerror.results.digits import percent
+from trueerror.results.digits import counted, percent
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.models import Diagnosis, Selection, Tuning
+from trueerror.results.slices import SliceSearch
 from trueerror.results.splits import SplitCheck
 from trueerror.results.tracking import FEWEST_IN_STEP, Board, Monitoring
 
@@ -24,6 +25,7 @@ class Status(NamedTuple):
 _TITLES = {
     "cross_validation": "Cross-validation",
     "selection": "Model selection",
+    "slices": "Search for weak slices",
     "plan": "Test set size",
     "split_check": "Check for leaks",
     "ledger": "Looks at the test sets",
@@ -50,7 +52,7 @@ def title(result: Result) -> str:
     name = _TITLES.get(result.kind, result.kind.capitalize())
     if isinstance(result, Tuning | Diagnosis | Board):
         subjects = [result.name]
-    elif isinstance(result, Comparison):
+    elif isinstance(result, Comparison | SliceSearch):
         subjects = list(result.models)
     else:
         subjects = [str(result.estimates[0].model)] if isinstance(result, Evaluation) else []
@@ -73,6 +75,12 @@ def status(result: Result) -> Status | None:
         return _FITS.get(result.verdict)
     if isinstance(result, Monitoring):
         return _of_monitoring(result)
+    if isinstance(result, SliceSearch):
+        return (
+            Status(f"{counted(len(result.slices), 'weak slice')} found", "bad")
+            if result.slices
+            else Status("No weak slice found", "open")
+        )
     if isinstance(result, SplitCheck):
         return Status("No leak found", "good") if result.passed else Status("Leak found", "bad")
     return None

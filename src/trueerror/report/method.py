@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from trueerror.report import slices
 from trueerror.report.arena import vote_phrases
 from trueerror.report.designs import runs_and_sites
 from trueerror.report.phrases import rows_in_groups
@@ -14,6 +15,7 @@ from trueerror.results.decisions import Threshold
 from trueerror.results.digits import counted, level_name, percent
 from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
 from trueerror.results.records import DataInfo
+from trueerror.results.slices import SliceSearch
 from trueerror.results.splits import Split, SplitCheck
 from trueerror.results.tracking import Board, History, Monitoring
 from trueerror.wording import aside
@@ -66,6 +68,8 @@ def design_phrases(result: Result) -> list[str]:
             return list(dict.fromkeys(_of_models(result)))
         case History() if result.looks:
             return ["intervals as for a single look"]
+        case SliceSearch():
+            return slices.phrases(result)
         case Board():
             return [
                 f"{result.public_rows:,} public and {counted(result.hidden_rows, 'hidden row')}",

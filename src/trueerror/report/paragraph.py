@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from trueerror.report import arena
+from trueerror.report import arena, slices
 from trueerror.report.designs import design_sentences
 from trueerror.report.labels import label
 from trueerror.report.lookup import metric_titles_by
@@ -69,7 +69,7 @@ def methods(result: Result) -> str:
 
 
 def _of_scores(result: Result) -> Iterator[str]:
-    for part in (_protocol, _data, _choices, _design, _intervals, _tests, design_sentences):
+    for part in (_protocol, _data, _choices, _design, _intervals, _tests, slices.methods, design_sentences):
         yield from part(result)
 
 

@@ -13,6 +13,10 @@ def rows_in_groups(rows: int, groups: int | None) -> str:
     return counted(rows, "row") + ("" if groups is None else f" in {counted(groups, 'group')}")
 
 
+def p_text(p_value: float) -> str:
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
 def left_out(count: int, what: str = "more") -> str:
     return f"{count:,} {what} are in the JSON." if count > 0 else ""
 

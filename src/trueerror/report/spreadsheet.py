@@ -33,7 +33,7 @@ _OF_GAP = {
 
 def render(result: Result) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in _grid(result))
+    csv.writer(text, lineterminator="\n").writerows(map(safe_cell, line) for line in _grid(result))
     written = text.getvalue().removesuffix("\n")
     # Without the mark, Excel reads UTF-8 as the local code page.
     return written if written.isascii() else "\ufeff" + written
@@ -47,7 +47,7 @@ def _grid(result: Result) -> Sequence[Iterable[Any]]:
     return shown[0].grid() if shown else [("name", "value"), *flat.numbers(result).items()]
 
 
-def _cell(value: Any) -> Any:
+def safe_cell(value: Any) -> Any:
     """NaN is an empty cell, and text that a spreadsheet would run as a formula gets a quote before it."""
     if isinstance(value, float) and math.isnan(value):
         return None

@@ -73,12 +73,22 @@ def _phrases(phrases: Sequence[str]) -> str:
 
 def _table(table: ReportTable) -> str:
     """Too wide a table has its intervals under their values if it then fits, and otherwise goes on below."""
-    fitted = _fitted(table)
+    fitted = _fitted(_broken(table) if table.wraps else table)
     parts = panels(fitted, _WIDTH)
     if len(parts) > 1 and len(table.lines) <= _MOST_STACKED:
         stacked = panels(_stacked(fitted), _WIDTH)
         parts = stacked if len(stacked) == 1 else parts
     return "\n\n".join("\n".join(_lines(part)) for part in parts)
+
+
+def _broken(table: ReportTable) -> ReportTable:
+    lines = []
+    for name, *cells in table.lines:
+        first, *rest = textwrap.wrap(
+            printable(name), WIDEST_NAME, subsequent_indent="  ", break_on_hyphens=False
+        )
+        lines += [[first, *cells], *([more] for more in rest)]
+    return replace(table, lines=lines)
 
 
 def _fitted(table: ReportTable) -> ReportTable:

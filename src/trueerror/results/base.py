@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from trueerror.errors import InputError
+from trueerror.results.breakdown import RowSource
 from trueerror.results.finding import Finding
 from trueerror.results.plain import plain
 from trueerror.results.records import DataInfo, Difference, Estimate, MetricInfo
@@ -148,6 +150,38 @@ class Result:
             f"This result has no {name} for slice={slice!r} and class_={class_!r}. For that metric, its slices are "
             f"{listed(slices, 20) or 'none'}; its classes are {listed(classes, 20) or 'none'}."
         )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class WithRows(Result):
+    """A result that knows its rows while it is fresh. No saved form of it holds them."""
+
+    _rows: RowSource = field(default=RowSource(), compare=False, metadata={"saved": False})
+
+    def to_rows(self, path: str | PathLike[str] | None = None) -> pl.DataFrame:
+        """Each row's number from 1, id, truth, predictions and loss, the worst first, as a polars table.
+
+        With two models, ``change`` marks what was fixed and what was broken, and the broken rows come first.
+
+        Args:
+            path: Also write them there, as ``.csv``, ``.parquet`` or ``.jsonl``. In a CSV file, text that a
+                spreadsheet would run as a formula gets a quote before it.
+
+        >>> import trueerror as te
+        >>> te.evaluate([3.5, 1.0, 2.0], [3.0, 5.0, 2.0], ids=["a", "b", "c"], metrics="mae").to_rows().row(0)
+        (2, 'b', 1.0, 5.0, 4.0)
+        """
+        from trueerror.report.formats import save_rows
+
+        if self._rows.make is None:
+            raise InputError(
+                "This result holds no rows. Only a fresh one from evaluate, compare or find_slices does, since rows "
+                "can be private. Score the predictions again."
+            )
+        rows = self._rows.make(self._rows.model)
+        if path is not None:
+            save_rows(rows, path)
+        return rows
 
 
 class ByMetric(Result):

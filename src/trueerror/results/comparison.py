@@ -46,6 +46,7 @@ class Comparison(Scores):
             metrics=self.metrics,
             data=self.data,
             settings=self.settings,
+            _rows=replace(self._rows, model=name),
             **own,
         )
         return replace(result, summary=summary_of(result))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-from trueerror.results.base import ByMetric, Result
+from trueerror.results.base import ByMetric, Result, WithRows
+from trueerror.results.breakdown import Change, SliceGap, SliceTest, much_worse
 from trueerror.results.records import Confusion, Curve, Density, Difference, Estimate, Reliability, Verdict
 from trueerror.results.runs import AcrossRuns, runs_sentence
 from trueerror.results.sites import AcrossSites, sites_sentence
@@ -22,11 +23,13 @@ PER_MODEL = (
     "densities",
     "runs",
     "sites",
+    "slice_tests",
+    "slice_gaps",
 )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Scores(Result):
+class Scores(WithRows):
     """What is known of each model on one test set."""
 
     # Each model minus the trivial baseline, on the main metric.
@@ -40,6 +43,11 @@ class Scores(Result):
     # With sites=, each score at the typical site, and each gap there.
     sites: tuple[AcrossSites, ...] = ()
     site_differences: tuple[Difference, ...] = ()
+    # With by=, whether the slices differ, and each one's gap to the rest.
+    slice_tests: tuple[SliceTest, ...] = ()
+    slice_gaps: tuple[SliceGap, ...] = ()
+    # In a comparison, the rows that each model fixed and broke, against the baseline or else the first.
+    changes: tuple[Change, ...] = ()
 
 
 def summary_of(result: Scores) -> str:
@@ -49,6 +57,7 @@ def summary_of(result: Scores) -> str:
         evaluation_summary(main, result.estimates, result.baselines, result.versus_baseline),
         *(runs_sentence(own, unit) for own in result.runs if own.metric == main.name),
         *(sites_sentence(own, main.title) for own in result.sites if own.metric == main.name),
+        much_worse(result.slice_gaps, result.metrics),
     ]
     return "\n".join(filter(None, lines))
 

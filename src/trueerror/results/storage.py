@@ -14,7 +14,7 @@ from trueerror.errors import InputError
 from trueerror.results.base import FORMAT, Result
 from trueerror.results.plain import restored
 
-_MODULES = ("evaluation", "comparison", "arena", "decisions", "splits", "models", "tracking")
+_MODULES = ("evaluation", "comparison", "arena", "decisions", "slices", "splits", "models", "tracking")
 
 
 def kinds() -> Iterator[type[Result]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -71,6 +71,15 @@ class Estimator(ABC):
         return 0.0
 
     @property
+    def is_mean(self) -> bool:
+        """Whether each row has a score of its own, and that of any rows is the mean of theirs by ``trials``."""
+        return False
+
+    def trials(self, sample: Sample) -> Array | None:
+        """What a score that ``is_mean`` is a mean over, such as the rows, the positive rows or the words."""
+        return None
+
+    @property
     def in_batches(self) -> bool:
         """Whether the parts of a large table can be scored one at a time."""
         return False
@@ -85,6 +94,8 @@ class Sums(Estimator):
     rule: IntervalRule
     # Whether any unit could make two models differ, and not only those that their intervals rest on.
     all_units_count: bool = False
+    # From the totals, the trials of a mean that is neither ``mean_of`` nor a share.
+    mean_over: Callable[[Any], Array] | None = field(default=None, kw_only=True)
     # Whether its interval can reach much further on one side than a gap to a like model does.
     lopsided: ClassVar[bool] = False
 
@@ -117,6 +128,21 @@ class Sums(Estimator):
     def share(self) -> Proportion | None:
         """The rule, where the score is plainly successes over trials."""
         return self.rule if isinstance(self.rule, Proportion) and self.rule.is_plain else None
+
+    @property
+    def is_mean(self) -> bool:
+        return (
+            bool(self.mean_over or self.share)
+            or self.formula is mean_of
+            or isinstance(self.rule, BoundedMean)
+        )
+
+    def trials(self, sample: Sample) -> Array | None:
+        if self.mean_over is not None:
+            return self.mean_over(sample.totals(self.tally))
+        if self.share is not None:
+            return self.share.trials(sample.totals(self.tally).total)
+        return sample.layout.rows if self.is_mean else None
 
     def methods(self, sample: Sample) -> frozenset[str]:
         if self.share is None:

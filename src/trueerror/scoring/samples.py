@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -13,7 +13,7 @@ from trueerror.data.rows import Dataset, Rows
 from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import resamples
-from trueerror.scoring.tally import Sample
+from trueerror.scoring.tally import Kept, Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.layout import Layout
@@ -24,6 +24,9 @@ _MANY_KINDS = 1000
 
 class Samples:
     """Every model's rows in one layout: the whole test set, or its slices."""
+
+    # The mean of each slice's weights, before its layout scaled them to 1.
+    mean_weights: Array | float = 1.0
 
     def __init__(self, models: Mapping[str, Rows], layout: Layout, aligned: bool = False) -> None:
         self.layout, aligned = layout, aligned or layout.design.reads_rows
@@ -43,7 +46,10 @@ class Samples:
                 SortedBins.of_sizes(slices.sizes),
             )
             design, weights = design[order], None if weights is None else weights[order]
-        return cls(models, Layout.of(slices, design, weights), aligned)
+        samples = cls(models, Layout.of(slices, design, weights), aligned)
+        if weights is not None and slices.count > 1:
+            samples.mean_weights = slices.sum(weights / weights.max()) / slices.sizes
+        return samples
 
     def for_measure(self, measure: Measure, options: Options) -> dict[str, Sample]:
         return (
@@ -82,6 +88,13 @@ class Samples:
     def twins(self) -> list[list[str]]:
         """Each set of models that give the same output on every row."""
         return twins({name: sample.rows for name, sample in self.whole.items()})
+
+    def side_by_side(
+        self, work: Callable[[Rows, Rows, Array | None], Kept], first: str, second: str, *, labels: bool
+    ) -> Iterable[Kept]:
+        """What ``work`` makes of two models' rows and counts, part by part. With ``labels``, classes will do."""
+        own = self.collapsed if labels and self.layout.groups is None else self.whole
+        return [work(own[first].rows, own[second].rows, own[first].layout.counts)]
 
     def for_charts(self, measures: Sequence[Measure]) -> tuple[Samples, Sequence[Measure]]:
         """The rows to draw charts from, and the measures whose charts they can give."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from trueerror.data.rows import Dataset
 from trueerror.data.sites import whole_group_note, with_whole_groups_opened
+from trueerror.results.breakdown import SliceGap, SliceTest
 from trueerror.results.evaluation import Scores
 from trueerror.results.finding import Finding
 from trueerror.results.records import DataInfo, Difference, Estimate
@@ -19,6 +20,7 @@ from trueerror.scoring.baselines import Baselines
 from trueerror.scoring.differences import differences, gaps
 from trueerror.scoring.domain import with_row_named
 from trueerror.scoring.evidence import Evidence
+from trueerror.scoring.losses import changes
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.runs.estimator import Runs, by_method
@@ -27,6 +29,7 @@ from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, SliceLabels, score
 from trueerror.scoring.sites.typical import AtSites, across_sites, typical_gaps
 from trueerror.scoring.sites.verdict import about_sites
+from trueerror.scoring.slice_gaps import MOST_LINES, Sliced, slice_gaps
 from trueerror.scoring.task import Task
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.layout import Layout
@@ -38,6 +41,16 @@ class Lines(NamedTuple):
     estimates: list[Estimate]
     differences: list[Difference]
     gap: Gap | None = None
+
+
+class OfSlices(NamedTuple):
+    """What the slices add to a result, and how many units each has."""
+
+    units: list[float]
+    lines: list[Lines]
+    findings: list[Finding]
+    tests: list[SliceTest]
+    gaps: list[SliceGap]
 
 
 class OfSites(NamedTuple):
@@ -69,6 +82,8 @@ class Scorecard:
     runs: Runs = field(default_factory=dict)
     # Whether the result is a comparison even with no pairs, as that of a single method is.
     compares: bool = False
+    # Whether to test the gaps between slices, and count the rows that each model fixed and broke.
+    breaks_down: bool = False
 
     # An undefined score is a NaN that is reported with its reason, so NumPy need not warn of one.
     @np.errstate(all="ignore")
@@ -91,9 +106,9 @@ class Scorecard:
         versus = tuple(line for name, found in strongest for line in trivial.versus(scores[0], name, found))
 
         lines += self._of_classes(whole)
-        slice_units, of_slices, on_slices = self._of_slices()
+        slices = self._of_slices(scores)
         sites = self._of_sites(scores, overall_gaps)
-        lines += [*of_slices, *sites.lines]
+        lines += [*slices.lines, *sites.lines]
 
         evidence = Evidence(
             self.setting,
@@ -102,7 +117,7 @@ class Scorecard:
             singles,
             overall_gaps,
             versus,
-            slice_units,
+            slices.units,
             self.options,
             self.runs,
         )
@@ -110,7 +125,7 @@ class Scorecard:
             *dataset.findings,
             *(finding for measure in self.measures for finding in measure.rule.findings),
             *(finding for check in self.task.checks for finding in check(evidence)),
-            *on_slices,
+            *slices.findings,
             *sites.findings,
         )
         drawn, setting = of_drawn_runs(whole, self.setting, drawn_runs(scores[0], self.runs))
@@ -124,13 +139,28 @@ class Scorecard:
             findings=tuple(dict.fromkeys(findings)),
             metrics=tuple({m.name: m.described() for m in (*self.measures, *self.class_measures)}.values()),
             data=describe(dataset, whole.layout),
-            settings=self._settings(),
+            settings=self.settings(),
             versus_baseline=versus,
             runs=tuple(across_runs(scores, self.runs, self.options.tail)),
             sites=tuple(sites.typical),
             site_differences=tuple(sites.gaps),
+            slice_tests=tuple(slices.tests),
+            slice_gaps=tuple(slices.gaps),
+            changes=tuple(
+                changes(
+                    self.task,
+                    self.setting,
+                    self.measures,
+                    whole,
+                    self.pairs if self.breaks_down and not self.runs else (),
+                )
+            ),
             **self.task.details(drawn, self.measures, setting),
         )
+
+    def lines(self, measure: Measure, samples: Samples, slices: SliceLabels = (None,)) -> Lines:
+        """One metric alone, with no baseline or check."""
+        return self._lines(self._scored(measure, samples), slices)
 
     @property
     def _aligned(self) -> bool:
@@ -173,16 +203,23 @@ class Scorecard:
             samples = whole.of_class(code)
             yield from (self._lines(self._scored(m, samples), class_=name) for m in self.class_measures)
 
-    def _of_slices(self) -> tuple[list[float], list[Lines], list[Finding]]:
-        """How many units each slice has, its scores, and what to know of them."""
+    def _of_slices(self, pooled: Sequence[dict[str, Score]]) -> OfSlices:
         dataset = self.setting.dataset
         if dataset.slices is None:
-            return [], [], []
+            return OfSlices([], [], [], [], [])
         opened, whole_groups = with_whole_groups_opened(dataset)
         sliced = self.samples(opened, sliced=True, aligned=self._aligned)
-        lines = [self._lines(self._scored(m, sliced), dataset.slices.labels) for m in self.measures]
-        units = sliced.layout.units
-        return units.tolist(), lines, whole_group_note(dataset, whole_groups[units[whole_groups] > 1])
+        units, labels = sliced.layout.units, dataset.slices.labels
+        note = whole_group_note(dataset, whole_groups[units[whole_groups] > 1])
+        found = OfSlices(units.tolist(), [], note, [], [])
+        for measure, whole in zip(self.measures, pooled, strict=True):
+            each = self._scored(measure, sliced)
+            found.lines.append(self._lines(each, labels))
+            if self.breaks_down and (whole is pooled[0] or len(labels) * len(each) <= MOST_LINES):
+                for test, own in slice_gaps(whole, each, Sliced(labels, sliced.mean_weights), self.options):
+                    found.tests.append(test)
+                    found.gaps.extend(own)
+        return found
 
     def _of_sites(self, pooled: Sequence[dict[str, Score]], pooled_gaps: Sequence[Gap | None]) -> OfSites:
         dataset, tail, found = self.setting.dataset, self.options.tail, OfSites([], [], [], [])
@@ -202,7 +239,7 @@ class Scorecard:
                 found.findings.extend(about_sites(models, found.typical, names))
         return found
 
-    def _settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         costs, schema = self.setting.costs, self.setting.dataset.schema
         cuts = dict(zip(schema.classes, schema.thresholds, strict=False))
         return {

@@ -62,6 +62,8 @@ class Task(ABC):
     truth_role: ClassVar[str | None] = "y_true"
     # What to choose in place of another task's metric.
     usual_metric: ClassVar[str] = "another metric"
+    # The metric that gives each row its loss, if it has one of this name and the main one gives none.
+    usual_loss: ClassVar[str] = "error_rate"
     # How models are fitted for it, or None where cross-validation cannot take it.
     learning: ClassVar[type[Learning] | None] = None
     # Whether a contest can hold its truth and its entries as columns of a table. See ``cells``.

@@ -45,7 +45,7 @@ _FOR_SAVED_RESULTS = ("files", "metric", "baseline", "margin", "require", "json"
     type=click.Choice(["better", "not-worse"]),
     help="Exit with 0 if every other model is that against the baseline, 1 if one is not, and 3 if undecided.",
 )
-@shared(*READING, *SHOWING)
+@shared(*READING, *SHOWING, "rows_out")
 @click.pass_context
 def compare(context: click.Context, /, **flags: Any) -> None:
     """Score several models on the same rows, and test every pair.

@@ -14,7 +14,7 @@ from trueerror.cli.scoring import scoring_arguments
 @click.command(short_help="Score one model, with intervals and a verdict.")
 @click.argument("files", nargs=-1, required=True)
 @any_input()
-@shared(*READING, *SHOWING)
+@shared(*READING, *SHOWING, "rows_out")
 def evaluate(**flags: Any) -> None:
     """Score one model, with an interval on every score and a verdict against a baseline.
 

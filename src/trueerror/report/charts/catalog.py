@@ -6,7 +6,18 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from trueerror.errors import InputError
-from trueerror.report.charts import arena, comparison, curves, mistakes, models, runs, scores, sites, tracking
+from trueerror.report.charts import (
+    arena,
+    comparison,
+    curves,
+    mistakes,
+    models,
+    runs,
+    scores,
+    sites,
+    slices,
+    tracking,
+)
 from trueerror.report.charts.shapes import Chart
 from trueerror.report.lookup import IndexedComparison
 from trueerror.report.sites import without_sites
@@ -15,6 +26,7 @@ from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Scores
 from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
+from trueerror.results.slices import SliceSearch
 from trueerror.results.tracking import Board, History, Monitoring
 from trueerror.wording import listed, suggestion
 
@@ -46,6 +58,8 @@ def charts(result: Result) -> list[Chart]:
             return list(arena.charts(result))
         case CrossValidation():
             return [*sites.charts(result), *models.cross_validation(without_sites(result))]
+        case SliceSearch():
+            return list(slices.charts(result))
         case Tuning():
             return list(models.tuning(result))
         case Diagnosis():

@@ -4,14 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from trueerror.report import slices
 from trueerror.report.sites import without_sites
-from trueerror.report.tables import arena, comparison, evaluation, models, runs, sites, splits, tracking
+from trueerror.report.tables import (
+    arena,
+    breakdown,
+    comparison,
+    evaluation,
+    models,
+    runs,
+    sites,
+    splits,
+    tracking,
+)
 from trueerror.report.tables.table import ReportTable
 from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation, Scores
 from trueerror.results.models import CrossValidation, Diagnosis, Selection, Tuning
+from trueerror.results.slices import SliceSearch
 from trueerror.results.splits import SplitCheck
 from trueerror.results.tracking import Board, History, Monitoring
 
@@ -19,7 +31,13 @@ from trueerror.results.tracking import Board, History, Monitoring
 def tables(result: Result) -> list[ReportTable]:
     found = list(_tables(without_sites(result)))
     if isinstance(scores := result.test if isinstance(result, Selection) else result, Scores):
-        found = [*found[:1], *runs.tables(scores), *sites.tables(scores), *found[1:]]
+        found = [
+            *found[:1],
+            *runs.tables(scores),
+            *sites.tables(scores),
+            *found[1:],
+            *breakdown.tables(scores),
+        ]
     return [table for table in found if table.lines]
 
 
@@ -36,6 +54,8 @@ def _tables(result: Result) -> Iterable[ReportTable]:
             return comparison.tables(result)
         case Evaluation():
             return evaluation.tables(result)
+        case SliceSearch():
+            return [slices.table(result)]
         case SplitCheck():
             return [splits.parts(result)]
         case Tuning():

@@ -31,6 +31,8 @@ class ReportTable:
     note: str = ""
     # Whether the page's charts already give every number in it.
     charted: bool = False
+    # Whether its names are phrases, which a terminal breaks into lines instead of cutting them short.
+    wraps: bool = False
 
     def grid(self) -> list[list[str]]:
         """The header and then the lines, all of one length."""

@@ -107,7 +107,10 @@ def _expected_cost(setting: Setting) -> Rule:
         return dearest[n.code] * (n.actual - n.hit) + cheapest[n.code] * n.hit, n.actual
 
     formula = TableFormula(terms, lambda cost, rows: cost / rows)
-    return Rule(Sums(tally, formula, smoothed_table, all_units_count=True), (matrix.min(), matrix.max()))
+    estimator = Sums(
+        tally, formula, smoothed_table, all_units_count=True, mean_over=lambda own: own.layout.rows
+    )
+    return Rule(estimator, (matrix.min(), matrix.max()))
 
 
 COST = Metric(

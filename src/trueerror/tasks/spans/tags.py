@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, count
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from trueerror.io.location import Where
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import compact
 from trueerror.wording import listed, option
+
+if TYPE_CHECKING:
+    import polars as pl
 
 BEGIN, INSIDE, END, SINGLE = range(4)
 TAG = re.compile(r"O|([BIESLU])(?:-(.+))?")
@@ -38,6 +41,15 @@ class Tags(Lists):
     prefixes: Array
     kinds: Array
     types: list[str]
+
+    def entry_names(self) -> pl.Series:
+        import polars as pl
+
+        tags = zip(self.places.tolist(), self.prefixes.tolist(), self.kinds.tolist(), strict=True)
+        return pl.Series(
+            [f"{place + 1}:{'BIES'[prefix]}-{self.types[kind]}" for place, prefix, kind in tags],
+            dtype=pl.String,
+        )
 
 
 def sentence_at(row: int) -> str:

@@ -59,6 +59,7 @@ class Spans(Task):
     metrics = (SPAN_F1, SPAN_PRECISION, SPAN_RECALL)
     arguments = frozenset(["classes"])
     usual_metric = "span_f1, span_precision or span_recall"
+    usual_loss = "span_recall"
 
     def recognises(self, request: Request, table: Table | None) -> bool:
         return holds_tagged_sentences(request.y_true, table)

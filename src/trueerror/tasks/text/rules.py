@@ -113,7 +113,10 @@ class Scorer:
         counts = self.corpus.counts
         references = counts[0] if counts.min() == counts.max() else "var"
         signature = f"nrefs:{references}|{settings}{'|fold:urdu' * self.reading.fold}|trueerror:{__version__}"
-        return Rule(Sums(tally, self.formula, interval), (0.0, top), signature, tuple(findings))
+        mean_over = (lambda totals: totals.total.table[1]) if self.formula is _ratio else None
+        return Rule(
+            Sums(tally, self.formula, interval, mean_over=mean_over), (0.0, top), signature, tuple(findings)
+        )
 
 
 def case_field(reading: Reading) -> str:

@@ -6,11 +6,16 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from trueerror.io.column import Column
 from trueerror.stats.arrays import Array
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(eq=False)
@@ -44,6 +49,17 @@ class LabelColumn(Column):
 
     def cite(self, row: int) -> str:
         return f"the labels in {self.where(int(row))}"
+
+    def shown(self) -> pl.Series | None:
+        import polars as pl
+
+        if isinstance(self.values, np.ndarray):
+            return None
+        names, starts = (
+            [(self.stems or self.headers)[code] for code in self.values.indices],
+            self.values.indptr,
+        )
+        return pl.Series([" | ".join(names[start:stop]) for start, stop in pairwise(starts)], dtype=pl.String)
 
     def take(self, rows: Array) -> LabelColumn:
         where = self.where

@@ -1,0 +1,69 @@
+"""The table, the chart and the words about the method of a search for weak slices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from trueerror.report.phrases import p_text
+from trueerror.report.tables.table import ReportTable
+from trueerror.results.base import Result
+from trueerror.results.digits import counted, decimals, number, percent, with_interval
+from trueerror.results.evaluation import Scores
+from trueerror.results.slices import SliceSearch, WeakSlice
+from trueerror.wording import listed
+
+
+def heading(found: SliceSearch) -> str:
+    old, *new = found.models
+    return f"{found.metrics[0].title}{f', {new[0]} - {old}' if new else ''}"
+
+
+def cells(found: SliceSearch, own: WeakSlice) -> tuple[str, str]:
+    """Its score, and that of the other rows."""
+    signed, limits = len(found.models) > 1, (own.value, own.low, own.high)
+    return with_interval(*limits, signed), number(own.elsewhere, decimals(*limits), signed)
+
+
+def table(found: SliceSearch) -> ReportTable:
+    lines = [
+        [own.description, f"{own.rows:,}", *cells(found, own), p_text(own.p_adjusted)] for own in found.slices
+    ]
+    note = f"p is corrected for trying {counted(found.candidates, 'slice')}."
+    header = ["", "rows", found.metrics[0].title if len(found.models) == 1 else "change", "elsewhere", "p"]
+    return ReportTable(
+        f"Weak slices, by {heading(found)}", header, lines, note=note, charted=True, wraps=True
+    )
+
+
+def phrases(found: SliceSearch) -> list[str]:
+    return [f"searched {listed(found.features, 8)}"]
+
+
+def methods(result: Result) -> Iterator[str]:
+    if isinstance(result, SliceSearch):
+        yield from _of_search(result)
+    elif isinstance(result, Scores) and result.slice_gaps:
+        joint = (
+            "MOVER"
+            if result.slice_tests[0].independent
+            else "adding their margins, which holds for any correlation"
+        )
+        yield (
+            f"Each slice's gap to the rest came from the two scores' own intervals, by {joint}, with Bonferroni's "
+            "correction over the slices of each metric. The smallest corrected p-value tested whether they differ."
+        )
+
+
+def _of_search(found: SliceSearch) -> Iterator[str]:
+    yield (
+        f"The search tried {counted(found.candidates, 'slice')}: categories, ranges between quantiles, missing values, "
+        "and pairs of these."
+    )
+    signs = " and of a sign-flip test over groups" if found.data is not None and found.data.groups else ""
+    yield (
+        f"Each one's excess loss was tested, one-sided, by the saddlepoint approximation of a bootstrap over "
+        f"rows{signs}, with Bonferroni's correction at {percent(1 - found.settings['level'])}."
+    )
+    if len(found.models) > 1:
+        yield "The loss was the new model's minus the old one's, and a sign-flip test had to show it above 0 too."
+    yield "After each slice was listed, the others were tested again without its rows."

@@ -1,0 +1,1 @@
+"""The search for slices with a higher loss than the other rows, corrected for having searched."""
