@@ -20,6 +20,7 @@ from trueerror.stats.intervals.paired import Gap, Pairs, Side
 from trueerror.stats.intervals.rules import BoundedMean, IntervalRule, Limits, Proportion
 from trueerror.stats.layout import Layout
 from trueerror.stats.means import mean_of
+from trueerror.stats.proxies import ProxyTotals
 from trueerror.stats.quantiles import MedianTotals
 from trueerror.stats.ranking.ranks import OneRanking
 
@@ -180,13 +181,10 @@ class Ranks(Sums):
 
 
 @dataclass(frozen=True)
-class Median(Estimator):
-    """The median of one number for each row, from order statistics."""
+class ByProxy(Estimator):
+    """A score with an interval of its own. A gap combines two of those, as far as their proxies move together."""
 
-    of: Callable[[Rows], Array]
-
-    def tally(self, sample: Sample) -> MedianTotals:
-        return MedianTotals(self.of(sample.rows), sample.layout)
+    tally: Callable[[Sample], ProxyTotals]
 
     def value(self, sample: Sample) -> Array:
         return sample.once(self.tally).value(None)
@@ -197,7 +195,14 @@ class Median(Estimator):
     def difference(self, compared: Compared, options: Options) -> Gap:
         totals = [sample.once(self.tally) for sample in compared.samples]
         pairs = Pairs(totals, None, compared.first, compared.second)
-        return paired.median_gap(compared.a, compared.b, pairs, options.tail)
+        return paired.proxy_gap(compared.a, compared.b, pairs, options.tail)
+
+
+class Median(ByProxy):
+    """The median of one number for each row, from order statistics."""
+
+    def __init__(self, of: Callable[[Rows], Array]) -> None:
+        super().__init__(lambda sample: MedianTotals(of(sample.rows), sample.layout))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,9 +9,9 @@ import numpy as np
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import Limits, effective_size
-from trueerror.stats.jackknife import Block
 from trueerror.stats.layout import Layout
-from trueerror.stats.totals import RowTotals, Totals
+from trueerror.stats.proxies import ProxyTotals
+from trueerror.stats.totals import Formula, RowTotals
 
 
 class _Below(NamedTuple):
@@ -24,7 +23,7 @@ def _share(sums: Any) -> Array:
     return sums.below / sums.rows
 
 
-class MedianTotals(Totals):
+class MedianTotals(ProxyTotals):
     """Its leave-one-out values are those of the share of rows below the median, not of the median."""
 
     def __init__(self, values: Array, layout: Layout) -> None:
@@ -37,11 +36,9 @@ class MedianTotals(Totals):
     def value(self, formula: None) -> Array:
         return self._median
 
-    def without_rows(self, formula: None) -> Iterator[Block]:
-        return self._shares.without_rows(_share)
-
-    def without_groups(self, formula: None) -> Iterator[Block]:
-        return self._shares.without_groups(_share)
+    @property
+    def proxy(self) -> tuple[RowTotals, Formula]:
+        return self._shares, _share
 
     def limits(self, tail: float) -> Limits:
         """Woodruff's interval: limits for the share below the median, mapped to the nearest values outside."""

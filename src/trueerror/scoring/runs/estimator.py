@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from trueerror.errors import InputError
-from trueerror.scoring.estimators import Compared, Estimator, Median, Sums
+from trueerror.scoring.estimators import ByProxy, Compared, Estimator, Sums
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import Score
 from trueerror.scoring.tally import Sample
@@ -44,7 +44,7 @@ def _mean(scores: Sequence[Score], options: Options) -> Score:
     if lacking := [score for score in scores if score.estimator is None]:
         return lacking[0]
     assert first.estimator is not None
-    if not (isinstance(first.estimator, Sums | Median) or first.estimator.resamples):
+    if not (isinstance(first.estimator, Sums | ByProxy) or first.estimator.resamples):
         raise InputError(
             f"The metric {first.measure.name!r} has no interval over runs. Name other metrics, or leave "
             f"{option('runs')} out."
@@ -75,7 +75,7 @@ class OverRuns(Estimator):
         own = self.own
         if isinstance(own, Sums):
             return sample.totals(own.tally).by_unit(own.formula)
-        if isinstance(own, Median):
+        if isinstance(own, ByProxy):
             error = (limits.high - limits.low) / (2 * ndtri(options.tail))
             return rescaled(sample.once(own.tally).by_unit(None), error)
         assert limits.replicates is not None

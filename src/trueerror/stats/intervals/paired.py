@@ -16,8 +16,8 @@ from trueerror.stats.totals import Totals
 FEW_DF = 10
 # Or, where that is gradual, all the way at the first of these and not at all from the second.
 _GRADUAL_DF = (2, 20)
-# Two medians move together less than the rows on either side of them suggest.
-_MOST_MEDIAN_CORRELATION = 0.9
+# Two medians, or other scores with a proxy, move together less than their proxies do.
+_MOST_PROXY_CORRELATION = 0.9
 # A gap this small, relative to the score, is rounding.
 _ROUNDING = 1e-14
 
@@ -91,8 +91,8 @@ def combined(a: Side, b: Side, correlation: Array | float, tail: float) -> Gap:
     return from_limits(gap, low, high, tail, "mover")
 
 
-def median_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
-    return combined(a, b, np.minimum(pairs.correlation(pairs.spread()), _MOST_MEDIAN_CORRELATION), tail)
+def proxy_gap(a: Side, b: Side, pairs: Pairs, tail: float) -> Gap:
+    return combined(a, b, np.minimum(pairs.correlation(pairs.spread()), _MOST_PROXY_CORRELATION), tail)
 
 
 def normal_gap(gap: Array, spread: Spread, tail: float, method: str) -> Gap:
