@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import accumulate
 from operator import add
 from typing import Any
@@ -171,14 +171,20 @@ class PartSamples(Samples):
         ranked = ranked if ranking.is_single(first.rows) else []
         if not self._stored.engine.is_local:
             return charts, ranked
-        stride = 1 + int(self.layout.rows[0]) // _CHART_ROWS
-        for name, sample in self.whole.items():
-            assert isinstance(sample, PartSample)
-            tasks = sample.source.samples.then(partial(_drawn, stride)).tasks()
-            charts.whole[name] = _joined(list(self._stored.engine.map("Drawing", tasks)))
+        for name, sample in self.at_hand.items():
+            charts.whole[name] = sample
             if ranked:
-                charts.whole[name]._kept[ranking] = sample.totals(ranking)
+                sample._kept[ranking] = self.whole[name].totals(ranking)
         return charts, measures
+
+    @cached_property
+    def at_hand(self) -> dict[str, Sample]:
+        engine, draw = self._stored.engine, partial(_drawn, 1 + int(self.layout.rows[0]) // _CHART_ROWS)
+        return {
+            name: _joined(list(engine.map("Drawing", sample.source.samples.then(draw).tasks())))
+            for name, sample in self.whole.items()
+            if engine.is_local and isinstance(sample, PartSample)
+        }
 
 
 def _drawn(stride: int, sample: Sample) -> Sample:

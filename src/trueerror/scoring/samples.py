@@ -96,6 +96,11 @@ class Samples:
         own = self.collapsed if labels and self.layout.groups is None else self.whole
         return [work(own[first].rows, own[second].rows, own[first].layout.counts)]
 
+    @property
+    def at_hand(self) -> Mapping[str, Sample]:
+        """Each model's rows in memory: all of them, a sample of a large table's, or none of a cluster's."""
+        return self.whole
+
     def for_charts(self, measures: Sequence[Measure]) -> tuple[Samples, Sequence[Measure]]:
         """The rows to draw charts from, and the measures whose charts they can give."""
         return self, measures
