@@ -7,7 +7,16 @@ from typing import ClassVar
 
 from trueerror.results.base import ByMetric, Result, WithRows
 from trueerror.results.breakdown import Change, SliceGap, SliceTest, much_worse
-from trueerror.results.records import Confusion, Curve, Density, Difference, Estimate, Reliability, Verdict
+from trueerror.results.records import (
+    Confusion,
+    Curve,
+    DecisionCurve,
+    Density,
+    Difference,
+    Estimate,
+    Reliability,
+    Verdict,
+)
 from trueerror.results.runs import AcrossRuns, runs_sentence
 from trueerror.results.sites import AcrossSites, sites_sentence
 from trueerror.results.verdicts import evaluation_summary
@@ -21,6 +30,7 @@ PER_MODEL = (
     "curves",
     "reliability",
     "densities",
+    "decision_curves",
     "runs",
     "sites",
     "slice_tests",
@@ -38,6 +48,7 @@ class Scores(WithRows):
     curves: tuple[Curve, ...] = ()
     reliability: tuple[Reliability, ...] = ()
     densities: tuple[Density, ...] = ()
+    decision_curves: tuple[DecisionCurve, ...] = ()
     # With runs=, how each method's runs differ.
     runs: tuple[AcrossRuns, ...] = ()
     # With sites=, each score at the typical site, and each gap there.
