@@ -19,9 +19,9 @@ from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
-from trueerror.results.records import Confusion, Curve, Density, Reliability
+from trueerror.results.records import Confusion, Curve, DecisionCurve, Density, Reliability
 from trueerror.scoring.checks import usual_checks
-from trueerror.scoring.evidence import Check
+from trueerror.scoring.evidence import Check, Evidence
 from trueerror.scoring.learning import Learning
 from trueerror.scoring.metric import Baseline, Measure, Metric, Setting
 from trueerror.scoring.samples import Samples
@@ -44,6 +44,15 @@ class Details(TypedDict, total=False):
     curves: tuple[Curve, ...]
     reliability: tuple[Reliability, ...]
     densities: tuple[Density, ...]
+    decision_curves: tuple[DecisionCurve, ...]
+
+
+class Remarks(NamedTuple):
+    """What a task adds to a result from its rows: sentences for the summary, their findings, and their charts."""
+
+    sentences: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    details: Details = {}  # noqa: RUF012 - never changed
 
 
 class Task(ABC):
@@ -128,6 +137,9 @@ class Task(ABC):
 
     def baselines(self, measure: Measure, seen: Sample, setting: Setting) -> Sequence[Baseline]:
         """Learned from the truth in ``seen``. The strongest is the one to beat."""
+        return ()
+
+    def remarks(self, evidence: Evidence) -> Sequence[Remarks]:
         return ()
 
     def details(self, samples: Samples, measures: Sequence[Measure], setting: Setting) -> Details:
