@@ -59,6 +59,8 @@ class DaskClient(Protocol):
 FilePath: TypeAlias = str | PathLike[str]
 # A value or a row of values for each row, or the name of a column. Several columns are a list of those.
 ColumnLike: TypeAlias = str | Iterable[Any] | SupportsArray
+# One number or, for multi-label data, one for each label.
+ThresholdLike: TypeAlias = float | Iterable[float] | Mapping[Any, float]
 # A frame, a path or a glob, several paths, a dict of columns, or a list of records.
 TableLike: TypeAlias = (
     FilePath

@@ -28,6 +28,7 @@ from trueerror.typing import (
     OutputsLike,
     RunsLike,
     TableLike,
+    ThresholdLike,
 )
 from trueerror.wording import listed
 
@@ -46,7 +47,7 @@ def compare(
     task: str | None = None,
     pos_label: Label | None = None,
     classes: Iterable[Label] | None = None,
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
     costs: CostsLike | None = None,
     groups: ColumnLike | None = None,
     time: ColumnLike | None = None,

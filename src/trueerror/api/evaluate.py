@@ -23,6 +23,7 @@ from trueerror.typing import (
     MetricsLike,
     RunsLike,
     TableLike,
+    ThresholdLike,
 )
 
 
@@ -40,7 +41,7 @@ def evaluate(
     task: str | None = None,
     pos_label: Label | None = None,
     classes: Iterable[Label] | None = None,
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
     costs: CostsLike | None = None,
     groups: ColumnLike | None = None,
     time: ColumnLike | None = None,
@@ -76,7 +77,8 @@ def evaluate(
             classes unless this or a text metric says otherwise.
         pos_label: The positive class.
         classes: The classes, in the order of the score columns.
-        threshold: Rows that score at least this are predicted positive. By default 0.5.
+        threshold: Rows that score at least this are predicted positive. By default 0.5. For multi-label
+            data, also a list or a mapping with one for each label.
         costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
         groups: The independent unit of each row, such as a patient or a document.
         time: Each row's date or number in a series. The intervals then allow for errors that carry over from one

@@ -30,6 +30,19 @@ def class_list(text: str | None) -> list[str] | None:
     return None if text is None else next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
 
 
+def parse_threshold(text: str) -> Any:
+    """A number, or one for each label as ``0.2,0.5`` or ``a=0.2,b=0.5``."""
+    items = [item.rpartition("=") for item in class_list(text) or ()]
+    try:
+        cuts = [float(number) for _, _, number in items]
+    except ValueError:
+        cuts = []
+    labels = {label: cut for (label, _, _), cut in zip(items, cuts, strict=False) if label}
+    if not cuts or len(labels) not in (0, len(cuts)):
+        raise ValueError(f"{text!r} is not a number, or one for each label as in 0.2,0.5 or a=0.2,b=0.5.")
+    return labels or (cuts if cuts[1:] else cuts[0])
+
+
 def parse_runs(texts: Sequence[str]) -> dict[str, list[str]]:
     runs: dict[str, list[str]] = {}
     for text in texts:

@@ -90,8 +90,9 @@ def _output(
     )
     if role == "y_score":
         return Output(y_score=table.spread(names))
-    columns = [table.column(name) for name in names] if names[1:] else table.one_or_more(names[0])
-    return Output(**{role: columns if solution.lists_classes else table.column(names[0])})
+    if solution.lists_classes:
+        return Output([table.column(own, lists=True) for name in names for own in table.matching(name)])
+    return Output(**{role: table.column(names[0])})
 
 
 def _found(table: Table, solution: Solution, role: str, findings: list[Finding]) -> list[str]:

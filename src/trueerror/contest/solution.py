@@ -196,9 +196,7 @@ def _refuse_other_tasks(setup: ContestSetup) -> None:
         )
 
 
-def _truth(
-    table: Table, setup: ContestSetup, id_name: str, findings: list[Finding]
-) -> Column | list[Column] | None:
+def _truth(table: Table, setup: ContestSetup, id_name: str, findings: list[Finding]) -> Column | str | None:
     if _named(setup.metric).metric.needs == "grades":
         if setup.y_true is not None:
             raise InputError(f"Entries of grades are already marked, so leave out {option('y_true')}.")
@@ -211,15 +209,17 @@ def _truth(
         if name is None:
             raise no_column(table, "y_true")
         findings.append(columns_assumed({"y_true": name}))
-    return table.one_or_more(name)
+    # A pattern is left to the task, for which its * may stand for a label.
+    return table.column(name, lists=True) if table.matching(name) == [name] else name
 
 
-def _checked(table: Table, truth: Column | list[Column] | None, setup: ContestSetup) -> Dataset:
+def _checked(table: Table, truth: Column | str | None, setup: ContestSetup) -> Dataset:
     """The solution, checked as any test set is, with itself for the predictions."""
     itself = _tasks(setup)[0].right_answers(truth) if isinstance(truth, Column) else truth
     request = Request(
         {"solution": Output(grades=np.ones(len(table))) if truth is None else Output(itself)},
         y_true=truth,
+        data=table.with_findings(()) if isinstance(truth, str) else None,
         task=setup.task,
         implied=catalog.implied(catalog.parse(setup.metric)),
         pos_label=setup.pos_label,
@@ -227,14 +227,19 @@ def _checked(table: Table, truth: Column | list[Column] | None, setup: ContestSe
         groups=[table.column(name) for name in setup.groups] or None,
         sample_weight=None if setup.sample_weight is None else table.column(setup.sample_weight),
     )
-    roles = roles_of(request, None, [])
+    roles = roles_of(request, request.data, [])
     for column, absent in gaps_in(roles, request):
         raise InputError(
             f"{column.title} has no value in {column.where(int(absent.argmax()))}. Fill it in, or take the row "
             "out of the solution."
         )
     dataset = prepare(request)
-    if len(dataset.models["solution"]) != len(table):
+    if len(dataset.models["solution"]) > len(table):
+        raise InputError(
+            f"A contest takes one answer for each id, but the truth has several values in each row. "
+            f"Give each value a row and an id of its own, and name the old id with {option('groups')}."
+        )
+    if len(dataset.models["solution"]) < len(table):
         raise InputError(
             "Some rows have the weight zero, and would not count. Take them out of the solution."
         )

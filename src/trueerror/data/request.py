@@ -31,7 +31,7 @@ class Request:
     implied: tuple[str, ...] = ()
     pos_label: Any = None
     classes: Any = None
-    threshold: float | None = None
+    threshold: Any = None
     groups: Any = None
     by: Any = None
     sample_weight: Any = None

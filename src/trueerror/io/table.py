@@ -116,13 +116,6 @@ class Table:
             )
         return found
 
-    def one_or_more(self, pattern: str) -> Column | list[Column]:
-        """A column, which may hold lists, or all those of a pattern. The task says what they mean."""
-        names = self.matching(pattern)
-        return (
-            self.column(pattern, lists=True) if names == [pattern] else [self.column(name) for name in names]
-        )
-
     def take(self, rows: Array) -> Table:
         """The rows at the given positions, in that order."""
         return Table(

@@ -113,9 +113,8 @@ def _task(roles: Roles) -> Task:
 
 
 def _any_column(output: Output, table: Table | None) -> Any:
-    given = output.y_pred if output.y_score is None else output.y_score
-    if given is None:
-        return None
+    if output.y_pred is not None or (given := output.y_score) is None:
+        return output.y_pred
     if table is not None and isinstance(given, str | list):
         return np.zeros(len(table))
     return np.zeros(given.shape[0] if hasattr(given, "shape") else len(given))

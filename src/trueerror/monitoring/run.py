@@ -40,6 +40,7 @@ from trueerror.typing import (
     Label,
     MetricsLike,
     TableLike,
+    ThresholdLike,
     WindowLike,
 )
 from trueerror.wording import listed, option
@@ -64,7 +65,7 @@ def monitor(
     task: str | None = None,
     pos_label: Label | None = None,
     classes: Iterable[Label] | None = None,
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
     costs: CostsLike | None = None,
     groups: ColumnLike | None = None,
     by: ColumnLike | None = None,
@@ -95,8 +96,7 @@ def monitor(
         data: The log: a frame, a path or a glob of paths.
         ids: The column that joins ``labels`` to ``data``.
         metrics: Names or functions, of which the first can sound the alarm. By default, the test's main metric.
-        task: ``"binary"``, ``"multiclass"``, ``"regression"``, ``"text"`` or ``"graded"``. Strings are classes
-            unless this or a text metric says otherwise.
+        task: As in ``evaluate``. By default, the test's.
         pos_label: The positive class.
         classes: The classes, in the order of the score columns.
         threshold: Rows that score at least this are predicted positive.

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trueerror.data.rows import Rows
+from trueerror.data.rows import Rows, Schema
 from trueerror.errors import InputError
 from trueerror.quiet import caught_warnings
 from trueerror.results.finding import Finding
 from trueerror.scoring.estimators import Bootstrap
 from trueerror.scoring.metric import Metric, Rule, Setting
 from trueerror.stats.arrays import Array
+from trueerror.tasks.registry import task_named
 from trueerror.wording import listed, option
 
 Call = Callable[[Rows, Array | None], float]
@@ -90,6 +91,16 @@ def _unwrapped(function: Callable[..., Any]) -> Any:
     return getattr(function, "func", function)
 
 
+def _as_arrays(rows: Rows) -> Rows:
+    """A truth and predictions that a task keeps in a form of its own, as its models take and give them."""
+    if len(rows.truth) or (learning := task_named(rows.schema.task).learning) is None:
+        return rows
+    own = learning(rows.schema)
+    return replace(
+        rows, schema=Schema(rows.schema.task), truth=own.truth(rows), pred=own.pred(rows), items=None
+    )
+
+
 def _or_undefined(call: Call, rows: Rows, weights: Array | None) -> float:
     try:
         return call(rows, weights)
@@ -108,7 +119,7 @@ class _Caller(NamedTuple):
 
 def from_function(own: OwnFunction, setting: Setting) -> Metric:
     dataset = setting.dataset
-    models = list(dataset.models.values())
+    models = [_as_arrays(rows) for rows in dataset.models.values()]
     if not len(models[0].truth):
         raise InputError(
             f"The function {own.name!r} needs a truth and predictions, one of each for every row."
@@ -174,12 +185,12 @@ def _asks_for_scores(own: OwnFunction, second: str) -> bool | None:
 
 
 def _caller(own: OwnFunction, setting: Setting) -> _Caller:
-    function, parameters, schema = own.function, _parameters(own, setting), setting.dataset.schema
-    first = next(iter(setting.dataset.models.values()))
+    first = _as_arrays(next(iter(setting.dataset.models.values())))
+    function, parameters, schema = own.function, _parameters(own, setting), first.schema
     has_scores, asks = len(first.score) > 0, _asks_for_scores(own, "".join(list(parameters)[1:2]))
     if own.takes_scores and not has_scores:
         raise InputError(f"The function {own.name!r} needs scores. Give {option('y_score')}.")
-    if own.takes_scores is False and schema.classes and not len(first.pred):
+    if own.takes_scores is False and not len(first.pred):
         raise InputError(
             f"The function {own.name!r} needs classes. Give {option('y_pred')} or {option('threshold')}."
         )
@@ -203,12 +214,15 @@ def _caller(own: OwnFunction, setting: Setting) -> _Caller:
                 "scores, and 1 for the positive class",
             )
     # scikit-learn's metrics, which take `labels`, expect the columns of scores in sorted order.
-    columns = labels.argsort() if first.score.ndim == 2 and "labels" in parameters else slice(None)
+    columns = (
+        labels.argsort() if schema.coded and first.score.ndim == 2 and "labels" in parameters else slice(None)
+    )
     # Beside `average`, `labels` says which classes count, and not what their order is.
     if schema.classes and "labels" in unset and "average" not in parameters:
         fixed["labels"] = (np.sort(labels) if scores else labels).tolist()
 
     def call(rows: Rows, weights: Array | None) -> float:
+        rows = _as_arrays(rows)
         truth = labels[rows.truth] if schema.classes else rows.truth.copy()
         predicted = labels[rows.pred] if schema.classes and not scores else rows.pred
         output = np.array(rows.score[..., columns] if scores else predicted)
@@ -225,6 +239,8 @@ def _perfect(rows: Rows) -> Rows:
     perfect = replace(rows, pred=rows.truth)
     if isinstance(rows.truth[0], list):
         perfect = replace(rows, pred=np.array([references[0] for references in rows.truth], dtype=object))
+    if rows.score.ndim == rows.truth.ndim == 2:
+        return replace(perfect, score=1.0 * rows.truth)
     if rows.score.ndim == 2:
         return replace(perfect, score=np.eye(rows.score.shape[1])[rows.truth])
     if len(rows.score):

@@ -76,6 +76,16 @@ def test_labels_in_a_cell(write, separator, name):
     )
 
 
+def test_lists_of_one_length_are_labels_unless_each_place_has_a_meaning():
+    def task(y, p):
+        return te.evaluate(y, p).data.task
+
+    assert task([["a", "b"], ["b", "c"]], [["b", "a"], ["c", "b"]]) == "multilabel"
+    assert task([[1, 2], [3, 4]], [[1], [3, 4]]) == "multilabel"
+    assert task([["red", "big"], ["blue", "small"]], [["red", "big"], ["red", "big"]]) == "multiclass"
+    assert task([["a", "b"], ["b", "c"]], [["a", "a"], ["b", "c"]]) == "multiclass"
+
+
 def test_codes_stay_text():
     result = te.evaluate(["250|250.0", "007", "7"], ["250", "7", "7"], task="multilabel")
     assert set(result.data.classes) == {"250", "250.0", "007", "7"}

@@ -192,6 +192,16 @@ def test_intervals_are_pinned():
     np.testing.assert_allclose(found, [(0.66289, 0.77023), (0.68587, 0.78501), (0.86559, 0.9269)], atol=1e-5)
 
 
+def test_a_function_is_given_matrices(monkeypatch):
+    monkeypatch.setattr("trueerror.stats.intervals.bootstrap.resample_count", lambda _: 20)
+    y, score = columns(SCORES).values()
+    functions = [sk.coverage_error, partial(sk.f1_score, average="macro")]
+    result = te.evaluate(y, y_score=score, threshold=0.5, metrics=[*functions, "macro_f1"])
+    assert result["coverage_error"].value == sk.coverage_error(y, score)
+    assert result["f1_score"].value == pytest.approx(result["macro_f1"].value)
+    assert [info.higher_is_better for info in result.metrics] == [False, True, True]
+
+
 def test_findings_name_the_labels():
     y, p = [["a"], ["a", "b"]] * 10 + [["c"], []], [["a"], ["a", "b"]] * 10 + [["d"], []]
     result = te.evaluate(y, p, metrics=["macro_precision", "macro_recall", "samples_f1"])

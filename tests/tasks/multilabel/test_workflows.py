@@ -109,3 +109,19 @@ def test_files_join_by_id(rng, write, as_json):
     write("model.csv", id=range(50)[::-1], **wide(p[::-1], "p_"))
     result = as_json("evaluate model.csv --truth-file truth.csv --truth is_* --pred p_* --out page.html")
     assert result["estimates"][0]["value"] == pytest.approx(f1_score(y, p, average="macro"))
+
+
+def test_other_tasks_are_taken_or_refused_in_words(write, command, refusal):
+    tags, run = [["B-X", "O"], ["O"]] * 50, {f"q{i}": ["a", "b"] for i in range(100)}
+    for task, truth, output in [
+        ("spans", tags, tags),
+        ("retrieval", {query: {"a": 1} for query in run}, run),
+    ]:
+        test = te.evaluate(truth, output, task=task)
+        assert not te.monitor(truth, output, against=test, window=50).alarm
+        assert te.monitor(y_pred=output, against=test, window=50).missing_labels == 100
+    write("solution.csv", id=range(4), y=["O"] * 4)
+    assert "cannot take the task 'spans'" in command("contest create c.db solution.csv --metric span_f1")[2]
+    assert "cannot be fitted for the task 'spans'" in refusal(
+        te.cross_validate, "tree", X, Y, metrics="span_f1"
+    )

@@ -108,9 +108,13 @@ def _read_by_task(target: Any, table: Table | None, name: str | None, implied: t
     learnable = [task for task in TASKS if task.learning is not None]
     if name not in (None, *(names := [own for task in learnable for own in task.names])):
         raise InputError(f"{option('task')} should be one of {listed(names)}, not {name!r}.")
+    if implied and not any(task.name in implied for task in learnable):
+        raise InputError(
+            f"Models cannot be fitted for the task {implied[0]!r}. Choose other {option('metrics')}."
+        )
     request = Request({}, y_true=target, task=name, implied=implied or tuple(task.name for task in learnable))
     task = declared_task(request, table)
-    return task.columns(request, table).y_true if task in learnable and task is not None else target
+    return target if task is None else task.columns(request, table).y_true
 
 
 def are_names(value: Any, rows: int) -> bool:

@@ -10,7 +10,6 @@ import numpy as np
 from trueerror.data.request import Output, Request
 from trueerror.data.rows import ABSENT, Groups, Schema
 from trueerror.data.units import make_groups
-from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.models.inputs.roles import SplitRoles
 from trueerror.results.finding import Finding
@@ -124,10 +123,8 @@ def make_basis(
 
 
 def learning_of(schema: Schema) -> Learning:
-    if (learning := task_named(schema.task).learning) is None:
-        raise InputError(
-            f"Models cannot be fitted for the task {schema.task!r}. Choose other {option('metrics')}."
-        )
+    learning = task_named(schema.task).learning
+    assert learning is not None
     return learning(schema)
 
 

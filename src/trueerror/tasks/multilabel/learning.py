@@ -24,10 +24,11 @@ from trueerror.tasks.multilabel.sets import LabelSets, sets_of
 
 class LearningLabels(Learning):
     def truth(self, rows: Rows) -> Array:
-        return sparse.spread_out(sets_of(rows).truth, "fitting a model")
+        return sparse.spread_out(sets_of(rows).truth, "a model or a function of your own")
 
     def pred(self, rows: Rows) -> Array:
-        return np.asarray(sets_of(rows).predicted().toarray())
+        pred = sets_of(rows).predicted()
+        return ABSENT if pred is None else np.asarray(pred.toarray())
 
     def rows(self, truth: Array, pred: Array = ABSENT) -> Rows:
         sets = LabelSets(sparse.from_mask(truth), sparse.from_mask(pred) if len(pred) else None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from trueerror.tasks.multilabel.inputs.reading import HEAD, given_names, has_sev
 
 
 def is_multilabel(request: Request, table: Table | None) -> bool:
-    """A 0/1 matrix that is not one-hot, sets, or lists of different lengths that could each be a set."""
+    """A 0/1 matrix that is not one-hot, sets, or lists that could each be a set and have no fixed places."""
     if isinstance(request.y_true, LabelColumn):
         return True
     try:
@@ -31,18 +32,28 @@ def is_multilabel(request: Request, table: Table | None) -> bool:
             return not truth.is_ragged and _is_indicator(truth.matrix().values)
         # A string beside a list is a text with its references.
         preds = [output.y_pred for output in request.outputs.values() if output.y_pred is not None]
-        return _are_label_lists(truth, request) and all(has_several(pred, table) for pred in preds)
+        if not all(has_several(pred, table) for pred in preds):
+            return False
+        return _are_label_lists(truth, request, (unchecked(pred, "y_pred", table) for pred in preds))
     except InputError:
         # What cannot be read as labels is left to the other tasks, and to their messages.
         return False
 
 
-def _are_label_lists(truth: Lists, request: Request) -> bool:
+def _are_label_lists(truth: Lists, request: Request, preds: Iterable[Any]) -> bool:
     if truth.codes is not None and any(map(is_list, given_names(request.classes))):
         # Each whole cell is one class.
         return False
     is_amount = any(isinstance(value, float) and not value.is_integer() for value in truth.distinct)
-    return truth.has_sets or (truth.is_ragged and not truth.repeats and not is_amount)
+    if truth.has_sets or truth.repeats or is_amount:
+        return truth.has_sets
+    if truth.is_ragged:
+        return True
+    # Several outputs have words of their own in each place, and a sequence repeats some.
+    places = [set(words) for words in zip(*truth.given, strict=True)]
+    is_unordered = sum(map(len, places)) > len(truth.distinct) and isinstance(truth.distinct[0], str)
+    lists = [pred for pred in preds if isinstance(pred, Lists)]
+    return not any(own.repeats for own in lists) and (is_unordered or any(own.is_ragged for own in lists))
 
 
 def _is_indicator(matrix: Any) -> bool:
