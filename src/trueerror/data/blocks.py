@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -114,6 +115,13 @@ def _of_array(values: Array, like: Column, headers: tuple[str, ...] = ()) -> Blo
 
 
 def _of_rows(rows: list[Any], like: Column) -> Block | None:
+    if any(row is None for row in rows):
+        # A row with no list lacks each of the values that the others have.
+        shapes = {
+            np.shape(as_array(row, like.name)) for row in rows if isinstance(row, list | tuple | np.ndarray)
+        }
+        gap = np.full(shapes.pop() if len(shapes) == 1 else 1, np.nan)
+        rows = [gap if row is None else row for row in rows]
     if not all(isinstance(row, _SEQUENCES) or len(getattr(row, "shape", ())) for row in rows):
         return None
     # These are batches, whose first axis is the rows.
@@ -179,4 +187,15 @@ def _of_cells(column: Column, written: bool) -> Block | None:
     if is_written and not (column.values.str.contains(r"^\[[-+.,0-9eE\s]*\]$").all()):
         return None
     cells = nested(column) if is_written or column.holds_lists else None
-    return None if cells is None else _of_rows(cells.to_list(), column)
+    return None if cells is None else _of_rows(_as_numbers(cells.to_list()), column)
+
+
+def _as_numbers(rows: list[Any]) -> list[Any]:
+    """What a JSON file has in a list is kept as its text, which may be a number or a list of them."""
+    if not isinstance(first := next((row[0] for row in rows if isinstance(row, list) and row), None), str):
+        return rows
+    try:
+        numbers = [row and json.loads(f"[{','.join(cell or 'null' for cell in row)}]") for row in rows]
+    except (ValueError, RecursionError):
+        return rows
+    return rows if first.startswith(("{", '"')) else numbers

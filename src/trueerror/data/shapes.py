@@ -59,7 +59,8 @@ class _Shaped(NamedTuple):
         return block_of(value, argument, self.table, written=True)
 
     def is_one_hot(self) -> bool:
-        if _hot_places(self.truth) is None:
+        is_too_wide = self.request.task == "binary" and self.truth.values.shape[-1] > 2
+        if is_too_wide or _hot_places(self.truth) is None:
             return False
         if self.truth.values.ndim == 2:
             return True
@@ -78,7 +79,7 @@ class _Shaped(NamedTuple):
                     f"Scores for each class go in {option('y_score')}. If a row may have no label or several, set "
                     f"{option('task')} to 'multilabel'; to score numbers, to 'regression'."
                 )
-            return Block(labels[places], block.like)
+            return Block(labels[places] if places.min() >= 0 else np.append(labels, None)[places], block.like)
 
         def output(key: str | None, own: Output) -> Output:
             pred = self.block(own.y_pred, _argument("y_pred", key))
@@ -203,14 +204,16 @@ def _plain(block: Block) -> Any:
 
 
 def _hot_places(block: Block) -> Array | None:
-    """The place of the single 1 along the last axis, if each has one and zeros elsewhere."""
+    """The place of the single 1 along the last axis, if each has one and zeros elsewhere. -1 for a gap."""
     values = block.values
     if block.sizes is not None or values.dtype.kind not in "biuf":
         return None
     for part in (values[:8], values):
-        if not ((np.count_nonzero(part, axis=-1) == 1).all() and (part.sum(-1) == 1).all()):
+        sums = part.sum(-1)
+        gaps = np.isnan(sums)
+        if not (gaps | ((np.count_nonzero(part, axis=-1) == 1) & (sums == 1))).all():
             return None
-    return values.argmax(-1)
+    return None if gaps.all() else np.where(gaps, -1, values.argmax(-1))
 
 
 def _labels(truth: Block, classes: Any) -> Array:

@@ -102,7 +102,7 @@ def _pair_by_position(tables: Sequence[Table], shared: list[str]) -> Finding:
         ours = base.column(name, lists=True)
         if _is_unique(ours) or (is_id_name(name) and not ours.holds_lists):
             for table in tables[1:]:
-                _refuse_reordered(ours, table.column(name), table)
+                _refuse_reordered(ours, table.column(name, lists=True), table)
     message = (
         "paired the files' rows by position, as they share no column of ids. "
         f"If their order may differ, add one and name it with {option('ids')}."
