@@ -208,6 +208,9 @@ def test_every_metric_has_a_reference_case():
     elsewhere = {metric.name for metric in METRICS if metric.needs == "text"} | {
         "perplexity",
         "bits_per_byte",
+        # These are tested in tests/tasks/graded.
+        "pass@k",
+        "pass^k",
         # It has no interval, and is tested in tests/tasks/regression.
         "max_error",
     }

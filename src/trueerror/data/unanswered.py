@@ -21,6 +21,8 @@ class RepeatedMarks(Column):
     incomplete: Array
     # The grades, had every such repeat been given this mark.
     with_missing_as: Callable[[float], Array]
+    # How many right-or-wrong repeats each grade is the mean of, where it is one. NaN where some have partial credit.
+    samples: Array | None = None
 
     def missing(self, labels: frozenset[str] = frozenset()) -> Array | None:
         return self.incomplete if self.incomplete.any() else None
@@ -29,7 +31,10 @@ class RepeatedMarks(Column):
         taken, filled = super().take(rows), self.with_missing_as
         assert isinstance(taken, RepeatedMarks)
         return replace(
-            taken, incomplete=self.incomplete[rows], with_missing_as=lambda mark: filled(mark)[rows]
+            taken,
+            incomplete=self.incomplete[rows],
+            samples=None if self.samples is None else self.samples[rows],
+            with_missing_as=lambda mark: filled(mark)[rows],
         )
 
 

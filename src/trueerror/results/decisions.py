@@ -23,6 +23,8 @@ class Plan(Result):
     power: float | None = None
     # Of each method, where the pilot had runs.
     runs: int | None = None
+    # In all, for each model, where people corrected the pilot's judge.
+    human_marks: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

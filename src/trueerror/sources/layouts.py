@@ -46,10 +46,12 @@ class Names:
     runs: Patterns = field(default_factory=dict)
     # Any other columns that the models share, by the name of their argument.
     others: Mapping[str, str] = field(default_factory=dict)
+    # The columns of people's marks or of the numbers of samples, by the name of their argument.
+    beside_grades: Outputs = field(default_factory=dict)
 
     def used(self) -> list[str]:
         """Those that cannot also be the id. Groups can: each may be one row."""
-        outputs = [name for names in self.outputs.values() for name in names]
+        outputs = [name for names in (*self.outputs.values(), *self.beside_grades.values()) for name in names]
         others = (self.y_true, *self.references, *outputs, *self.by, self.sample_weight)
         return [name for name in others if name is not None]
 
@@ -106,6 +108,9 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
         # A pattern stands for many models, but not for the columns that have another role.
         taken = {names.ids, names.sample_weight, *names.groups, *names.by, *filter(is_id_name, table.names)}
         taken |= {*names.others.values()}
+        taken |= {
+            name for own in names.beside_grades.values() for text in own for name in table.matching(text)
+        }
         found = [(name, pattern) for pattern in outputs["grades"] for name in table.matching(pattern)]
         matched = [name for name, pattern in found if name != pattern and name not in taken]
         # The first part of a large table shows as well as the whole which columns only count.
@@ -205,6 +210,13 @@ def _joined(
     findings = [*(finding for table in given for finding in table.findings), *findings]
     base, own = tables[0], tables[-len(own) :]
     truth, outputs = _assume(base, own[0], solution is not None, names, outputs, id_name, findings)
+
+    # Each file has its own, and one name serves for all its grades.
+    repeats = len(outputs.get("grades", ())) or 1
+    outputs = {
+        **outputs,
+        **{role: own if role == "human" else [*own] * repeats for role, own in names.beside_grades.items()},
+    }
 
     def shared(name: str) -> Any:
         return base.column(name) if solution is not None and name in base else agreed_column(tables, name)

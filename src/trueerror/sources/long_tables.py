@@ -19,8 +19,10 @@ from trueerror.io.join import differing_rows
 from trueerror.io.location import Location
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
-from trueerror.sources.samples import mean_grades
 from trueerror.stats.arrays import Array
+from trueerror.tasks.graded.columns import HUMAN, SAMPLES
+from trueerror.tasks.graded.human import is_file
+from trueerror.tasks.graded.samples import mean_grades
 from trueerror.wording import listed, option
 
 _SHARED = ("y_true", "ids", "groups", "by", "sample_weight")
@@ -146,7 +148,7 @@ def widened(request: Request, model_column: Any) -> Request:
     pairing = _Pairing(models, ids, groups, request)
     wide = _Wide(table, models, pairing)
     shared = {name: wide.moved(getattr(request, name), name, pairing.agreed) for name in _SHARED}
-    others = {name: wide.moved(value, name, pairing.agreed) for name, value in request.others.items()}
+    others = {name: wide.other(value, name) for name, value in request.others.items()}
     outputs: dict[str | None, Output] = {
         name: Output(
             **{kind.name: wide.own(place, getattr(output, kind.name), kind.name) for kind in fields(Output)}
@@ -165,12 +167,20 @@ class _Wide:
 
     def own(self, model: int, value: Any, argument: str) -> Any:
         def move(column: Column) -> Column:
-            return self._pairing.own(model, column, is_grade=argument in ("grades", "human"))
+            return self._pairing.own(model, column, is_grade=argument in ("grades", HUMAN))
 
         name = self._pairing.names[model]
         # A model's name must not be read as a pattern.
         prefix = f"model {model + 1}" if set(name) & set("*?") else name
         return self.moved(value, argument, move, f"{prefix}: ")
+
+    def other(self, value: Any, argument: str) -> Any:
+        """People's marks and the numbers of samples are each model's own. Other columns are shared."""
+        if argument not in (HUMAN, SAMPLES):
+            return self.moved(value, argument, self._pairing.agreed)
+        if value is None or is_file(value, self._long) or isinstance(value, int):
+            return value
+        return {name: self.own(place, value, argument) for place, name in enumerate(self._pairing.names)}
 
     def moved(self, value: Any, argument: str, move: Callable[[Column], Column], prefix: str = "") -> Any:
         if value is None:

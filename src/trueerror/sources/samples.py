@@ -9,14 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from trueerror.data.repeats import ids_repeat
-from trueerror.data.unanswered import RepeatedMarks
 from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.io.join import align, differing_rows
 from trueerror.io.table import Table, plain_name
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
-from trueerror.tasks.graded.marks import grade_numbers
+from trueerror.tasks.graded.samples import mean_grades
 from trueerror.wording import listed
 
 # With fewer questions or rows, grades could count up by chance.
@@ -64,21 +63,6 @@ def _by_question(table: Table, ids: Column, grades: Sequence[str]) -> Table:
         return column.take(firsts)
 
     return Table([*table.names, ""], len(firsts), fetch, table.source, table.findings)
-
-
-def mean_grades(column: Column, codes: Array, firsts: Array) -> Column:
-    absent, marks = column.missing(), np.zeros(len(column))
-    absent = np.zeros(len(column), bool) if absent is None else absent
-    if not absent.all():
-        marks[~absent] = grade_numbers(column.take(np.flatnonzero(~absent)))
-    sums, lacking, sizes = np.bincount(codes, marks), np.bincount(codes, absent), np.bincount(codes)
-    return RepeatedMarks(
-        column.name,
-        sums / np.where(sizes > lacking, sizes - lacking, np.nan),
-        where=column.take(firsts).where,
-        incomplete=lacking > 0,
-        with_missing_as=lambda mark: (sums + mark * lacking) / sizes,
-    )
 
 
 def without_counters(

@@ -87,7 +87,7 @@ class _Layout:
 def log_arguments(
     source: Any,
     *,
-    many: bool,
+    many: bool | None,
     grades: Any = None,
     filters: Sequence[str] = (),
     task: Any = None,
@@ -99,13 +99,18 @@ def log_arguments(
     missing: str = "error",
     baseline: str | None = None,
 ) -> dict[str, Any]:
-    """The data arguments for ``compare`` (with ``many``) or ``evaluate``. The others name what is in the logs."""
+    """The data arguments for ``compare`` (with ``many``) or ``evaluate``. None suits the logs.
+
+    The others name what is in the logs.
+    """
     wanted, groups, by = _names(grades, "grades"), _names(groups, "groups"), _names(by, "by")
     weighting, every, findings = _weighting(ids, sample_weight), missing == "wrong", list[Finding]()
     runs, damaged = read_runs(source, [name for name in dict.fromkeys(groups + by) if name != TASK], findings)
-    models = models_in(runs, findings, many=many)
+    models = models_in(runs, findings, many=many is not False)
+    many = len(models.runs) > 1 if many is None else many
     offered, names = grid.by_task(models.runs), other_names(models.runs)
     wanted, reducer = choice.without_reducer(offered, wanted)
+    reducer = choice.reducer_for(metrics, reducer, offered)
     candidates, metric = choice.candidates(offered, wanted, findings)
     choice.check_not_meant_as_grades(offered, metric, task, metrics)
     graded, ungraded = choice.graded_runs(offered, candidates, findings, keep_unscored=every)
@@ -134,7 +139,7 @@ def log_arguments(
         lost=tuple(_lost(graded, scored, models, baseline)) if baseline is not None and many else (),
         damaged=tuple(damaged),
     )
-    logs = Logs(len(arguments["ids"]), metric, findings, omissions=omissions, other_names=names)
+    logs = Logs(len(arguments["ids"]), metric, findings, omissions=omissions, other_names=names, tasks=tasks)
     return {"data": logs, **arguments}
 
 

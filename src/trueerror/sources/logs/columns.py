@@ -21,6 +21,7 @@ from trueerror.sources.logs.run import TaskGroup
 from trueerror.sources.logs.weights import task_shares
 from trueerror.stats.arrays import Array
 from trueerror.tasks.graded.estimator import FixedTasks
+from trueerror.tasks.graded.human import LoggedIds
 from trueerror.tasks.text.columns import objects
 from trueerror.wording import listed, suggestion
 
@@ -47,7 +48,13 @@ class Columns:
         return replace(column, where=self._where)
 
     def ids(self) -> Column:
-        return self._column("id", [row.full_id for row in self._rows])
+        return LoggedIds(
+            "id",
+            self._column("id", [row.full_id for row in self._rows]).values,
+            where=self._where,
+            own=self._column("id", [row.id for row in self._rows]),
+            reducer=next((task.reducer for task in self._tasks if task.reducer != "mean"), None),
+        )
 
     def outputs(self, many: bool, favoured: Sequence[str] = ()) -> dict[str, Any]:
         """Text has no missing value: what is lacking is empty or, for a ``favoured`` model, right."""
@@ -70,17 +77,28 @@ class Columns:
         }
 
     def _grades(self, model: str) -> Column:
-        if not self._every:
-            return self._column(model, [row.marks[model].value for row in self._rows])
-
         def with_missing_as(fill: float) -> Array:
             marks = {task: task.marks_of(model, fill) for task in self._tasks}
             return np.array([m.value if (m := marks[row.task].get(row.id)) else fill for row in self._rows])
 
         values = [row.marks[model].value if model in row.marks else np.nan for row in self._rows]
-        incomplete = np.array([row.id in row.task.incomplete[model] for row in self._rows])
         return RepeatedMarks(
-            model, np.array(values), where=self._where, incomplete=incomplete, with_missing_as=with_missing_as
+            model,
+            np.array(values, float),
+            where=self._where,
+            incomplete=np.array([self._every and row.id in row.task.incomplete[model] for row in self._rows]),
+            with_missing_as=with_missing_as,
+            samples=np.array([self._samples(row, model) for row in self._rows], float),
+        )
+
+    def _samples(self, row: Row, model: str) -> float:
+        marked = row.marks[model].samples if model in row.marks else ()
+        if not all(mark in (0, 1) for mark in marked):
+            return np.nan
+        if not self._every:
+            return len(marked)
+        return (
+            len(row.task.runs[model].marks.get(row.task.grade, {}).get(row.id, ())) or row.task.most_repeats
         )
 
     def field(self, name: str, *, grouping: bool = False) -> Column:

@@ -144,6 +144,28 @@ def _of_one_kind(
     return {task: grades for task, grades in chosen.items() if metrics[task] == kind}, kind
 
 
+def _is_pass_rate(name: Any, tasks: RunsByTask) -> bool:
+    """Unless the logs have worked it out already, as a grade of that name."""
+    return (
+        isinstance(name, str)
+        and bool(re.match(r"(?i)\s*pass[@^]", name))
+        and name not in _all_spellings(tasks)
+    )
+
+
+def reducer_for(metrics: Any, reducer: str | None, tasks: RunsByTask) -> str | None:
+    """A pass rate is worked out from all the epochs, whatever the logs declare."""
+    if not any(
+        _is_pass_rate(name, tasks) for name in (metrics if isinstance(metrics, list | tuple) else [metrics])
+    ):
+        return reducer
+    if reducer not in (None, "mean"):
+        raise InputError(
+            f"pass@k and pass^k use every epoch, so leave the reducer {reducer!r} out of {option('grades')}."
+        )
+    return "mean"
+
+
 def check_not_meant_as_grades(tasks: RunsByTask, metric: str, task: str | None, metrics: Any) -> None:
     """The tools that write logs speak of tasks and metrics too, and mean what ``grades`` chooses here."""
     slips = (
@@ -156,7 +178,9 @@ def check_not_meant_as_grades(tasks: RunsByTask, metric: str, task: str | None, 
             if isinstance(name, str)
         ]
         of_grades = re.compile(rf"(?i)\s*(?:mean|{'|'.join(OF_LIKELIHOODS)})\b")
-        slips += [("metrics", name) for name in names if not of_grades.match(name)]
+        slips += [
+            ("metrics", name) for name in names if not (of_grades.match(name) or _is_pass_rate(name, tasks))
+        ]
     if slips:
         argument, name = slips[0]
         known = _all_spellings(tasks)

@@ -95,7 +95,7 @@ def read_samples(path: Path, fields: Sequence[str]) -> Run:
     run = Run(path, str(model), task, time, label, batch=time, questions_are_whole=True)
     harness_results.describe(run, results)
     filters, repeats, targets = harness_results.filters(results, task), Counter[str](), {}
-    for line in _lines(path):
+    for line in lines_of(path):
         item = str(line["doc_id"])
         if item not in run.items:
             run.items[item], targets[item] = _item(run, line, fields), str(line.get("target"))
@@ -114,7 +114,7 @@ def read_samples(path: Path, fields: Sequence[str]) -> Run:
     return run
 
 
-def _lines(path: Path) -> Iterator[dict[str, Any]]:
+def lines_of(path: Path) -> Iterator[dict[str, Any]]:
     for number, line in enumerate(as_utf8(load(str(path)), "utf-8", str(path)).split(b"\n"), 1):
         if line.strip():
             try:

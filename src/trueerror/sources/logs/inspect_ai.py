@@ -52,7 +52,7 @@ def read_log(path: Path, fields: Sequence[str]) -> Run:
         archive = Archive(file, str(path))
         # A run that was killed leaves only its journal and the samples so far.
         header = archive.read("header.json" if "header.json" in archive.names else "_journal/start.json")
-        names = [name for name in archive.names if name.startswith("samples/") and name.endswith(".json")]
+        names = _sample_names(archive)
         if "summaries.json" in archive.names:
             summaries = archive.read("summaries.json")
             run = _run(path, header, summaries, fields)
@@ -62,6 +62,20 @@ def read_log(path: Path, fields: Sequence[str]) -> Run:
             ):
                 return run
         return _run(path, header, map(archive.read, names), fields)
+
+
+def samples_of(path: Path) -> Iterator[Record]:
+    """In full, where ``read_log`` may do with their summaries."""
+    if path.suffix.lower() == ".json":
+        yield from json.loads(path.read_bytes()).get("samples") or []
+        return
+    with path.open("rb") as file:
+        archive = Archive(file, str(path))
+        yield from map(archive.read, _sample_names(archive))
+
+
+def _sample_names(archive: Archive) -> list[str]:
+    return [name for name in archive.names if name.startswith("samples/") and name.endswith(".json")]
 
 
 def _has_whole_fields(run: Run, fields: Sequence[str]) -> bool:
@@ -117,19 +131,19 @@ def _attempts(
 
 def _digest(content: Any, most: int) -> str:
     """Of the text in a string, in messages or in a list of answers."""
-    text = "\0".join(part[:most].strip() for part in _texts(content))
+    text = "\0".join(part[:most].strip() for part in texts_in(content))
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16] if text else ""
 
 
-def _texts(content: Any) -> Iterator[str]:
+def texts_in(content: Any) -> Iterator[str]:
     if isinstance(content, str):
         yield content
     elif isinstance(content, list):
         for part in content:
-            yield from _texts(part)
+            yield from texts_in(part)
     elif isinstance(content, dict):
         # A summary puts "(Image)" in place of an image, and likewise for other media.
-        yield from _texts(
+        yield from texts_in(
             content.get("content", content.get("text", f"({str(content.get('type')).capitalize()})"))
         )
 

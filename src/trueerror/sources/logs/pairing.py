@@ -62,6 +62,13 @@ class GradedTask:
             for model, run in self.runs.items()
         }
 
+    @cached_property
+    def most_repeats(self) -> int:
+        return max(
+            (len(own) for run in self.runs.values() for own in run.marks.get(self.grade, {}).values()),
+            default=1,
+        )
+
     def rows(self, every: bool) -> list[Row]:
         """With ``every``, also the items that some model has no mark for."""
         if not (every or self.shared):
@@ -173,8 +180,7 @@ def _set_ups(task: GradedTask) -> Iterator[tuple[str, Finding]]:
             f"the runs of {task.name!r} differ: {used}. A gap may come from the task, and not the model."
         )
         yield "version", Finding("runs-differ", "warning", message)
-    repeats = (len(values) for run in task.runs.values() for values in run.marks.get(task.grade, {}).values())
-    if (most := max(repeats, default=1)) > 1:
+    if (most := task.most_repeats) > 1:
         how = "with its mean grade" if task.reducer == "mean" else f"reduced by {task.reducer!r}"
         message = f"the questions of {task.name!r} were asked up to {most} times. Each counts once, {how}."
         yield f"repeats {how}", Finding("repeats-grouped", "note", message)

@@ -9,6 +9,7 @@ from typing import Any
 
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
+from trueerror.sources.logs.pairing import GradedTask
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,11 @@ class Logs(Table):
         *,
         omissions: Omissions,
         other_names: Mapping[str, str],
+        tasks: Sequence[GradedTask],
     ) -> None:
         super().__init__((), rows, [].__getitem__, "the logs", findings)
         self.metrics = (metric,)
-        self.omissions, self.other_names = omissions, other_names
+        self.omissions, self.other_names, self.tasks = omissions, other_names, tasks
 
 
 def model_named(name: str, other_names: Mapping[str, str]) -> str:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from trueerror.data.rows import Items
+from trueerror.data.rows import Items, Rows
 from trueerror.io.column import Column
 from trueerror.scoring.estimators import Compared, Sums
 from trueerror.scoring.options import Options
@@ -20,6 +21,7 @@ from trueerror.stats.intervals.rules import Limits
 from trueerror.stats.layout import Layout
 from trueerror.stats.means import Mean
 from trueerror.stats.totals import RowTotals
+from trueerror.wording import listed
 
 _OVER_TASKS = "stratified_t"
 
@@ -30,19 +32,55 @@ class FixedTasks(Column):
 
 @dataclass(frozen=True)
 class Questions(Items):
-    """Which question each row answers, and which of some fixed tasks it belongs to. Either may be unknown."""
+    """What is known of each row besides its grade. Any of it may be unknown."""
 
     size: int
+    # Which question each row answers, and which of some fixed tasks it belongs to.
     ids: Bins | None = None
     tasks: Bins | None = None
+    # Each row's place in ``source``, which is the column of ids if ``has_ids``.
+    places: Array | None = None
+    source: Column | None = None
+    has_ids: bool = False
+    # How many right-or-wrong samples the grade is the mean of. NaN where some have partial credit.
+    samples: Array | None = None
+    # People's marks, with NaN where nobody looked.
+    human: Array | None = None
+    # Beside those, the share of each row that has no mark from the judge, and what it counts as.
+    filled: Array | None = None
+    filling: float = 0.0
 
     def __len__(self) -> int:
         return self.size
 
     def __getitem__(self, index: slice | Array) -> Questions:
-        return Questions(
-            Bins(self.size)[index].size, self.ids and self.ids[index], self.tasks and self.tasks[index]
+        per_row = {
+            name: getattr(self, name) for name in ("ids", "tasks", "places", "samples", "human", "filled")
+        }
+        taken: dict[str, Any] = {name: own[index] for name, own in per_row.items() if own is not None}
+        return replace(self, size=Bins(self.size)[index].size, **taken)
+
+    def same_output(self, other: Any) -> bool:
+        other = other or Questions(self.size)
+        pairs = (self.human, other.human), (self.filled, other.filled)
+        return all(
+            a is b or (a is not None and b is not None and np.array_equal(a, b, True)) for a, b in pairs
         )
+
+    def name(self, row: int) -> str:
+        """A row's problem, for a message."""
+        if self.source is None or self.places is None:
+            return f"row {row + 1:,}"
+        place = int(self.places[row])
+        return (
+            f"problem {listed([self.source.values[place]])}"
+            if self.has_ids
+            else str(self.source.where(place))
+        )
+
+
+def questions_of(rows: Rows) -> Questions:
+    return rows.items if isinstance(rows.items, Questions) else Questions(len(rows))
 
 
 def questions_in(sample: Sample) -> Array:

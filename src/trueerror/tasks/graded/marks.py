@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from trueerror.data.class_names import first_cell
 from trueerror.errors import InputError
 from trueerror.io.column import Column
+from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 
 _RIGHT = "1 true t yes y correct c right pass passed success ok ✓ ✔"
@@ -42,3 +45,23 @@ def _has_marks(column: Column) -> bool:
     if column.kind != "whole" or len(column.coded.distinct) > 50:
         return False
     return all(name.casefold() in _MARKS for name in column.labels().names)
+
+
+def marks_or_nan(column: Column) -> Array:
+    """With NaN for a row that has no mark."""
+    if not len(column) or (absent := column.missing()) is None:
+        return grade_numbers(column) if len(column) else np.empty(0)
+    marks = np.full(len(column), np.nan)
+    if not absent.all():
+        marks[~absent] = grade_numbers(column.take(np.flatnonzero(~absent)))
+    return marks
+
+
+@dataclass(eq=False)
+class Beside(Column):
+    """Numbers that go with one model's grades. A NaN among them is no reason to leave its row out."""
+
+    findings: tuple[Finding, ...] = ()
+
+    def missing(self, labels: frozenset[str] = frozenset()) -> None:
+        return None

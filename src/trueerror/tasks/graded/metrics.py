@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from trueerror.data.rows import Rows
+from trueerror.data.rows import Dataset, Rows
 from trueerror.errors import InputError
 from trueerror.results.finding import Finding
 from trueerror.scoring.estimators import Sums
@@ -17,7 +17,8 @@ from trueerror.scoring.tally import summed
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import BoundedMean, Loss, Proportion
 from trueerror.stats.means import Mean, mean_of
-from trueerror.tasks.graded.estimator import MeanGrade
+from trueerror.tasks.graded.estimator import MeanGrade, questions_of
+from trueerror.tasks.graded.judged import JudgedMean
 from trueerror.wording import listed, option
 
 _USUAL_TOPS = (1.0, 5.0, 10.0, 100.0)
@@ -29,11 +30,31 @@ def _grade(rows: Rows) -> Mean:
     return Mean(rows.pred)
 
 
+_SHARE = Proportion(lambda n: n.amount, lambda n: n.rows, paired=True)
+# The mean of grades that are all 0 or 1, and of those that run from 0 to 1.
+OF_MARKS = MeanGrade(_grade, _SHARE.share, _SHARE)
+OF_SHARES = MeanGrade(_grade, mean_of, BoundedMean())
+
+
+def _human_marks(dataset: Dataset) -> list[Array]:
+    """Each model's, where a judge is to be corrected by them."""
+    columns = (questions_of(rows).human for rows in dataset.models.values())
+    return [own[~np.isnan(own)] for own in columns if own is not None]
+
+
+def judge_shares_scale(dataset: Dataset, scale: tuple[float, float]) -> bool:
+    """Whether the judge's marks look to be on people's ``scale``."""
+    grades = [rows.pred for rows in dataset.models.values()]
+    least, most = min(float(g.min()) for g in grades), max(float(g.max()) for g in grades)
+    return scale[0] <= least and most <= scale[1] and _usual_scale(least, most)[1] > scale[1] / 2
+
+
 def _mean(
     setting: Setting, low: float | None = None, high: float | None = None, better: str | None = None
 ) -> Rule:
-    _check_logged_kind(setting, "mean")
-    grades = [rows.pred for rows in setting.dataset.models.values()]
+    check_logged_kind(setting, "mean")
+    human = _human_marks(setting.dataset)
+    grades = human or [rows.pred for rows in setting.dataset.models.values()]
     least, most = min(float(g.min()) for g in grades), max(float(g.max()) for g in grades)
     ends = _usual_scale(least, most)
     guessed = low is None or high is None
@@ -46,14 +67,15 @@ def _mean(
     low, high = ends[0] if low is None else low, ends[1] if high is None else high
     if not low <= least <= most <= high or low == high:
         raise InputError(
-            f"The grades run from {least:g} to {most:g}, which does not fit a scale from {low:g} to {high:g}. "
-            "Give the scale's two ends, as in 'mean:low=1,high=5'."
+            f"The {'human marks' if human else 'grades'} run from {least:g} to {most:g}, which does not fit a "
+            f"scale from {low:g} to {high:g}. Give the scale's two ends, as in 'mean:low=1,high=5'."
         )
-    if (low, high) == (0, 1) and all(((g == 0) | (g == 1)).all() for g in grades):
-        share = Proportion(lambda n: n.amount, lambda n: n.rows, paired=True)
-        rule = Rule(MeanGrade(_grade, share.share, share))
+    findings = tuple(_about_scale(setting, grades, low, high)) if guessed and (low, high) != (0, 1) else ()
+    if human:
+        rule = Rule(JudgedMean((low, high)), (low, high), findings=findings)
+    elif (low, high) == (0, 1) and all(((g == 0) | (g == 1)).all() for g in grades):
+        rule = Rule(OF_MARKS)
     else:
-        findings = tuple(_about_scale(setting, low, high)) if guessed and (low, high) != (0, 1) else ()
         rule = Rule(
             MeanGrade(_grade, mean_of, BoundedMean(low, high), scale=(low, high)),
             (low, high),
@@ -77,15 +99,15 @@ def _usual_scale(least: float, most: float) -> tuple[float, float]:
     return 1.0 if least >= 1 and top <= 10 else 0.0, top
 
 
-def _about_scale(setting: Setting, low: float, high: float) -> Iterator[Finding]:
+def _about_scale(setting: Setting, grades: list[Array], low: float, high: float) -> Iterator[Finding]:
     message = (
         f"took the scale to run from {low:g} to {high:g}, going by the grades given. The intervals depend on it, so "
         "if that is wrong give its ends, as in 'mean:low=1,high=7'."
     )
     yield Finding("scale-assumed", "note", message)
-    models = setting.dataset.models
-    narrow = [name for name, rows in models.items() if rows.pred.min() >= 0 and 0 < rows.pred.max() <= 1]
-    if narrow and (most := max(rows.pred.max() for rows in models.values())) >= 5:
+    models = zip(setting.dataset.models, grades, strict=True)
+    narrow = [name for name, own in models if own.min() >= 0 and 0 < own.max() <= 1]
+    if narrow and (most := max(own.max() for own in grades)) >= 5:
         message = (
             f"the grades of {listed(narrow)} stay within 0 to 1, while others reach {most:g}. If they are on "
             "different scales, the gaps mean nothing: put them on one."
@@ -93,7 +115,7 @@ def _about_scale(setting: Setting, low: float, high: float) -> Iterator[Finding]
         yield Finding("grade-scales-differ", "warning", message)
 
 
-def _check_logged_kind(setting: Setting, name: str) -> None:
+def check_logged_kind(setting: Setting, name: str) -> None:
     """A log's likelihoods are per word or per byte, so they fit only the metric that they were logged for."""
     logged = [metric for metric in setting.dataset.metrics if metric in ("perplexity", "bits_per_byte")]
     if logged and name not in logged:
@@ -108,7 +130,7 @@ def _surprise(sums: Mean) -> Array:
 
 
 def _of_likelihoods(setting: Setting, metric: str, then: Callable[[Array], Array], least: float) -> Rule:
-    _check_logged_kind(setting, metric)
+    check_logged_kind(setting, metric)
     for name, rows in setting.dataset.models.items():
         if rows.pred.max() > 0:
             raise InputError(
@@ -125,6 +147,7 @@ MEAN = Metric(
     needs="grades",
     rule=_mean,
     options={"low": number(), "high": number(), "better": one_of("higher", "lower")},
+    undefined_when="no item has a human mark, or the values are too large to add up",
     unit="grade",
 )
 PERPLEXITY = Metric(
