@@ -19,6 +19,7 @@ from benchmarks import (
     gaps_coverage,
     multilabel_coverage,
     peer_intervals,
+    search_and_spans_coverage,
     simulate,
     usual_metrics,
 )
@@ -165,6 +166,7 @@ def main(count: int = 2000) -> int:
     thresholds(count // 4)
     missed += [*usual_metrics.coverage(count // 2), *usual_metrics.false_wins(count // 2)]
     missed += gaps_coverage.coverage(count // 2)
+    missed += search_and_spans_coverage.coverage(count // 2)
     missed += [*arena_coverage.coverage(count // 2), *arena_coverage.false_wins(count // 2)]
     missed += multilabel_coverage.coverage(count // 4)
     print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")

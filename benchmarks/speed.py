@@ -238,6 +238,12 @@ def multilabel() -> None:
     main(MILLION // 100 if QUICK else MILLION // 10)
 
 
+def search_and_spans() -> None:
+    from benchmarks.search_and_spans import main
+
+    main(700 if QUICK else 7000)
+
+
 def arena() -> None:
     from benchmarks.arena import main
 
@@ -255,7 +261,8 @@ def text() -> None:
 
 if __name__ == "__main__":
     sections = {
-        section.__name__: section for section in (binary, others, shapes, commands, multilabel, arena, text)
+        section.__name__: section
+        for section in (binary, others, shapes, commands, multilabel, search_and_spans, arena, text)
     }
     for chosen in [name for name in sys.argv[1:] if name != "--quick"] or sections:
         sections[chosen]()

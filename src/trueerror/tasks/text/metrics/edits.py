@@ -1,16 +1,13 @@
-"""Exact match, and the word and character error rates."""
+"""The word and character error rates."""
 
 from __future__ import annotations
 
-import unicodedata
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from trueerror.scoring.metric import Metric, Rule, Setting
-from trueerror.stats.arrays import Array
-from trueerror.stats.intervals.rules import Loss, Proportion
+from trueerror.stats.intervals.rules import Loss
 from trueerror.tasks.text.advice import advice
 from trueerror.tasks.text.corpus import Corpus
 from trueerror.tasks.text.metrics.sequences import edit_distances
@@ -22,10 +19,8 @@ from trueerror.tasks.text.rules import (
     Tables,
     case_field,
     corpus_of,
-    each_counted_once,
 )
-from trueerror.tasks.text.spelling import spelling_advice
-from trueerror.tasks.text.tokens import Reading, best_pairs, by_pair, firsts, tokenised
+from trueerror.tasks.text.tokens import Reading, best_pairs, by_pair, tokenised
 
 
 def _edit_tables(corpus: Corpus, reading: Reading) -> Tables:
@@ -45,37 +40,6 @@ def _error_rate(setting: Setting, title: str, tokenize: str, lowercase: str = ""
     return scorer.rule(Loss(), np.inf, f"{case_field(reading)}|tok:{tokenize}", advice(scorer))
 
 
-def _match_tables(corpus: Corpus, reading: Reading) -> Tables:
-    def tidy(texts: Sequence[str]) -> Array:
-        return np.array(
-            [unicodedata.normalize("NFC", t).strip() for t in reading.prepared(texts)], dtype=object
-        )
-
-    references, starts = tidy(corpus.references), firsts(corpus.counts)
-    return {
-        model: each_counted_once(
-            np.logical_or.reduceat(np.repeat(tidy(texts), corpus.counts) == references, starts)
-        )
-        for model, texts in corpus.predictions.items()
-    }
-
-
-def _exact_match(setting: Setting, lowercase: str = "", fold: str = "") -> Rule:
-    reading = Reading("none", lowercase == "true", fold == "urdu")
-    scorer = Scorer(setting, "exact match", reading, partial(_match_tables, corpus_of(setting)))
-    share = Proportion(lambda sums: sums.table[0], lambda sums: sums.table[1], paired=True)
-    return scorer.rule(share, 1.0, case_field(reading), spelling_advice(scorer, untouched=False))
-
-
-EXACT_MATCH = Metric(
-    name="exact_match",
-    title="exact match",
-    meaning="The share of predictions that equal a reference, apart from white space around them.",
-    needs="text",
-    rule=_exact_match,
-    aliases=("em",),
-    options={"lowercase": SWITCH, "fold": FOLD},
-)
 WER = Metric(
     name="wer",
     title="word error rate",
