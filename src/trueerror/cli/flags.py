@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from trueerror.cli.scoring import parse_threshold
 from trueerror.wording import spelled
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -79,7 +80,10 @@ _FLAGS = {
         "binary, multiclass, multilabel, regression, text, graded, retrieval or spans.  [default: from the data]",
     ),
     "threshold": _flag(
-        "FLOAT", "Scores at or above it predict the positive class.  [default: 0.5]", type=float
+        "FLOAT",
+        "Scores at or above it predict the positive class. Several labels can have one each, as in "
+        "a=0.2,b=0.5.  [default: 0.5]",
+        type=parse_threshold,
     ),
     "missing": _choice(
         ("error", "drop"), "What to do with rows that lack a value.", default="error", show_default=True

@@ -107,6 +107,16 @@ def test_a_threshold_for_each_label():
     assert te.evaluate(Y, y_score=sparse.csr_array(SCORE), threshold=cuts)["macro_f1"].value == expected
 
 
+def test_the_command_takes_a_threshold_for_each_label(as_json, command):
+    pd.concat([frame(Y, "true_"), frame(SCORE, "p_")], axis=1).to_csv("t.csv")
+    line = "evaluate t.csv --truth true_* --score p_* --threshold"
+    for text in ("0.3,0.5,0.7", "rash=0.5, sore throat=0.7, fever=0.3"):
+        assert list(as_json(line, text)["settings"]["thresholds"].values()) == [0.3, 0.5, 0.7]
+    for text in ("half", "", "rash=0.5,0.3,0.7", "rash=0.5,rash=0.3"):
+        code, _, error = command(line, text)
+        assert (code, "is not a number" in error) == (2, True)
+
+
 def test_doubts_about_the_input_are_findings():
     def codes(*given, **options):
         return {finding.code for finding in te.evaluate(*given, **options, task="multilabel").findings}

@@ -34,8 +34,8 @@ class LearningClasses(Learning):
 
     def guess(self, seen: Array, measure: Measure, setting: Setting) -> Baseline:
         shares = np.bincount(seen, minlength=len(self.schema.classes)) / len(seen)
-        is_priced = self.kind_of_guess(measure) and setting.costs is not None
-        code, rates = (shares @ setting.costs).argmin() if is_priced else shares.argmax(), self._kept(shares)
+        costs = setting.costs if self.kind_of_guess(measure) else None
+        code, rates = shares.argmax() if costs is None else (shares @ costs).argmin(), self._kept(shares)
 
         def guessed(like: Rows) -> Rows:
             scores = np.broadcast_to(rates, (len(like), *rates.shape))

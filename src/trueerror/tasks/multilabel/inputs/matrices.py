@@ -117,7 +117,9 @@ def as_scores(column: LabelColumn) -> LabelColumn:
 
 
 def _rows_with(matrix: Any, chosen: Array) -> Array:
-    return chosen.any(1) if isinstance(matrix, np.ndarray) else sparse.row_sums(matrix, 1.0 * chosen) > 0
+    return np.asarray(
+        chosen.any(1) if isinstance(matrix, np.ndarray) else sparse.row_sums(matrix, 1.0 * chosen) > 0
+    )
 
 
 def _first(column: LabelColumn, chosen: Array) -> tuple[float, str]:

@@ -189,7 +189,7 @@ def has_several(value: Any, table: Table | None) -> bool:
         return True
     if value is None or (isinstance(value, str) and table is None):
         return False
-    if len(shape := getattr(value, "shape", ())) > 1 and not hasattr(value, "columns"):
+    if len(shape := list(getattr(value, "shape", ()))) > 1 and not hasattr(value, "columns"):
         return len(shape) == 2 and shape[1] > 1
     if getattr(getattr(value, "dtype", None), "kind", "O") not in "OUT":
         return False
