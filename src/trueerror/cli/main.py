@@ -21,8 +21,8 @@ BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 4, 130
 
 
 COMMANDS = (
-    "evaluate", "compare", "slices", "interval", "plan", "threshold", "rank", "arena", "split", "select", "ledger",
-    "contest", "monitor", "report",
+    "evaluate", "compare", "slices", "interval", "plan", "threshold", "rank", "arena", "sample", "split",
+    "select", "ledger", "contest", "monitor", "report",
 )  # fmt: skip
 
 

@@ -120,6 +120,8 @@ def figures(result: Result) -> list[tuple[str, str]]:
     found = [(f"{result.rows:,}", "rows")]
     if result.groups is not None:
         found.append((f"{result.groups:,}", "groups"))
+    if result.human_marks is not None:
+        found.append((f"{result.human_marks:,}", "human marks"))
     if result.margin is not None:
         found.append((f"±{result.margin:.2g}", "margin of error on a score"))
     if result.gap is not None:

@@ -48,13 +48,15 @@ def _grid(result: Result) -> Sequence[Iterable[Any]]:
 
 
 def safe_cell(value: Any) -> Any:
-    """NaN is an empty cell, and text that a spreadsheet would run as a formula gets a quote before it."""
+    """NaN is an empty cell."""
     if isinstance(value, float) and math.isnan(value):
         return None
-    if not isinstance(value, str):
-        return value
-    text = legible(value)
-    if re.fullmatch(r"[-+]\d+(\.\d+)?", text):
+    return as_plain_text(legible(value)) if isinstance(value, str) else value
+
+
+def as_plain_text(text: str) -> str:
+    """With a quote before anything that a spreadsheet would run as a formula."""
+    if re.fullmatch(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?", text):
         return text
     # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
     return re.sub(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""", r"\1'", text)
