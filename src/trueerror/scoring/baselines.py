@@ -43,7 +43,7 @@ class Baselines:
         self._offered |= offered
         found = {name: self._score(measure, like, own) for name, own in offered.items()}
         sign = -1 if measure.metric.higher_is_better else 1
-        return dict(sorted(found.items(), key=lambda item: sign * item[1].value[0]))
+        return dict(sorted(found.items(), key=lambda item: np.nan_to_num(sign * item[1].value[0], nan=np.inf)))
 
     def versus(self, models: Mapping[str, Score], name: str, baseline: Score) -> Iterator[Difference]:
         """Each model minus the baseline. A baseline that does not vary leaves the model's own interval."""
@@ -62,17 +62,24 @@ class Baselines:
             if is_exact or is_settled or np.isnan(gap.value[0, 0]):
                 gap = gap._replace(method=own.limits.method if is_exact else "unpaired")
             else:
-                like = own.sample if own.sample.layout.groups is None else baseline.sample
-                aligned = baseline._replace(sample=self._sample(like, self._offered[name]))
-                gap = gaps([own, aligned], first, second, options)
+                gap = gaps(self._aligned(own, baseline, self._offered[name]), first, second, options)
             yield from differences(
                 gap, [(model, name)], measure.name, measure.metric.higher_is_better, options.level
             )
 
+    def _aligned(self, own: Score, found: Score, baseline: Baseline) -> list[Score]:
+        """A model's score and the baseline's, on the same units."""
+        if baseline.only is not None:
+            shared = Sample(own.sample.rows[baseline.only], found.sample.layout, aligned=True)
+            return [score(own.measure, shared, self._options), found]
+        like = own.sample if own.sample.layout.groups is None else found.sample
+        return [own, found._replace(sample=self._sample(like, baseline))]
+
     def _sample(self, like: Sample, baseline: Baseline) -> Sample:
         key = id(like.layout), type(like), baseline.name
         if key not in self._made:
-            self._made[key] = self._samples.derived(like, baseline.rows)
+            covered = like if baseline.only is None else like.take(baseline.only)
+            self._made[key] = self._samples.derived(covered, baseline.rows)
         return self._made[key]
 
     def _score(self, measure: Measure, like: Sample, baseline: Baseline) -> Score:

@@ -25,6 +25,8 @@ class Baseline(NamedTuple):
     rows: Callable[[Rows], Rows]
     # Whether a score that does not vary from row to row is known exactly, and is no accident of the sample.
     can_be_exact: bool = False
+    # The rows that it has an output for, where that is not all. ``rows`` is then given just those.
+    only: slice | Array | None = None
 
 
 class Rule(NamedTuple):
@@ -46,6 +48,8 @@ class Rule(NamedTuple):
     best_constant: Callable[[Sample], Baseline] | None = None
     # Which rows lie outside the metric's domain, and so leave it undefined.
     outside: Callable[[Rows], Array] | None = None
+    # Why the score is undefined on this data, where the metric's usual reason does not say.
+    undefined_when: str = ""
 
     def value(self, sample: Sample) -> Array:
         value, (low, high) = self.estimator.value(sample), self.bounds
@@ -139,6 +143,8 @@ class Metric:
         rule = self.rule if isinstance(self.rule, Rule) else self.rule(setting, **options)
         if rule.higher_is_better not in (None, self.higher_is_better):
             metric = replace(self, higher_is_better=not self.higher_is_better)
+        if rule.undefined_when:
+            metric = replace(metric, undefined_when=rule.undefined_when)
         name, title = self.name, self.title
         if name.endswith(("@k", "^k")) and "k" in options:
             k = options.pop("k")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins, compact
+from trueerror.stats.bins import Bins, SortedBins, compact
 
 # Times this close to a whole number of steps apart are on one grid, as days are when the clocks change.
 _SLACK = 0.05
@@ -89,12 +89,12 @@ class Clock:
     def cells(self) -> Cells:
         count, ticks, rows = self.times.size, self.grid.ticks, self.steps.size
         if self.series.codes is None:
-            return Cells(Bins(rows, self.steps, count), np.zeros(count, np.int8), ticks)
+            return Cells(Bins(rows, self.steps, count).in_runs(), np.zeros(count, np.int8), ticks)
         used, codes = compact(self.series.codes * count + self.steps, self.series.count * count)
         series = used // count
         # Series lie so far apart that no lag reaches from one into another.
         keys = series * (2 * int(ticks[-1]) + 1) + ticks[used - series * count]
-        return Cells(Bins(rows, codes, used.size), series, keys)
+        return Cells(Bins(rows, codes, used.size).in_runs(), series, keys)
 
     def earlier(self, lag: int) -> Array:
         """For each cell, that of its series ``lag`` steps before, or -1 where there is none."""
@@ -109,6 +109,22 @@ class Clock:
         places = keys.searchsorted(keys[other] - lag)
         found[other] = np.where(keys[places] == keys[other] - lag, places, -1)
         return found
+
+    def lagged(self, values: Array, lag: int | None) -> tuple[slice | Array, Array]:
+        """The rows whose series has a time ``lag`` steps before, or with no lag any before, and its mean value."""
+        cells, series, keys = self.cells
+        in_order = cells.count == cells.size and isinstance(cells, SortedBins)
+        if in_order and self.series.codes is None and (lag is None or keys[-1] == keys.size - 1):
+            return slice(lag or 1, None), values[: -(lag or 1)]
+        if lag is None:
+            before = np.arange(-1, keys.size - 1)
+            before[1:][series[1:] != series[:-1]] = -1
+        else:
+            before = self.earlier(lag)
+        if not in_order:
+            before, values = cells.at(before), cells.sum(values) / cells.sizes
+        rows = np.flatnonzero(before >= 0)
+        return rows, values[before[rows]]
 
     def label(self, step: int) -> str:
         time = self.times[step]

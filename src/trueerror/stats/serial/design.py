@@ -17,6 +17,14 @@ from trueerror.stats.design import Design, LeavesOut
 from trueerror.stats.jackknife import Block, Jackknife, Spread, paired_spread
 from trueerror.stats.serial.clock import Clock
 from trueerror.stats.serial.long_run import long_run, slow_waves
+from trueerror.stats.totals import Totals
+
+
+class Worth(NamedTuple):
+    """How many independent rows, and how many independent steps, would give a score as precisely."""
+
+    rows: float
+    steps: float
 
 
 class _Shifts(NamedTuple):
@@ -99,11 +107,16 @@ class Serial(Design):
         blind = np.stack([own.by_row(formula).spread.blind for own in totals])
         return found._replace(df=unordered.df, blind=found.blind | blind[first] | blind[second])
 
-    def effective_steps(self, totals: LeavesOut, formula: Any) -> Array:
-        """How many independent steps each slice is worth."""
-        unordered, serial = self._of_steps(totals, formula)
-        slow = (serial.variance > unordered.variance) & (unordered.variance > 0)
-        return self.lengths * np.where(slow, unordered.variance / serial.variance, 1.0)
+    def worth(self, totals: Totals, formula: Any) -> Worth:
+        """Of the first slice. Where nothing varies, nothing shows how the rows depend on each other."""
+        (unordered, serial), layout = self._of_steps(totals, formula), totals.layout
+        by_row, variance = totals.by_row(formula).spread.variance[0], totals.spread(formula).variance[0]
+        if not (by_row > 0 and unordered.variance[0] > 0):
+            return Worth(np.nan, np.nan)
+        return Worth(
+            float(layout.effective_rows()[0] * min(by_row / variance, 1.0)),
+            float(self.lengths[0] * min(unordered.variance[0] / serial.variance[0], 1.0)),
+        )
 
     def _combined(self, unordered: Spread, serial: Part, series: Spread | None) -> Spread:
         """Never surer than if the steps had no order, and with the variance between the series added."""
