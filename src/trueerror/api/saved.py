@@ -28,6 +28,7 @@ _MUST_MATCH = {
     "fingerprint": "fingerprint of the test rows",
     "positive": "positive class",
     "groups": "number of groups",
+    "steps": "number of time steps",
     "design_fingerprint": "fingerprint of the groups and weights",
     "level": "level",
     "method": "method",

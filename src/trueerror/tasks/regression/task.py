@@ -17,7 +17,7 @@ from trueerror.scoring.tally import Sample
 from trueerror.scoring.task import Details, Outputs, Task
 from trueerror.scoring.thinning import thinned
 from trueerror.stats.arrays import Array
-from trueerror.tasks.regression import correlations, deviances, forecasts, largest
+from trueerror.tasks.regression import correlations, deviances, forecasts, largest, naive
 from trueerror.tasks.regression import metrics as errors
 from trueerror.tasks.regression.constants import searched, the_mean
 from trueerror.tasks.regression.densities import densities
@@ -30,7 +30,7 @@ class Regression(Task):
     metrics = (
         *(errors.MAE, errors.MSE, errors.RMSE, errors.R2, errors.ADJUSTED_R2, errors.MAPE, errors.MEDIAN_AE),
         *(errors.D2_ABSOLUTE_ERROR, largest.MAX_ERROR),
-        *(forecasts.PINBALL, forecasts.SMAPE, forecasts.WAPE, forecasts.BIAS),
+        *(forecasts.PINBALL, forecasts.SMAPE, forecasts.WAPE, forecasts.BIAS, naive.MASE),
         *(deviances.MSLE, deviances.RMSLE, deviances.POISSON_DEVIANCE, deviances.GAMMA_DEVIANCE),
         *(correlations.EXPLAINED_VARIANCE, correlations.PEARSON, correlations.SPEARMAN),
     )
@@ -56,7 +56,7 @@ class Regression(Task):
     def baselines(self, measure: Measure, seen: Sample, setting: Setting) -> list[Baseline]:
         if measure.rule.estimator.resamples:
             return [searched(measure, seen)]
-        return [seen.once(measure.rule.best_constant or the_mean)]
+        return [seen.once(measure.rule.best_constant or the_mean), *naive.naive_baselines(measure, seen)]
 
     def details(self, samples: Samples, measures: Sequence[Measure], setting: Setting) -> Details:
         samples, measures = samples.for_charts(measures)
