@@ -32,6 +32,27 @@ _MOST_ROWS = 10**15
 _SLACK = 1.02
 
 
+class Period(NamedTuple):
+    """A pilot whose rows follow each other in time. It grows by more steps, and a panel by more series too."""
+
+    rows: int
+    steps: int
+    series: int
+
+    def worth(self, rows: int) -> int:
+        """Doubling both sides of a panel halves its variance, as doubling the rows does elsewhere."""
+        return rows if self.series == 1 else max(round(math.sqrt(rows * self.rows)), 1)
+
+    def grown(self, worth: int) -> Period:
+        growth = worth / self.rows
+        steps, series = math.ceil(self.steps * growth), 1 if self.series == 1 else math.ceil(self.series * growth)
+        return Period(math.ceil(self.rows * steps * series / (self.steps * self.series)), steps, series)
+
+    def __str__(self) -> str:
+        many = f"{self.series:,} series over " * (self.series > 1)
+        return f"{many}{counted(self.steps, 'time step')} ({counted(self.rows, 'row')})"
+
+
 class Noise(NamedTuple):
     """The standard errors that one row would give: of a score among so many rows, and of a gap of a given size."""
 
@@ -47,6 +68,7 @@ class Noise(NamedTuple):
     about_gap: tuple[Finding, ...] = ()
     # Where the pilot had runs: its rows, and the sources of its score's variance and of its gap's.
     with_runs: tuple[int, Sources, Sources] | None = None
+    period: Period | None = None
 
 
 def plan(
@@ -98,6 +120,8 @@ def plan(
     _check(noise, margin, gap, rows, power, disagreement)
     if rows is None:
         return _size(noise, margin, gap, power, level)
+    if noise.period is not None:
+        return _reach(noise, noise.period.worth(int(rows)), gap, power, level)
     return _reach(_at_the_pilots_runs(noise, int(rows), level), int(rows), gap, power, level)
 
 
@@ -197,6 +221,7 @@ def _from_pilot(pilot: Any) -> Noise:
     return Noise(
         title=f"{title}, pooled over the pilot's sites" if pilot.sites else title,
         with_runs=with_runs,
+        period=None if pilot.data.steps is None else Period(pilot_rows, pilot.data.steps, pilot.data.groups or 1),
         of_score=score_error,
         of_gap=gap_error,
         seen_gap=seen,
@@ -259,6 +284,8 @@ def _margin(noise: Noise, rows: float, level: float) -> float:
 def _size(noise: Noise, margin: float | None, gap: float | None, power: float, level: float) -> Plan:
     # Below 30 rows or groups, the intervals are too rough for any of this to hold.
     needs, aims = [FEW_UNITS * (noise.rows_per_group or 1.0)], []
+    if (period := noise.period) is not None:
+        needs = [FEW_UNITS * period.rows / (period.steps if period.series == 1 else min(period[1:]))]
     if margin is not None:
         enough = crossing(
             lambda size: _margin(noise, math.exp(size), level) <= margin, 0.0, math.log(2 * _MOST_ROWS)
@@ -314,6 +341,9 @@ def _plan(
 ) -> Plan:
     groups = None if noise.rows_per_group is None else math.ceil(rows / noise.rows_per_group)
     size = counted(rows, "row") if groups is None else f"{counted(groups, 'group')} ({counted(rows, 'row')})"
+    if noise.period is not None:
+        grown = noise.period.grown(rows)
+        size, rows, groups = str(grown), grown.rows, grown.series if grown.series > 1 else None
     if noise.with_runs is not None:
         size += " and the pilot's runs" if runs is None else f" and {runs:,} runs of each method"
     return Plan(

@@ -28,9 +28,9 @@ _TIME_NAME = re.compile("(?i)date|day|time|week|month|period|hour|^d[st]$|_(?:at
 _DATE = re.compile(r"(?i)\s*(?:\d{4}[-/.]\d\d?\b|\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d\d|[a-z]{3,9}\.? \d\d?, \d{4})")
 
 
-def autocorrelated(models: Mapping[str, Rows], table: Table, kept: Array | None) -> list[Finding]:
-    """``kept`` has the table's rows that were scored, unless they all were."""
-    rows = np.arange(min(len(table), _MOST_ROWS)) if kept is None else kept[:_MOST_ROWS]
+def autocorrelated(models: Mapping[str, Rows], table: Table, kept: Array | range) -> list[Finding]:
+    """``kept`` has the table's rows that were scored."""
+    rows = np.asarray(kept[:_MOST_ROWS])
     for column, steps in _dates(table, rows):
         dated = steps >= 0
         found = (

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 
 from trueerror.report.labels import label
 from trueerror.results.base import Result
 from trueerror.results.digits import counted
 from trueerror.results.records import Estimate
+from trueerror.results.series import is_naive
 from trueerror.wording import aside
 
 ONE_STEP = "Baselines that repeat an earlier value are one-step forecasts: they see the truth up to the step before."
 
 
 def has_naive(baselines: Sequence[Estimate]) -> bool:
-    return any(re.fullmatch("the last value|the value .* steps before", str(line.model)) for line in baselines)
+    return any(is_naive(line.model) for line in baselines)
 
 
 def _effective_rows(result: Result) -> str:

@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+
+
+def naive_name(lag: int | None) -> str:
+    """Of the baseline that repeats the truth of so many steps before, or else the last one."""
+    return "the last value" if lag is None else f"the value {lag:,} steps before"
+
+
+def is_naive(baseline: str | None) -> bool:
+    return re.fullmatch("the last value|the value [0-9,]+ steps before", baseline or "") is not None
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,13 @@ import numpy as np
 from trueerror.errors import InputError
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
+from trueerror.results.series import is_naive
 from trueerror.scoring.evidence import Check, Evidence
+from trueerror.scoring.over_time import short_series
 from trueerror.scoring.textbook import applies
 from trueerror.stats.intervals.paired import FEW_DF
 from trueerror.stats.intervals.rules import FEW_UNITS
+from trueerror.stats.serial.design import Serial
 from trueerror.wording import aside, listed, option
 
 _FEW_GAP_DF = 20
@@ -29,6 +32,7 @@ def usual_checks(*on_baseline: Check, robust_metric: str | None = None) -> tuple
         _no_better,
         *on_baseline,
         _few_units,
+        short_series,
         _small_slices,
         dominated,
         _dominated_gaps,
@@ -39,13 +43,16 @@ def usual_checks(*on_baseline: Check, robust_metric: str | None = None) -> tuple
 def _few_units(evidence: Evidence) -> Iterator[Finding]:
     layout, groups = evidence.samples.layout, evidence.dataset.groups
     rows, units = int(layout.rows[0]), int(layout.units[0])
-    if groups is not None and units < FEW_UNITS:
+    is_series = isinstance(layout.design, Serial)
+    if groups is not None and units < FEW_UNITS and not (is_series and groups.count == 1):
         message = (
             f"the rows come from only {counted(units, 'group')}{aside(groups.name)}. With fewer than {FEW_UNITS}, the "
             "intervals can be too narrow, since mistakes may cluster in groups not seen. More groups help; more "
             "rows from the same ones do not."
         )
-        if units < _AS_SITES and evidence.dataset.sites is None:
+        if is_series:
+            message += f" The intervals are for new series too; for just these, leave {option('groups')} out."
+        elif units < _AS_SITES and evidence.dataset.sites is None:
             message += f" If they are sites, such as hospitals, give them as {option('sites')} instead."
         yield Finding("few-groups", "warning", message)
     elif rows < FEW_UNITS:
@@ -90,6 +97,8 @@ def _no_better(evidence: Evidence) -> Iterator[Finding]:
             f"these rows {claim} than {gaps[0].versus} on {evidence.measures[0].title}{size}. Check that the "
             f"columns line up{'' if is_worse else f', or test on more {evidence.unit}s'}."
         )
+        if is_naive(gaps[0].versus):
+            message += " That baseline is a one-step forecast, which one made further ahead may not match."
         yield Finding("no-better-than-baseline", "warning", message)
 
 

@@ -15,6 +15,7 @@ from trueerror.scoring.runs.estimator import Runs, by_method
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, score
 from trueerror.stats.intervals.paired import Gap
+from trueerror.stats.serial.design import Serial
 from trueerror.wording import listed
 
 
@@ -45,6 +46,9 @@ class Evidence(NamedTuple):
 
     @property
     def unit(self) -> str:
+        design = self.dataset.dependence
+        if isinstance(design, Serial) and design.groups is None:
+            return "time step"
         return "row" if self.dataset.groups is None else "group"
 
     def asks_for(self, *names: str) -> list[Measure]:

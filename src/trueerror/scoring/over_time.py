@@ -14,7 +14,7 @@ from trueerror.results.series import OverTime
 from trueerror.scoring.evidence import Evidence
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score
-from trueerror.scoring.thinning import spread_evenly
+from trueerror.scoring.thinning import spaced
 from trueerror.stats.serial.design import Serial, Worth
 
 FEW_STEPS = 20
@@ -36,7 +36,8 @@ def over_time(dataset: Dataset, main: Mapping[str, Score]) -> tuple[OverTime, ..
     if not isinstance(design := dataset.design, Serial):
         return ()
     clock, first = design.clock, next(iter(main.values()))
-    rows, steps = spread_evenly(len(first.sample.rows), _MOST_ROWS), clock.times.size
+    size, steps = len(first.sample.rows), clock.times.size
+    rows = spaced(size, min(size, _MOST_ROWS))
     most = max(rows.size // _ROWS_A_WINDOW[first.sample.rows.holds_amounts], 2)
     # Whole weeks, say, so that no window is worse only for holding more weekends.
     season = clock.grid.season or 1

@@ -205,6 +205,8 @@ def _more_data(race: Comparison, gap: Difference) -> str:
     if race.data is None or gap.method == "unpaired":
         return ""
     units, noun = (race.data.rows, "row") if race.data.groups is None else (race.data.groups, "group")
+    if race.data.steps is not None:
+        units, noun = race.data.steps, "time step"
     if gap.value == 0:
         return f"The two score the same here, so there is no gap to size more {noun}s on."
     if gap.growth_needed is not None:
@@ -218,7 +220,11 @@ def _more_data(race: Comparison, gap: Difference) -> str:
         return f"More {noun}s are needed, and these are too few to say how many."
     if growth > _MOST_GROWTH:
         return f"A gap this small would take over {_MOST_GROWTH:,} times as many {noun}s to show."
-    size = counted(rounded_up(units * growth), noun) + aside(race.data.groups_name)
+    size, groups = counted(rounded_up(units * growth), noun), race.data.groups
+    if race.data.steps is None:
+        size += aside(race.data.groups_name)
+    elif groups is not None and groups > 1:
+        size = f"{rounded_up(groups * growth):,} series over {size}"
     return (
         f"Roughly {size} in all would show a gap of this size 8 times in 10, if the true gap is this large."
     )

@@ -5,9 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from trueerror.data.autocorrelation import autocorrelated
 from trueerror.data.designs import dependence_of
 from trueerror.data.fingerprint import fingerprint
-from trueerror.data.missing import gaps_in, usable
+from trueerror.data.missing import LeftOut, gaps_in, usable
 from trueerror.data.repeats import (
     repeated_ids,
     weights_in_slices,
@@ -20,8 +23,10 @@ from trueerror.data.rows import Dataset
 from trueerror.data.shapes import in_single_values
 from trueerror.data.sites import beside_sites, make_sites
 from trueerror.data.units import make_groups, make_slices
+from trueerror.io.column import Column
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
+from trueerror.stats.arrays import Array
 from trueerror.tasks.detect import decide_task, declared_task, refuse_class_outputs
 from trueerror.tasks.registry import CLASSIFICATION
 from trueerror.tasks.text.sentences import looks_like_text, sentences_first
@@ -61,8 +66,17 @@ def roles_of(request: Request, table: Table | None, findings: list[Finding]) -> 
     return roles if task is None else replace(roles, task=task.names[0])
 
 
+def _kept_rows(request: Request, roles: Roles, left_out: LeftOut, rows: int) -> Array | range:
+    """The rows of the table that are scored, or none where its rows are not those of the columns."""
+    if left_out.total != rows or left_out.kept == rows:
+        return range(rows if left_out.total == rows else 0)
+    numbered = replace(roles, others={**roles.others, "": Column("row", np.arange(rows))})
+    return np.asarray(usable(numbered, gaps_in(roles, request), request.missing)[0].others[""].values)
+
+
 def from_roles(request: Request, roles: Roles, table: Table | None, findings: list[Finding]) -> Dataset:
     unsure = roles.truth if roles.task is None else None
+    given = roles
     with sentences_first(request, unsure):
         roles, left_out = usable(roles, gaps_in(roles, request), request.missing)
     if not left_out.kept:
@@ -78,6 +92,9 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
     sites = make_sites(roles.others.get("sites"), groups, findings)
     slices = beside_sites(slices, sites)
     dependence = dependence_of(roles, groups, findings)
+    # Only a call that could have been given the time is told to give it.
+    if table is not None and "time" in request.others and dependence is None:
+        findings += autocorrelated(models, table, _kept_rows(request, given, left_out, len(table)))
     return Dataset(
         schema=next(iter(models.values())).schema,
         models=models,

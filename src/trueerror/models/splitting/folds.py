@@ -48,6 +48,8 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         repeats: How many times to shuffle the rows into new folds.
         groups: The independent unit of each row, or the name of that column in ``X``.
         time: When each row happened, or the name of that column. Each fold is fitted on all that came before it.
+        gap: How many distinct times before each fold to keep out of its training rows. Use the forecast's horizon
+            less one, where a truth is known only that much later.
         random_state: The seed.
 
     >>> patients = np.repeat(np.arange(20), 5)
@@ -68,6 +70,7 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         repeats: int = 1,
         groups: ColumnLike | None = None,
         time: ColumnLike | None = None,
+        gap: int = 0,
         random_state: int = 0,
     ) -> None:
         if not (
@@ -78,7 +81,10 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
             )
         if not isinstance(repeats, int | np.integer) or repeats < 1:
             raise InputError(f"repeats= should be a whole number from 1 up, not {repeats!r}.")
+        if not isinstance(gap, int | np.integer) or gap < 0:
+            raise InputError(f"gap= should be a whole number of time steps from 0 up, not {gap!r}.")
         self.k: int | str = k
+        self.gap: int = gap
         self.repeats: int = repeats
         self.groups: Any = groups
         self.time: Any = time
@@ -91,7 +97,7 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
             for name, value in roles.items()
             if value is not None
         )
-        return f"Folds({self.k!r}, repeats={self.repeats}{carried})"
+        return f"Folds({self.k!r}, repeats={self.repeats}{carried}{f', gap={self.gap}' if self.gap else ''})"
 
     def split(
         self, X: FeaturesLike, y: ColumnLike | None = None, groups: ColumnLike | None = None
@@ -109,7 +115,7 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         basis = self._basis(X, y, groups)
         if self.k == "auto" and basis.rows < 2 * ROWS_A_FOLD:
             warnings.warn(too_few_rows(basis.rows), UserWarning, stacklevel=2)
-        return iter(make_folds(basis, count_folds(self.k, basis), self.repeats, self.random_state))
+        return iter(make_folds(basis, count_folds(self.k, basis), self.repeats, self.random_state, self.gap))
 
     def get_n_splits(
         self, X: FeaturesLike | None = None, y: ColumnLike | None = None, groups: ColumnLike | None = None
@@ -174,7 +180,9 @@ def most_folds(basis: SplitBasis) -> int:
     return min(MOST_FOLDS, basis.units)
 
 
-def make_folds(basis: SplitBasis, k: int, repeats: int, seed: int) -> list[Sides]:
+def make_folds(basis: SplitBasis, k: int, repeats: int, seed: int, gap: int = 0) -> list[Sides]:
+    if gap and basis.time is None:
+        raise InputError(f"gap= is for folds that go forward in time. Give {option('time')}, or leave it out.")
     if basis.units < max(k, 2):
         named = "" if basis.groups is None else f" ({basis.groups.name})"
         advice = (
@@ -187,7 +195,7 @@ def make_folds(basis: SplitBasis, k: int, repeats: int, seed: int) -> list[Sides
         fixed = "Folds forward in time" if basis.time is not None else f"Folds of one {basis.unit} each"
         raise InputError(f"{fixed} are the same each time, so repeats add nothing. Leave repeats= out.")
     if basis.time is not None:
-        return _forward(basis, k)
+        return _forward(basis, k, gap)
     if basis.groups is not None:
         rng, shares = np.random.default_rng(seed), np.full(k, 1 / k)
         assignments = [assign_groups(basis.groups, basis.strata, shares, rng) for _ in range(repeats)]
@@ -200,7 +208,7 @@ def make_folds(basis: SplitBasis, k: int, repeats: int, seed: int) -> list[Sides
     return list(splitter.split(np.empty(basis.rows), basis.strata))
 
 
-def _forward(basis: SplitBasis, k: int) -> list[Sides]:
+def _forward(basis: SplitBasis, k: int, gap: int) -> list[Sides]:
     """Equal folds at the end, and the remainder in the first training rows, as in TimeSeriesSplit."""
     shares = np.full(k + 1, basis.rows // (k + 1) / basis.rows)
     shares[0] = 1 - shares[1:].sum()
@@ -208,7 +216,14 @@ def _forward(basis: SplitBasis, k: int) -> list[Sides]:
     assert basis.moments is not None
     # A model that keeps state from row to row gets its rows in order of time.
     order = np.argsort(basis.moments, kind="stable")
-    return [(order[blocks[order] < fold], order[blocks[order] == fold]) for fold in range(1, k + 1)]
+    blocks, steps = blocks[order], np.unique(basis.moments[order], return_inverse=True)[1]
+    starts = steps[blocks.searchsorted(np.arange(1, k + 1))]
+    if gap >= starts[0]:
+        raise InputError(
+            f"gap={gap} leaves the first fold nothing to train on, since only {counted(int(starts[0]), 'time step')} "
+            "come before it. Ask for a smaller gap or fewer folds."
+        )
+    return [(order[steps < start - gap], order[blocks == fold]) for fold, start in enumerate(starts, 1)]
 
 
 def with_roles_of(cv: Any, roles: SplitRoles, data: Any, table: Table | None) -> SplitRoles:

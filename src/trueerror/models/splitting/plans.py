@@ -87,7 +87,7 @@ def make_plan(cv: Any, problem: Problem) -> FoldPlan:
     if cv is None:
         return own_folds(basis, *usual_folds(basis), seed)
     if isinstance(cv, Folds):
-        plan = own_folds(basis, count_folds(cv.k, basis), cv.repeats, cv.random_state)
+        plan = own_folds(basis, count_folds(cv.k, basis), cv.repeats, cv.random_state, cv.gap)
         few = cv.k == "auto" and basis.rows < 2 * ROWS_A_FOLD
         return (
             replace(plan, findings=(Finding("few-folds", "warning", too_few_rows(basis.rows)),))
@@ -120,15 +120,16 @@ def usual_folds(basis: SplitBasis) -> tuple[int, int]:
     return max(k, 2), 1 if k >= basis.units else REPEATS
 
 
-def own_folds(basis: SplitBasis, k: int, repeats: int, seed: int) -> FoldPlan:
+def own_folds(basis: SplitBasis, k: int, repeats: int, seed: int, gap: int = 0) -> FoldPlan:
     if basis.classes and basis.time is None and basis.units > 1:
         refuse_rare_classes(basis, 2, "folds")
     # Folds that lack a class get a finding of their own.
     with ignored_warnings("The least populated class"):
-        sides = make_folds(basis, k, repeats, seed)
+        sides = make_folds(basis, k, repeats, seed, gap)
     words = f"{k:,} folds"
     if basis.time is not None:
         words += f" forward in time{aside(basis.time.name)}"
+        words += f" with a gap of {counted(gap, 'step')}" if gap else ""
     elif basis.groups is not None:
         words += f" {'of one group each' if k == basis.units else 'by group'}{aside(basis.groups.name)}"
     # Where each group is a fold, no more can be made, and few-groups says what matters.

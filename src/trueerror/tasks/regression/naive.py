@@ -10,6 +10,7 @@ import numpy as np
 
 from trueerror.errors import InputError
 from trueerror.results.finding import Finding
+from trueerror.results.series import naive_name
 from trueerror.scoring.estimators import Sums
 from trueerror.scoring.metric import Baseline, Measure, Metric, Rule, Setting, number, whole_number
 from trueerror.scoring.tally import Sample, averaged
@@ -51,8 +52,7 @@ class _Naive:
         rows, forecast = seen.layout.design.clock.lagged(seen.rows.truth, self.lag)
         if forecast.size < max(_LEAST_COVERED * len(seen.rows), 2):
             return None
-        name = "the last value" if self.lag is None else f"the value {self.lag:,} steps before"
-        return Baseline(name, lambda like: replace(like, pred=forecast), only=rows)
+        return Baseline(naive_name(self.lag), lambda like: replace(like, pred=forecast), only=rows)
 
 
 class _Scale(NamedTuple):
