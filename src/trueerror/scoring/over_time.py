@@ -11,6 +11,7 @@ from trueerror.data.rows import Dataset, Slices
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.results.series import OverTime
+from trueerror.scoring.estimators import Median, Sums
 from trueerror.scoring.evidence import Evidence
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score
@@ -25,11 +26,13 @@ _ROWS_A_WINDOW = {True: 7, False: 30}
 
 def _worth(found: Score) -> Worth:
     """From the jackknife behind the score, where there is one."""
-    design = found.sample.layout.design
-    jackknifed = None if found.estimator is None else found.measure.rule.estimator.jackknifed(found.sample)
-    if not isinstance(design, Serial) or jackknifed is None or np.isnan(found.value[0]):
-        return Worth(np.nan, np.nan)
-    return design.worth(*jackknifed)
+    sample, estimator = found.sample, found.measure.rule.estimator
+    if isinstance(design := sample.layout.design, Serial) and not np.isnan(found.value[0]):
+        if isinstance(estimator, Sums):
+            return design.worth(sample.totals(estimator.tally), estimator.formula)
+        if isinstance(estimator, Median):
+            return design.worth(sample.totals(estimator.tally), None)
+    return Worth(np.nan, np.nan)
 
 
 def over_time(dataset: Dataset, main: Mapping[str, Score]) -> tuple[OverTime, ...]:
