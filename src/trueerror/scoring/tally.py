@@ -37,7 +37,7 @@ class Sample:
         """What ``work`` makes of each part of the rows. Rows in memory are one part."""
         return [work(self)]
 
-    def take(self, rows: Array) -> Sample:
+    def take(self, rows: slice | Array) -> Sample:
         return Sample(self.rows[rows], self.layout.take(rows))
 
 

@@ -67,11 +67,11 @@ class Design:
         """A block of the rows, or all of them in another order. The units keep their numbers."""
         return self if self.groups is None else replace(self, groups=self.groups[rows])
 
-    def take(self, rows: Array) -> Design:
+    def take(self, rows: slice | Array) -> Design:
         """Some of the rows, as a test set of their own."""
         if self.groups is None:
             return self
-        groups = self.groups.take(rows)
+        groups = self.groups.take(np.arange(self.groups.size)[rows] if isinstance(rows, slice) else rows)
         return replace(self, groups=groups, group_slices=Bins(groups.count))
 
     def within(self, slices: Bins) -> Design:

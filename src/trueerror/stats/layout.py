@@ -46,10 +46,10 @@ class Layout:
     def group_slices(self) -> Bins:
         return self.design.group_slices
 
-    def take(self, rows: Array) -> Layout:
+    def take(self, rows: slice | Array) -> Layout:
         """Some of the rows, as a test set of their own with one slice."""
         weights = None if self.weights is None else self.weights[rows]
-        return Layout.of(Bins(rows.size), self.design.take(rows), weights)
+        return Layout.of(Bins(self.slices.size)[rows], self.design.take(rows), weights)
 
     def __getitem__(self, index: slice | Array) -> Layout:
         return replace(

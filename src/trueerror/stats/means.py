@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trueerror.stats.arrays import Array
-from trueerror.stats.jackknife import Jackknife, common_unit, in_units, power_sums, spread_of
+from trueerror.stats.jackknife import Block, Jackknife, common_unit, in_units, power_sums, spread_of
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import RowTotals, Statistics
 
@@ -35,6 +35,16 @@ class MeanTotals(RowTotals):
 
     def sums(self, grouped: bool) -> Statistics:
         return self._powers[0] if self._is_plain else super().sums(grouped)
+
+    def without_rows(self, formula: Any) -> Iterator[Block]:
+        if not (self._is_plain and formula is mean_of):
+            yield from super().without_rows(formula)
+            return
+        value, share = self.value(formula)[0], 1 / (self.layout.rows[0] - 1)
+        for rows, block in self.layout.blocks:
+            shifts = value - self.statistics(rows).amount
+            shifts *= share
+            yield Block(shifts, block.slices)
 
     def _jackknife(self, formula: Any, grouped: bool) -> Jackknife:
         jackknife = super()._jackknife(formula, grouped)

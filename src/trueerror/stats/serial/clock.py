@@ -11,6 +11,7 @@ import numpy as np
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins, compact
+from trueerror.stats.serial.long_run import MOST_STRETCHES
 
 # Times this close to a whole number of steps apart are on one grid, as days are when the clocks change.
 _SLACK = 0.05
@@ -40,10 +41,9 @@ def _evenly(numbers: Array) -> tuple[Array | None, float]:
 
 def grid_of(times: Array) -> Grid:
     """For distinct rising numbers or dates. Times that keep to no grid count as one step apart."""
-    in_order = np.arange(times.size)
     if times.dtype.kind != "M":
         ticks = _evenly(times)[0]
-        return Grid(in_order if ticks is None else ticks)
+        return Grid(np.arange(times.size) if ticks is None else ticks)
     ticks, gap = _evenly(times.view(np.int64))
     days = gap / _DAY
     if days > 27:
@@ -52,7 +52,7 @@ def grid_of(times: Array) -> Grid:
         if months is not None:
             return Grid(months, _SEASON_OF_MONTHS.get(round(gap)))
     if ticks is None:
-        return Grid(in_order)
+        return Grid(np.arange(times.size))
     if days < 1 - _SLACK:
         return Grid(ticks, round(1 / days) if _DAY % gap == 0 else None)
     dates = times.astype("datetime64[D]")
@@ -84,6 +84,12 @@ class Clock:
     @cached_property
     def grid(self) -> Grid:
         return grid_of(self.times)
+
+    @cached_property
+    def stretches(self) -> Array:
+        """Which of some equally long stretches of the steps each row is in."""
+        ends = np.arange(MOST_STRETCHES + 1) * self.times.size // MOST_STRETCHES
+        return np.repeat(np.arange(MOST_STRETCHES, dtype=np.int16), np.diff(ends))[self.steps]
 
     @cached_property
     def cells(self) -> Cells:

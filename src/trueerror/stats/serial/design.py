@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,11 +13,11 @@ import numpy as np
 
 from trueerror.stats.added import Part
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins, SortedBins, compact
+from trueerror.stats.bins import BLOCK_ROWS, Bins, SortedBins, compact
 from trueerror.stats.design import Design, LeavesOut
 from trueerror.stats.jackknife import Block, Jackknife, Spread, paired_spread
 from trueerror.stats.serial.clock import Clock
-from trueerror.stats.serial.long_run import long_run, slow_waves
+from trueerror.stats.serial.long_run import MOST_STRETCHES, long_run, slow_waves
 from trueerror.stats.totals import Totals
 
 
@@ -32,6 +33,33 @@ class _Shifts(NamedTuple):
 
     by_step: Array | None
     waves: Array
+
+
+def _sums_by(bins: Bins, rows: Jackknife) -> Array:
+    """The rows' defined shifts in each bin. The same pass gives the rows' own spread, if that is not known yet."""
+    sums, is_short = np.zeros(bins.count), bins.count <= BLOCK_ROWS
+    kept: list[Array] = []
+
+    def blocks() -> Iterator[Block]:
+        start = 0
+        for block in rows.blocks():
+            shifts, part = block.shifts, slice(start, start := start + block.shifts.size)
+            if is_short:
+                sums[:] += _defined_sums(bins[part], shifts)
+            else:
+                kept.append(shifts)
+            yield block
+
+    if rows.known:
+        deque(blocks(), maxlen=0)
+    else:
+        _ = replace(rows, blocks=blocks).spread
+    return sums if is_short else _defined_sums(bins, np.concatenate(kept))
+
+
+def _defined_sums(bins: Bins, shifts: Array) -> Array:
+    sums = bins.sum(shifts)
+    return sums if np.isfinite(sums).all() else bins.sum(np.where(np.isfinite(shifts), shifts, 0.0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +105,7 @@ class Serial(Design):
 
     @property
     def lengths(self) -> Array:
-        return self.steps[1].sizes
+        return self.slices.sizes if self.clock.times.size == self.clock.steps.size else self.steps[1].sizes
 
     @property
     def clusters(self) -> tuple[Bins, Bins] | None:
@@ -88,8 +116,9 @@ class Serial(Design):
         return self.lengths if self.groups is None else np.where(series > 1, series, self.lengths)
 
     def spread(self, totals: LeavesOut, formula: Any) -> Spread:
+        over_steps = self._of_steps(totals, formula)
         by_row, by_unit = totals.by_row(formula).spread, totals.by_unit(formula).spread
-        found = self._combined(*self._of_steps(totals, formula), None if self.groups is None else by_unit)
+        found = self._combined(*over_steps, None if self.groups is None else by_unit)
         # A sum of fewer independent terms is more skewed.
         effect = np.where(by_row.variance > 0, np.maximum(found.variance / by_row.variance, 1.0), 1.0)
         return found._replace(
@@ -142,25 +171,29 @@ class Serial(Design):
     def _shifts(self, totals: LeavesOut, formula: Any) -> _Shifts:
         known = self._known.setdefault(totals, {})
         if formula not in known:
-            (steps, owners), slices = self.steps, self.slices
-            shifts = np.concatenate([block.shifts for block in totals.by_row(formula).blocks()])
-            total = slices.sum(shifts)
-            if not np.isfinite(total).all():
-                shifts = np.where(np.isfinite(shifts), shifts, 0.0)
-                total = slices.sum(shifts)
-            one_each = steps.count == steps.size
-            sums = shifts if one_each and isinstance(steps, SortedBins) else steps.sum(shifts)
-            sums -= owners.at(total / slices.sizes) * (1.0 if one_each else steps.sizes)
-            known[formula] = _Shifts(None if one_each else sums, slow_waves(sums, self.lengths))
+            rows, (bins, owners) = totals.by_row(formula), self._stretches or self.steps
+            sums = _sums_by(bins, rows)
+            sums -= owners.at(owners.sum(sums) / self.slices.sizes) * bins.sizes
+            waves = slow_waves(sums, owners.sizes)
+            known[formula] = _Shifts(None if self._stretches or bins.count == bins.size else sums, waves)
         return known[formula]
+
+    @cached_property
+    def _stretches(self) -> tuple[Bins, Bins] | None:
+        """In place of the steps, where those are single rows of one long series and only its waves are needed."""
+        clock, rows = self.clock, self.slices.size
+        if self.slices.codes is not None or clock.times.size < clock.steps.size or rows < 4 * MOST_STRETCHES:
+            return None
+        codes = self.own(clock.stretches)
+        return Bins(rows, codes, MOST_STRETCHES).in_runs(), Bins(MOST_STRETCHES)
 
     def __getitem__(self, rows: slice | Array) -> Serial:
         return replace(
             self, **self._of_rows(rows), groups=self.groups and self.groups[rows], slices=self.slices[rows]
         )
 
-    def take(self, rows: Array) -> Design:
-        return replace(super().take(rows), **self._of_rows(rows), slices=Bins(rows.size))
+    def take(self, rows: slice | Array) -> Design:
+        return replace(super().take(rows), **self._of_rows(rows), slices=Bins(self.slices.size)[rows])
 
     def within(self, slices: Bins) -> Design:
         return replace(super().within(slices), slices=slices)
