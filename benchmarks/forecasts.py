@@ -188,7 +188,7 @@ def textbook(metric: str, rows: Rows, lags: int | None = None) -> tuple[float, f
     return value - 1.96 * variance**0.5, value + 1.96 * variance**0.5
 
 
-def _reference(module: Any, metric: str, rows: Rows) -> tuple[float, float]:
+def reference(module: Any, metric: str, rows: Rows) -> tuple[float, float]:
     steps, outputs = np.unique(rows["time"], return_inverse=True)[1], [rows[m] for m in "ab" if m in rows]
     rule = module.time_gap if "b" in rows else module.time_interval
     return tuple(rule(metric, rows["y"], *outputs, steps, rows.get("groups"))[1:])
@@ -209,7 +209,7 @@ def coverage(count: int) -> Iterator[str]:
         if case.metric in _WITH_PEERS and "sample_weight" not in sets[0]:
             peers = [_covered([textbook(case.metric, s, lags) for s in sets], case.truth) for lags in (None, 0)]
             if module is not None:
-                theirs = [_reference(module, case.metric, rows) for rows in sets[:100]]
+                theirs = [reference(module, case.metric, rows) for rows in sets[:100]]
                 ratio = np.median(np.diff(found[:100])) / np.median(np.diff(theirs))
         ours, least = _covered(found, case.truth), 94 if "null pair" in case.name else 93
         line(case.name + " (hard)" * (case in HARD), ours, *peers, ratio if np.isnan(ratio) else f"{ratio:.2f}")

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
+from trueerror.data.request import Request
 from trueerror.data.roles import Roles
 from trueerror.data.rows import Groups
 from trueerror.errors import InputError
@@ -17,13 +20,30 @@ from trueerror.stats.serial.design import Serial
 from trueerror.wording import option
 
 
+class _Moments(Column):
+    """Dates and times as microseconds."""
+
+
+def with_moments(request: Request) -> Request:
+    """An array of timestamps is taken as it is. As text, a million would take longer than all the scoring."""
+    time = request.others.get("time")
+    is_array = type(time).__module__.startswith(("numpy", "pandas", "polars")) and hasattr(time, "dtype")
+    if not is_array or not str(time.dtype).lower().startswith("date"):
+        return request
+    moments, name = np.asarray(time), getattr(time, "name", None)
+    if moments.dtype.kind != "M" or moments.ndim != 1 or np.isnat(moments).any():
+        return request
+    column = _Moments(str(name or "time"), moments.astype("datetime64[us]").view(np.int64), named=bool(name))
+    return replace(request, others={**request.others, "time": column})
+
+
 def serial_design(roles: Roles, groups: Groups | None, findings: list[Finding]) -> Serial | None:
     if (column := roles.others.get("time")) is None:
         return None
     steps, times = coded_times(column)
     if times.size < 2:
         raise InputError(
-            f"{column.title} holds one time only ({column.cite(0)}), so there is no series. Leave "
+            f"{column.title} holds one time only, so there is no series. Leave "
             f"{option('time')} out, or name the column that says when each row happened."
         )
     name, rows, named_by = column.name, steps.size, roles.groups
@@ -39,8 +59,8 @@ def serial_design(roles: Roles, groups: Groups | None, findings: list[Finding]) 
 
 def coded_times(column: Column) -> Coded:
     """The step of each row, and the distinct times: dates where the column holds them, and else numbers."""
-    if column.is_text and column.kind == "words":
-        steps, distinct = _coded(column.times().view(np.int64))
+    if isinstance(column, _Moments) or (column.is_text and column.kind == "words"):
+        steps, distinct = _coded(column.times().view(np.int64) if column.is_text else column.values)
         return Coded(steps, distinct.view("datetime64[us]"))
     is_whole = not column.is_text and column.values.dtype.kind in "iu"
     steps, distinct = _coded(column.values if is_whole else column.numbers())

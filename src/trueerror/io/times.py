@@ -20,12 +20,20 @@ _CLOCK = (
 _PART = "[0-9]{1,4}|[a-z]{3,9}"
 _GAP = "(?:[-/.,] ?| )"
 _MOMENT = rf"^(?<a>{_PART}){_GAP}(?<b>{_PART})(?:{_GAP}(?<c>[0-9]{{1,4}}))?\.?{_CLOCK}$"
+_ISO = "^[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}:[0-5][0-9])?$"
 _ORDERS = {"ymd": "abc", "dmy": "cba", "mdy": "cab"}
 
 
 def parse_times(column: Cells, coded: Coded) -> Array:
     codes, distinct = coded
-    text = pl.Series(distinct).cast(pl.String).str.strip_chars(PADDING).str.to_lowercase()
+    text = pl.Series(distinct).cast(pl.String)
+    # Timestamps as programs write them need none of the patterns below, which are slow.
+    if text.str.contains(_ISO).all():
+        whole = (text + " 00:00:00").str.head(19).str.replace("T", " ", literal=True)
+        moments = whole.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False, cache=False)
+        if not moments.null_count():
+            return moments.to_numpy()[codes]
+    text = text.str.strip_chars(PADDING).str.to_lowercase()
     parts = (
         text.str.replace(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "")
         .str.replace(r"([0-9])(?:st|nd|rd|th)\b(?: of)?", "${1}")

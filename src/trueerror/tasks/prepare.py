@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trueerror.data.autocorrelation import autocorrelated
+from trueerror.data.clocks import with_moments
 from trueerror.data.designs import dependence_of
 from trueerror.data.fingerprint import fingerprint
 from trueerror.data.missing import LeftOut, gaps_in, usable
@@ -62,7 +63,7 @@ def roles_of(request: Request, table: Table | None, findings: list[Finding]) -> 
         refuse_class_outputs(request, task)
         request = task.columns(request, table)
     request = in_single_values(request, table, findings, of_classes=task in (None, CLASSIFICATION))
-    roles = find_roles(request, table)
+    roles = find_roles(with_moments(request), table)
     return roles if task is None else replace(roles, task=task.names[0])
 
 

@@ -35,7 +35,7 @@ class _Shifts(NamedTuple):
     waves: Array
 
 
-def _sums_by(bins: Bins, rows: Jackknife) -> Array:
+def _sums_by(bins: Bins, rows: Jackknife, parts: dict[int, Bins]) -> Array:
     """The rows' defined shifts in each bin. The same pass gives the rows' own spread, if that is not known yet."""
     sums, is_short = np.zeros(bins.count), bins.count <= BLOCK_ROWS
     kept: list[Array] = []
@@ -43,11 +43,14 @@ def _sums_by(bins: Bins, rows: Jackknife) -> Array:
     def blocks() -> Iterator[Block]:
         start = 0
         for block in rows.blocks():
-            shifts, part = block.shifts, slice(start, start := start + block.shifts.size)
+            shifts = block.shifts
             if is_short:
-                sums[:] += _defined_sums(bins[part], shifts)
+                if start not in parts or parts[start].size != shifts.size:
+                    parts[start] = bins[start : start + shifts.size]
+                sums[:] += _defined_sums(parts[start], shifts)
             else:
                 kept.append(shifts)
+            start += shifts.size
             yield block
 
     if rows.known:
@@ -73,6 +76,8 @@ class Serial(Design):
     _known: WeakKeyDictionary[Any, dict[Any, _Shifts]] = field(
         default_factory=WeakKeyDictionary, init=False, compare=False
     )
+    # The steps of each block of rows, by its first row.
+    _parts: dict[int, Bins] = field(default_factory=dict, init=False, compare=False)
 
     reads_rows = True
     no_resampling = "rows that follow each other in time cannot be drawn at random"
@@ -172,7 +177,7 @@ class Serial(Design):
         known = self._known.setdefault(totals, {})
         if formula not in known:
             rows, (bins, owners) = totals.by_row(formula), self._stretches or self.steps
-            sums = _sums_by(bins, rows)
+            sums = _sums_by(bins, rows, self._parts)
             sums -= owners.at(owners.sum(sums) / self.slices.sizes) * bins.sizes
             waves = slow_waves(sums, owners.sizes)
             known[formula] = _Shifts(None if self._stretches or bins.count == bins.size else sums, waves)
