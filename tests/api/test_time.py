@@ -45,7 +45,7 @@ def test_intervals_are_those_of_the_reference(case):
 
 def test_an_interval_is_pinned():
     found = te.evaluate("y", "a", data=series(), time="day")["mae"]
-    assert (found.low, found.high) == pytest.approx((0, 0), abs=1e-4)
+    assert (found.low, found.high) == pytest.approx((0.8880, 1.6503), abs=1e-4)
 
 
 @pytest.mark.parametrize("metric", ["mae", "r2", "median_ae", "mase:season=7"])
@@ -58,7 +58,7 @@ def test_neither_the_order_of_the_rows_nor_the_spelling_of_the_times_matters(met
             (table, table.day),
             (mixed, mixed.day.dt.strftime("%d %b %Y")),
             (mixed, mixed.day.dt.strftime("%Y%m%d").astype(int)),
-            (mixed, mixed.day.dt.dayofyear),
+            (mixed, mixed.day.dt.day_of_year),
         )
     )
     assert [(own.value, own.low, own.high) for own in others] == [limits(first)] * 3
@@ -106,7 +106,7 @@ def test_no_metric_takes_copies_of_a_row_for_new_evidence(task, metric):
         if "cannot be drawn at random" not in str(error):
             pytest.skip("needs options or other input")
         return
-    plain = te.evaluate(**once, metrics=metric.name).estimate()
+    plain = te.evaluate(**once, time=np.arange(120), metrics=metric.name).estimate()
     assert not timed.high - timed.low < 0.6 * (plain.high - plain.low)
 
 

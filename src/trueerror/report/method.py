@@ -8,6 +8,7 @@ from trueerror.report import slices
 from trueerror.report.arena import vote_phrases
 from trueerror.report.designs import runs_and_sites
 from trueerror.report.phrases import rows_in_groups
+from trueerror.report.series import time_phrases
 from trueerror.report.tables.table import ReportTable, marks_key
 from trueerror.results.arena import Arena
 from trueerror.results.base import Result
@@ -46,7 +47,7 @@ def score_phrases(result: Result) -> Iterator[str]:
 def data_phrases(result: Result) -> list[str]:
     if isinstance(result, Arena):
         return vote_phrases(result)
-    return [] if result.data is None else [*_of_rows(result.data), *runs_and_sites(result)]
+    return [] if result.data is None else [*_of_rows(result.data), *time_phrases(result), *runs_and_sites(result)]
 
 
 def _of_rows(data: DataInfo) -> Iterator[str]:

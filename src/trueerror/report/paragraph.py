@@ -10,6 +10,7 @@ from trueerror.report.labels import label
 from trueerror.report.lookup import metric_titles_by
 from trueerror.report.method import design_phrases
 from trueerror.report.phrases import rows_in_groups
+from trueerror.report.series import time_methods
 from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
@@ -98,7 +99,9 @@ def _data(result: Result) -> Iterator[str]:
     ]
     opening = "The test part held" if isinstance(result, Selection) else "The data were"
     yield f"{opening} {rows_in_groups(data.rows, data.groups)} ({'; '.join(part for part in about if part)})."
-    if data.groups is None:
+    if data.steps is not None:
+        yield from time_methods(result)
+    elif data.groups is None:
         yield f"Rows were taken to be independent{' within each site' * bool(data.sites_name)}."
     else:
         named = "" if data.groups_name in (None, "groups") else f" ('{label(str(data.groups_name))}')"

@@ -18,6 +18,7 @@ from trueerror.results.records import (
     Verdict,
 )
 from trueerror.results.runs import AcrossRuns, runs_sentence
+from trueerror.results.series import OverTime
 from trueerror.results.sites import AcrossSites, sites_sentence
 from trueerror.results.verdicts import evaluation_summary
 from trueerror.typing import Label, MetricLike, SliceLike
@@ -33,6 +34,7 @@ PER_MODEL = (
     "decision_curves",
     "runs",
     "sites",
+    "over_time",
     "slice_tests",
     "slice_gaps",
 )
@@ -54,6 +56,8 @@ class Scores(WithRows):
     # With sites=, each score at the typical site, and each gap there.
     sites: tuple[AcrossSites, ...] = ()
     site_differences: tuple[Difference, ...] = ()
+    # With time=, each model's main metric in windows, and its effective number of rows.
+    over_time: tuple[OverTime, ...] = ()
     # With by=, whether the slices differ, and each one's gap to the rest.
     slice_tests: tuple[SliceTest, ...] = ()
     slice_gaps: tuple[SliceGap, ...] = ()

@@ -44,8 +44,8 @@ def over_time(dataset: Dataset, main: Mapping[str, Score]) -> tuple[OverTime, ..
     most = max(rows.size // _ROWS_A_WINDOW[first.sample.rows.holds_amounts], 2)
     # Whole weeks, say, so that no window is worse only for holding more weekends.
     season = clock.grid.season or 1
-    length = -(-steps // min(most, _MOST_WINDOWS))
-    length = -(-length // season) * season if length >= season else length
+    length = max(round(steps / min(most, _MOST_WINDOWS)), 1)
+    length = round(length / season) * season if length >= season else length
     # The steps left over join the last window.
     used, codes = np.unique(
         np.minimum(design.own(clock.steps)[rows] // length, steps // length - 1), return_inverse=True

@@ -23,6 +23,7 @@ from trueerror.scoring.evidence import Evidence
 from trueerror.scoring.losses import changes
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
+from trueerror.scoring.over_time import over_time
 from trueerror.scoring.runs.estimator import Runs, by_method
 from trueerror.scoring.runs.spread import across_runs, drawn_runs, of_drawn_runs
 from trueerror.scoring.samples import Samples
@@ -33,6 +34,7 @@ from trueerror.scoring.slice_gaps import MOST_LINES, Sliced, slice_gaps
 from trueerror.scoring.task import Task
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.layout import Layout
+from trueerror.stats.serial.design import Serial
 
 
 class Lines(NamedTuple):
@@ -141,6 +143,7 @@ class Scorecard:
             data=describe(dataset, whole.layout),
             settings=self.settings(),
             versus_baseline=versus,
+            over_time=over_time(dataset, singles[0]),
             runs=tuple(across_runs(scores, self.runs, self.options.tail)),
             sites=tuple(sites.typical),
             site_differences=tuple(sites.gaps),
@@ -255,6 +258,7 @@ class Scorecard:
 def describe(dataset: Dataset, layout: Layout | None = None) -> DataInfo:
     layout = layout or Samples.of(dataset).layout
     schema, groups = dataset.schema, dataset.groups
+    clock = dataset.dependence.clock if isinstance(dataset.dependence, Serial) else None
     return DataInfo(
         task=schema.task,
         rows=int(layout.rows[0]),
@@ -267,6 +271,8 @@ def describe(dataset: Dataset, layout: Layout | None = None) -> DataInfo:
         sites_name=None if dataset.sites is None else next(iter(dataset.sites.labels[0])),
         fingerprint=dataset.fingerprint,
         design_fingerprint=_design_fingerprint(layout),
+        time_name=clock and clock.name,
+        steps=clock and clock.times.size,
         class_noun=schema.class_noun,
     )
 

@@ -18,6 +18,7 @@ from trueerror.report.charts import (
     slices,
     tracking,
 )
+from trueerror.report.charts import series
 from trueerror.report.charts.shapes import Chart
 from trueerror.report.lookup import IndexedComparison
 from trueerror.report.sites import without_sites
@@ -41,12 +42,14 @@ _ALIASES = {
     "difference": "differences",
     "predicted_vs_actual": "predicted",
     "validation": "tuning",
+    "time": "over_time",
 }
 _NEEDS = {
     **dict.fromkeys(("roc", "precision_recall", "threshold"), "scores, and a metric such as roc_auc"),
     "reliability": "probabilities for at least 30 rows, and the metric log_loss or brier",
     "cost": "the scores of two classes, and costs=",
     "slices": "by=",
+    "over_time": "time=",
     "runs": "runs=",
     "sites": "sites=",
 }
@@ -93,6 +96,7 @@ def _of_scores(result: Result) -> Iterator[Chart]:
         yield from designs
         yield from scores.slices(result)
     if isinstance(result, Scores):
+        yield from series.charts(result, order)
         for chart in (*mistakes.charts(result, order), *curves.charts(result, order)):
             yield runs.of_one_run(chart, result)
 
