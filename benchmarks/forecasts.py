@@ -207,12 +207,16 @@ def coverage(count: int) -> Iterator[str]:
         sets = [case.draw(rng) for _ in range(count)]
         found, peers, ratio = [limits(case.metric, rows) for rows in sets], [np.nan] * 2, np.nan
         if case.metric in _WITH_PEERS and "sample_weight" not in sets[0]:
-            peers = [_covered([textbook(case.metric, s, lags) for s in sets], case.truth) for lags in (None, 0)]
+            peers = [
+                _covered([textbook(case.metric, s, lags) for s in sets], case.truth) for lags in (None, 0)
+            ]
             if module is not None:
                 theirs = [reference(module, case.metric, rows) for rows in sets[:100]]
                 ratio = np.median(np.diff(found[:100])) / np.median(np.diff(theirs))
         ours, least = _covered(found, case.truth), 94 if "null pair" in case.name else 93
-        line(case.name + " (hard)" * (case in HARD), ours, *peers, ratio if np.isnan(ratio) else f"{ratio:.2f}")
+        line(
+            case.name + " (hard)" * (case in HARD), ours, *peers, ratio if np.isnan(ratio) else f"{ratio:.2f}"
+        )
         if case in CASES and (ours < least - slack(least, count) or abs(ratio - 1) > 0.15):
             yield f"over time: {case.name}"
 
@@ -256,7 +260,9 @@ def warnings(count: int) -> Iterator[str]:
     for rho in (0.0, 0.3, 0.5, 0.9):
         rng = np.random.default_rng(0)
         results = (te.evaluate("y", "a", data=_series(rho, 200, rng) | {"time": dates}) for _ in range(count))
-        warned = 100 * sum(any(f.code == "autocorrelated-errors" for f in r.findings) for r in results) / count
+        warned = (
+            100 * sum(any(f.code == "autocorrelated-errors" for f in r.findings) for r in results) / count
+        )
         line(f"AR {rho:g}", warned)
         if (rho == 0 and warned > 1) or (rho >= 0.5 and warned < 95):
             yield f"warning of autocorrelation at AR {rho:g}"
@@ -276,7 +282,11 @@ def speed(size: int = 1_000_000) -> Iterator[str]:
         ("Shuffled", one, rng.permutation(size)),
         ("Timestamps", one, np.datetime64("2024-01-01T00:00") + order),
         ("1,000 series", partial(one, groups=order // (size // 1000)), order % (size // 1000)),
-        ("Scores of two classes, 100 rows a step", partial(te.evaluate, classes, y_score=score), order // 100),
+        (
+            "Scores of two classes, 100 rows a step",
+            partial(te.evaluate, classes, y_score=score),
+            order // 100,
+        ),
     ):
         plain, timed = best_time(call), best_time(partial(call, time=time))
         line(name, round(1000 * plain), round(1000 * timed), timed / plain)

@@ -66,7 +66,9 @@ def test_neither_the_order_of_the_rows_nor_the_spelling_of_the_times_matters(met
 
 def test_a_slice_is_scored_as_a_series_of_its_own():
     table = panel().sample(frac=1, random_state=0)
-    race = te.compare("y", ["a", "b"], data=table, time="day", groups="shop", by="shop", metrics=["mae", "mase"])
+    race = te.compare(
+        "y", ["a", "b"], data=table, time="day", groups="shop", by="shop", metrics=["mae", "mase"]
+    )
     alone = te.compare("y", ["a", "b"], data=table[table.shop == 3], time="day", metrics=["mae", "mase"])
     for metric in ("mae", "mase"):
         gap, own = race.difference("a", "b", metric, slice=3), race["a"].estimate(metric, slice=3)
@@ -175,7 +177,10 @@ def test_a_result_says_what_the_series_is_worth_and_keeps_it(tmp_path):
     assert "Rows were taken to be independent" not in methods(again)
     first = again["a"].over_time[0]
     errors = (series(rho=0.9).eval("y - a") ** 2)[:7]
-    assert (first.starts[:2], first.values[0]) == (["2024-01-01", "2024-01-08"], pytest.approx(errors.mean() ** 0.5))
+    assert (first.starts[:2], first.values[0]) == (
+        ["2024-01-01", "2024-01-08"],
+        pytest.approx(errors.mean() ** 0.5),
+    )
     assert len(again.plot("over_time").lines) == 2
 
 
@@ -186,7 +191,10 @@ def test_saved_results_with_and_without_time_are_not_compared():
 
 
 def test_a_short_or_slow_series_gets_a_warning():
-    found = [codes(te.evaluate("y", "a", data=series(*own), time="day")) for own in ((12, 0), (100, 0.99), (100, 0))]
+    found = [
+        codes(te.evaluate("y", "a", data=series(*own), time="day"))
+        for own in ((12, 0), (100, 0.99), (100, 0))
+    ]
     assert ["short-series" in own for own in found] == [True, True, False]
 
 
@@ -202,7 +210,9 @@ def test_autocorrelated_errors_beside_dates_get_one_warning():
     table = series().sample(frac=1, random_state=0).assign(also=lambda d: d.day)
     table.iloc[:30, 2] = np.nan
     race = te.compare("y", ["a", "b"], data=table, missing="drop")
-    assert [f.message[-23:] for f in race.findings if f.code == "autocorrelated-errors"] == ["ime='day' / --time day."]
+    assert [f.message[-23:] for f in race.findings if f.code == "autocorrelated-errors"] == [
+        "ime='day' / --time day."
+    ]
     for quiet in (
         te.evaluate("y", "a", data=series(rho=0)),
         te.evaluate("y", "a", data=series(), time="day"),
@@ -224,9 +234,16 @@ def test_folds_leave_a_gap_as_scikit_learn_does():
 
     rows = np.zeros(50)
     ours, theirs = te.Folds(4, time=np.arange(50), gap=3).split(rows), TimeSeriesSplit(4, gap=3).split(rows)
-    assert [[side.tolist() for side in fold] for fold in ours] == [[s.tolist() for s in fold] for fold in theirs]
+    assert [[side.tolist() for side in fold] for fold in ours] == [
+        [s.tolist() for s in fold] for fold in theirs
+    ]
     time = np.tile(np.arange(25), 2)
-    assert {time[held].min() - time[fit].max() for fit, held in te.Folds(4, time=time, gap=2).split(rows)} == {3}
-    for folds, message in ((te.Folds(4, gap=1), "forward in time"), (te.Folds(4, time=time, gap=5), "nothing to")):
+    assert {
+        time[held].min() - time[fit].max() for fit, held in te.Folds(4, time=time, gap=2).split(rows)
+    } == {3}
+    for folds, message in (
+        (te.Folds(4, gap=1), "forward in time"),
+        (te.Folds(4, time=time, gap=5), "nothing to"),
+    ):
         with pytest.raises(te.InputError, match=message):
             folds.split(rows)

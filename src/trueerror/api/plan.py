@@ -45,7 +45,10 @@ class Period(NamedTuple):
 
     def grown(self, worth: int) -> Period:
         growth = worth / self.rows
-        steps, series = math.ceil(self.steps * growth), 1 if self.series == 1 else math.ceil(self.series * growth)
+        steps, series = (
+            math.ceil(self.steps * growth),
+            1 if self.series == 1 else math.ceil(self.series * growth),
+        )
         return Period(math.ceil(self.rows * steps * series / (self.steps * self.series)), steps, series)
 
     def __str__(self) -> str:
@@ -221,7 +224,9 @@ def _from_pilot(pilot: Any) -> Noise:
     return Noise(
         title=f"{title}, pooled over the pilot's sites" if pilot.sites else title,
         with_runs=with_runs,
-        period=None if pilot.data.steps is None else Period(pilot_rows, pilot.data.steps, pilot.data.groups or 1),
+        period=None
+        if pilot.data.steps is None
+        else Period(pilot_rows, pilot.data.steps, pilot.data.groups or 1),
         of_score=score_error,
         of_gap=gap_error,
         seen_gap=seen,

@@ -25,7 +25,9 @@ _MOST_CELLS = 200_000
 # Clearly: large enough to matter, and this many standard errors from 0.
 _LEAST_CORRELATION, _ERRORS = 0.2, 3.5
 _TIME_NAME = re.compile("(?i)date|day|time|week|month|period|hour|^d[st]$|_(?:at|on|dt|ts)$")
-_DATE = re.compile(r"(?i)\s*(?:\d{4}[-/.]\d\d?\b|\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d\d|[a-z]{3,9}\.? \d\d?, \d{4})")
+_DATE = re.compile(
+    r"(?i)\s*(?:\d{4}[-/.]\d\d?\b|\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d\d|[a-z]{3,9}\.? \d\d?, \d{4})"
+)
 
 
 def autocorrelated(models: Mapping[str, Rows], table: Table, kept: Array | range) -> list[Finding]:
@@ -68,7 +70,9 @@ def _dates(table: Table, rows: Array) -> Iterator[tuple[Column, Array]]:
 
 def _starts_with_date(column: Column, is_named: bool) -> bool:
     first = [] if column.holds_lists else list(map(str, column.values[:3]))
-    return any(_DATE.match(cell) or (is_named and re.fullmatch(r"(?:19|20)\d{4}(?:\d\d)?", cell)) for cell in first)
+    return any(
+        _DATE.match(cell) or (is_named and re.fullmatch(r"(?:19|20)\d{4}(?:\d\d)?", cell)) for cell in first
+    )
 
 
 def _errors(rows: Rows) -> Iterator[Array]:

@@ -47,7 +47,11 @@ def score_phrases(result: Result) -> Iterator[str]:
 def data_phrases(result: Result) -> list[str]:
     if isinstance(result, Arena):
         return vote_phrases(result)
-    return [] if result.data is None else [*_of_rows(result.data), *time_phrases(result), *runs_and_sites(result)]
+    return (
+        []
+        if result.data is None
+        else [*_of_rows(result.data), *time_phrases(result), *runs_and_sites(result)]
+    )
 
 
 def _of_rows(data: DataInfo) -> Iterator[str]:

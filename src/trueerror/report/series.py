@@ -12,7 +12,9 @@ from trueerror.results.records import Estimate
 from trueerror.results.series import is_naive
 from trueerror.wording import aside
 
-ONE_STEP = "Baselines that repeat an earlier value are one-step forecasts: they see the truth up to the step before."
+ONE_STEP = (
+    "Baselines that repeat an earlier value are one-step forecasts: they see the truth up to the step before."
+)
 
 
 def has_naive(baselines: Sequence[Estimate]) -> bool:

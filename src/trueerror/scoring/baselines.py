@@ -43,7 +43,9 @@ class Baselines:
         self._offered |= offered
         found = {name: self._score(measure, like, own) for name, own in offered.items()}
         sign = -1 if measure.metric.higher_is_better else 1
-        return dict(sorted(found.items(), key=lambda item: np.nan_to_num(sign * item[1].value[0], nan=np.inf)))
+        return dict(
+            sorted(found.items(), key=lambda item: np.nan_to_num(sign * item[1].value[0], nan=np.inf))
+        )
 
     def versus(self, models: Mapping[str, Score], name: str, baseline: Score) -> Iterator[Difference]:
         """Each model minus the baseline. A baseline that does not vary leaves the model's own interval."""

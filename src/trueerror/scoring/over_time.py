@@ -71,7 +71,9 @@ def short_series(evidence: Evidence) -> Iterator[Finding]:
     steps = design.clock.times.size
     worth = np.fmin.reduce([steps, *(_worth(own).steps for own in evidence.scores[0].values())])
     if worth < FEW_STEPS:
-        slow = f", and its errors change so slowly that they count as about {max(worth, 1):.0f}" * (round(worth) < steps)
+        slow = f", and its errors change so slowly that they count as about {max(worth, 1):.0f}" * (
+            round(worth) < steps
+        )
         message = (
             f"the series has {counted(steps, 'time step')}{slow}. With fewer than {FEW_STEPS}, the intervals are rough "
             "and can be too narrow. A longer period helps; more rows at the same times do not."

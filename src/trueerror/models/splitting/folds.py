@@ -182,7 +182,9 @@ def most_folds(basis: SplitBasis) -> int:
 
 def make_folds(basis: SplitBasis, k: int, repeats: int, seed: int, gap: int = 0) -> list[Sides]:
     if gap and basis.time is None:
-        raise InputError(f"gap= is for folds that go forward in time. Give {option('time')}, or leave it out.")
+        raise InputError(
+            f"gap= is for folds that go forward in time. Give {option('time')}, or leave it out."
+        )
     if basis.units < max(k, 2):
         named = "" if basis.groups is None else f" ({basis.groups.name})"
         advice = (

@@ -14,11 +14,11 @@ from trueerror.report.charts import (
     models,
     runs,
     scores,
+    series,
     sites,
     slices,
     tracking,
 )
-from trueerror.report.charts import series
 from trueerror.report.charts.shapes import Chart
 from trueerror.report.lookup import IndexedComparison
 from trueerror.report.sites import without_sites

@@ -66,7 +66,11 @@ class _Scale(NamedTuple):
     @classmethod
     def of(cls, truth: Array, clock: Clock, season: int) -> _Scale:
         rows, forecast = clock.lagged(truth, season)
-        errors, series, naive = np.abs(truth[rows] - forecast), clock.series[rows], np.full(truth.size, np.nan)
+        errors, series, naive = (
+            np.abs(truth[rows] - forecast),
+            clock.series[rows],
+            np.full(truth.size, np.nan),
+        )
         naive[rows] = errors
         with np.errstate(all="ignore"):
             mean = series.sum(errors) / series.sizes
@@ -123,7 +127,9 @@ def _series_in_slices(design: Serial, slices: Bins) -> tuple[Bins, Array, Bins]:
     if series.codes is None and slices.codes is None:
         return slices, np.zeros(1, np.intp), Bins(1)
     keys = slices.at(np.arange(slices.count) * series.count)
-    used, codes = compact(keys + (0 if series.codes is None else design.own(series.codes)), slices.count * series.count)
+    used, codes = compact(
+        keys + (0 if series.codes is None else design.own(series.codes)), slices.count * series.count
+    )
     owners = Bins(used.size, used // series.count, slices.count)
     return Bins(codes.size, codes, used.size).in_runs(), used % series.count, owners
 
