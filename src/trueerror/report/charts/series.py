@@ -11,15 +11,13 @@ from trueerror.report.phrases import sampled
 from trueerror.results.evaluation import Scores
 from trueerror.results.verdicts import sentence
 
-_MOST_NAMES = 6
-
 
 def charts(result: Scores, order: Sequence[str]) -> Iterator[Plot]:
     known = {line.model: line for line in result.over_time if any(map(math.isfinite, line.values))}
     lines = [known[name] for name in order if name in known][:COLOURS]
     if not lines or len(starts := lines[0].starts) < 2:
         return
-    main, every, whole = result.metrics[0], math.ceil(len(starts) / _MOST_NAMES), result.estimates[0]
+    main, whole = result.metrics[0], result.estimates[0]
     best = f" The best {COLOURS} models are drawn." if len(known) > COLOURS else ""
     yield Plot(
         kind="over_time",
@@ -30,7 +28,7 @@ def charts(result: Scores, order: Sequence[str]) -> Iterator[Plot]:
         y_label=sentence(main.title),
         series=[Series(own.model, range(len(starts)), own.values, colour=i) for i, own in enumerate(lines)],
         rules=[ReferenceLine(f"all rows: {whole}", "y", whole.value)] if len(order) == 1 else [],
-        x_names=["" if place % every else start for place, start in enumerate(starts)],
+        x_names=starts,
         wide=True,
         small_print=sampled(lines[0].rows, result),
     )
