@@ -141,7 +141,9 @@ REFERENCES = {
         "rmse": sk.root_mean_squared_error,
         "r2": sk.r2_score,
         "adjusted_r2:features=3": _adjusted_r2,
-        "mase:scale=2": lambda y, p, sample_weight: sk.mean_absolute_error(y, p, sample_weight=sample_weight) / 2,
+        "mase:scale=2": lambda y, p, sample_weight: (
+            sk.mean_absolute_error(y, p, sample_weight=sample_weight) / 2
+        ),
         "mape": sk.mean_absolute_percentage_error,
         "median_ae": sk.median_absolute_error,
         "d2_absolute_error": sk.d2_absolute_error_score,
