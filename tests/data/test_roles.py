@@ -1,5 +1,7 @@
 """Confidences, labelled scores, padding, and other columns that are not what they seem."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,6 +94,33 @@ def test_ignore_in_amounts_and_comparisons(as_json, write):
     write("a.csv", y=np.r_[-999, -9, P], a=np.r_[0, 0, SURE], b=np.r_[0, 0, P])
     result = as_json("compare a.csv --truth y --pred a --pred b --metric mae --ignore -999,-9")
     assert [own["value"] for own in result["estimates"]] == pytest.approx([np.abs(P - SURE).mean(), 0])
+
+
+@pytest.mark.parametrize("written", ["(100)", "100-", "-100,00"])
+def test_ignored_numbers_as_spreadsheets_write_them(written):
+    Path("a.csv").write_text(f"y;p\n{written};1\n" + "1;1\n0;0\n" * 5)
+    assert te.evaluate("y", "p", data="a.csv", ignore=-100)["accuracy"].value == 1
+
+
+def test_the_monitor_takes_confidences_and_ignored_rows():
+    test, days = te.evaluate(Y, CALLED, confidence=SURE), np.arange(80).astype("datetime64[D]")
+    truth, kept = np.where(np.arange(80) % 8, Y, -100), np.arange(80) % 8 > 0
+    result = te.monitor(truth, CALLED, confidence=SURE, ignore=-100, against=test, time=days, window="40d")
+    by_hand = te.monitor(Y[kept], CALLED[kept], y_score=P[kept], against=test, time=days[kept], window="40d")
+    assert aucs(result.to_dict()) == pytest.approx(aucs(by_hand.to_dict()))
+    assert aucs(result.to_dict())
+    assert "10 of 80 rows" in said(result, "rows-ignored")
+
+
+def test_large_tables_agree_on_ignored_rows_and_confidences():
+    dask = pytest.importorskip("dask.dataframe")
+    frame = pd.DataFrame(
+        {"y": np.r_[[-100] * 40, Y], "pred": np.r_[Y[:40], CALLED], "sure": np.r_[SURE[:40], SURE]}
+    )
+    result = te.evaluate("y", "pred", confidence="sure", ignore=-100, data=dask.from_pandas(frame, 3))
+    assert result["roc_auc"].value == BINARY_AUC
+    assert "40 of 120 rows" in said(result, "rows-ignored")
+    assert not said(result, "read-whole")
 
 
 def test_unnamed_columns_follow_scikit_learns_order():

@@ -128,6 +128,11 @@ def test_other_columns_have_a_value_for_each_row_or_for_each_value():
     assert result.estimates == by_hand.estimates
 
 
+def test_horizons_in_a_series():
+    by_hand = te.evaluate(AMOUNT.ravel(), FORECAST.ravel(), time=np.arange(40).repeat(3))
+    assert te.evaluate(AMOUNT, FORECAST, time=np.arange(40)).estimates == by_hand.estimates
+
+
 def test_outputs_of_one_name_are_paired_by_it():
     truth, pred = (pd.DataFrame(values, columns=list("abc")) for values in (AMOUNT, FORECAST))
     assert te.evaluate(truth, pred[list("cab")], metrics="mae")["mae"].value == MAE
@@ -200,3 +205,11 @@ def test_a_matrix_of_grades():
 )
 def test_shapes_that_do_not_fit(arguments, words, refusal):
     assert words in refusal(te.evaluate, **arguments)
+
+
+def test_a_table_in_parts_is_flattened_whole():
+    frame = pd.DataFrame(
+        np.c_[AMOUNT, FORECAST], columns=[f"{kind}{step}" for kind in "yp" for step in "123"]
+    )
+    parts = pytest.importorskip("dask.dataframe").from_pandas(frame, 3)
+    assert te.evaluate("y*", "p*", data=parts).estimates == te.evaluate(AMOUNT, FORECAST).estimates

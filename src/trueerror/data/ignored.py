@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -43,7 +44,10 @@ def rows_to_ignore(truth: Column | None, ignore: Any) -> tuple[Array, Ignored]:
     names = tuple(dict.fromkeys(map(canonical, given)))
     if truth.is_text:
         codes, distinct = truth.coded
-        rows = np.array([canonical(cell) in names for cell in distinct], dtype=bool)[codes]
+        rows = (
+            np.array([canonical(cell) in names for cell in distinct], dtype=bool)
+            | _equal_numbers(truth, names)
+        )[codes]
     elif truth.values.dtype == object:
         rows = np.array([canonical(cell) in names for cell in truth.values], dtype=bool)
     else:
@@ -55,3 +59,21 @@ def rows_to_ignore(truth: Column | None, ignore: Any) -> tuple[Array, Ignored]:
                 # A Python float is compared in the array's own precision.
                 rows |= truth.values == float(name)
     return rows, Ignored(names, int(np.count_nonzero(rows)))
+
+
+def _equal_numbers(truth: Column, names: tuple[str, ...]) -> Array:
+    """Which distinct cells are one of the numbers as a spreadsheet may write it, such as (100) or -999,00."""
+    from trueerror.io.numerals import are_numbers
+
+    codes, distinct = truth.coded
+    found, numbers = (
+        np.zeros(len(distinct), dtype=bool),
+        [float(n) for n in names if as_number(n) is not None],
+    )
+    # The label 011 is not the number 11.
+    numeric = (are_numbers(distinct) & ~distinct.str.contains(r"^\s*0[0-9]")).to_numpy()
+    if numbers and numeric.any():
+        rows = np.flatnonzero(numeric[codes])
+        with suppress(InputError):
+            found[codes[rows]] = np.isin(truth.take(rows).numbers(), numbers)
+    return found

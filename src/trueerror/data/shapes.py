@@ -41,7 +41,7 @@ def in_single_values(
     if of_classes and name == "y_true" and shaped.is_one_hot():
         return shaped.from_one_hot()
     # Such as references beside one text, which other messages explain.
-    if any(
+    if not first.headers and any(
         own.y_pred is not None and shaped.block(own.y_pred, "y_pred") is None
         for own in request.outputs.values()
     ):
@@ -174,10 +174,12 @@ class _Shaped(NamedTuple):
             )
 
         groups = beside(request.groups, "groups", several_columns)
+        # In a series, the values at one time go together, and groups would be taken for several series.
+        by_row = not groups and request.others.get("time") is None
         outputs = {key: output(key, own) for key, own in request.outputs.items()}
         message = (
             f"{truth.like.mention} has several values in each of its {truth.rows:,} rows. All {len(items):,} were "
-            f"scored together{'' if groups else ', with each row as one independent group'}."
+            f"scored together{', with each row as one independent group' * by_row}."
         )
         self.findings.append(Finding("flattened", "note", message))
         return replace(
@@ -185,7 +187,7 @@ class _Shaped(NamedTuple):
             y_true=None if request.y_true is None else flat(truth, truth.values.reshape(-1)),
             outputs=outputs,
             ids=beside(request.ids, "ids"),
-            groups=groups or Column("row", items),
+            groups=groups or (Column("row", items) if by_row else None),
             by=beside(request.by, "by", several_columns),
             sample_weight=beside(request.sample_weight, "sample_weight"),
             others={name: beside(value, name) for name, value in request.others.items()},

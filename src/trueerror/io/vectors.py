@@ -213,7 +213,8 @@ def _by_label(column: Column, labels: pl.Series, scores: pl.Series) -> list[Colu
     if not is_whole.all():
         row = int(is_whole.argmin())
         lacking = [name for code, name in enumerate(names) if code not in codes[row]]
-        fault = f"lacks {listed(lacking)}" if lacking else "has a class twice"
+        has = listed(names[code] for code in codes[row])
+        fault = f"has {has} and lacks {listed(lacking)}" if lacking else "has a class twice"
         raise InputError(
             f"{column.title} should hold one score for each class in every row, but {fault} in "
             f"{column.where(rows[row])}. Save the scores of all classes (in a pipeline, top_k=None)."

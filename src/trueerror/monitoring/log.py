@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from trueerror.data.class_names import given_classes
+from trueerror.data.ignored import rows_to_ignore
 from trueerror.data.missing import gaps_in, usable
 from trueerror.data.request import Output, Request
 from trueerror.data.roles import Roles, as_table
@@ -46,10 +47,17 @@ class Log:
 def read_log(request: Request, time: Any, size: WindowSize, labels: Any, known_classes: Sequence[str]) -> Log:
     """``request`` has one output, under the name None, and its ``data`` is a table or None."""
     findings = [] if request.data is None else list(request.data.findings)
-    roles, pending = _columns(request, labels, findings)
+    roles, pending = _columns(replace(request, ignore=None), labels, findings)
     clock = _clock(time, request.data, len(roles.columns()[0]))
     if clock is None and request.data is not None:
         findings += _time_not_used(request.data)
+    if request.ignore is not None and (roles.truth is not None or request.outputs[None].grades is not None):
+        # Here, and not where the columns are found, so that times and labels stay in step.
+        marked, ignored = rows_to_ignore(roles.truth, request.ignore)
+        others = np.flatnonzero(~marked)
+        roles, clock = roles.take(others), None if clock is None else clock.take(others)
+        pending = None if pending is None else pending[others]
+        findings += ignored.findings(len(marked))
     if (kept := _usable(roles, clock, pending, request, findings)) is not None:
         roles, clock = roles.take(kept), None if clock is None else clock.take(kept)
         pending = None if pending is None else pending[kept]

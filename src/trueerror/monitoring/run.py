@@ -59,6 +59,8 @@ def monitor(
     labels: TableLike | None = None,
     y_score: ColumnLike | None = None,
     grades: ColumnLike | None = None,
+    confidence: ColumnLike | None = None,
+    score_labels: ColumnLike | None = None,
     data: TableLike | None = None,
     ids: ColumnLike | None = None,
     metrics: MetricsLike | None = None,
@@ -73,6 +75,7 @@ def monitor(
     level: float = 0.95,
     method: str = "auto",
     missing: str = "error",
+    ignore: Label | Iterable[Label] | None = None,
     random_state: int = 0,
     ledger: FilePath | None = None,
     client: DaskClient | str | None = None,
@@ -93,6 +96,9 @@ def monitor(
         labels: A frame or a path with the labels that have come so far, joined to ``data`` on ``ids``.
         y_score: The positive class's score, or one column per class.
         grades: Instead of a truth and predictions, items that are already marked.
+        confidence: In place of ``y_score``, the probability of whichever class was predicted.
+        score_labels: The class of each score: a column with a list in each row, or one list for all rows.
+        ignore: Values of the truth that mark rows to leave out.
         data: The log: a frame, a path or a glob of paths.
         ids: The column that joins ``labels`` to ``data``.
         metrics: Names or functions, of which the first can sound the alarm. By default, the test's main metric.
@@ -126,7 +132,7 @@ def monitor(
     reference = ReferenceResult.of(against, [y_pred, y_score, grades])
     wanted, costs = reference.metrics(metrics), reference.costs(costs)
     request = Request(
-        {None: Output(y_pred, y_score, grades)},
+        {None: Output(y_pred, y_score, grades, confidence, score_labels)},
         y_true=y_true,
         data=None
         if data is None
@@ -141,6 +147,7 @@ def monitor(
         by=by,
         sample_weight=sample_weight,
         missing=missing,
+        ignore=ignore,
     )
     notes = list(_unused(ledger, client))
     is_graded = any(task.truth_role is None for task in TASKS if task.name in request.implied)

@@ -35,6 +35,9 @@ ALARM = 1
 )
 @shared(
     *OUTPUTS,
+    "confidence",
+    "score_labels",
+    "ignore",
     *DESIGN,
     *TASK,
     *SCORING,
@@ -62,6 +65,9 @@ def monitor(context: click.Context, /, **flags: Any) -> None:
         single(flags, "pred"),
         y_score=flags["score"][0] if len(flags["score"]) == 1 else list(flags["score"]) or None,
         grades=single(flags, "grade"),
+        confidence=single(flags, "confidence"),
+        score_labels=single(flags, "score_labels"),
+        ignore=[value for text in flags["ignore"] for value in class_list(text) or [""]] or None,
         data=log,
         labels=_labels(flags),
         ids=flags["id"],

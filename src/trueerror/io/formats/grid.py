@@ -56,7 +56,7 @@ def cells_of(rows: Sequence[Row], width: int) -> pl.DataFrame:
     even = (row if len(row) == width else [*row, *[""] * width][:width] for row in rows)
     columns = list(zip(*even, strict=True)) or [()] * width
     return pl.DataFrame(
-        {str(i): pl.Series(c, dtype=pl.String).replace("", None) for i, c in enumerate(columns)}
+        {str(i): pl.Series([cell or None for cell in c], dtype=pl.String) for i, c in enumerate(columns)}
     )
 
 
@@ -72,7 +72,7 @@ def grid_table(grid: Grid, options: ReadOptions) -> Table:
     if grid.header is not None and options.header_row is None:
         _settle_header(grid, grid.header)
     names = column_names(grid.header, grid.cells.width)
-    kept = [i for i, name in enumerate(names) if name or not _blank(grid.cells.to_series(i)).all()]
+    kept = [i for i, name in enumerate(names) if name or _is_used(grid.cells.to_series(i))]
     grid.cells, names = grid.cells[:, kept], [names[i] for i in kept]
     blank_lines = _drop_blank_rows(grid)
     if grid.header is not None:
@@ -115,6 +115,10 @@ def _settle_header(grid: Grid, header: Row) -> None:
             f"{took} the header. If it is data, set {setting} to 0, and name the columns 1, 2 and so on."
         )
         grid.findings.append(Finding("header-assumed", "warning", message))
+
+
+def _is_used(cells: pl.Series) -> bool:
+    return cells.null_count() < len(cells) and not _blank(cells).all()
 
 
 def _blank(cells: pl.Series) -> pl.Series:
