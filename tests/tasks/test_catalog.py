@@ -13,6 +13,7 @@ from scipy.special import softmax
 from sklearn import metrics as sk
 
 import trueerror as te
+from tests.tasks.classification import risk_references as risk
 from trueerror.stats import layout
 from trueerror.stats.ranking import plain_ranks
 from trueerror.tasks.registry import TASKS, task_named
@@ -104,6 +105,7 @@ REFERENCES = {
         "fbeta:beta=2": _with(sk.fbeta_score, beta=2),
         "jaccard": sk.jaccard_score,
         "cost": _with(_cost, classes=2),
+        **risk.OF_TWO_LABELS,
     },
     ("binary", "y_score"): {
         "roc_auc": sk.roc_auc_score,
@@ -112,8 +114,10 @@ REFERENCES = {
         "brier": sk.brier_score_loss,
         "d2_log_loss": sk.d2_log_loss_score,
         "d2_brier": _brier_skill,
+        **risk.OF_PROBABILITIES,
+        **risk.OF_TWO_SCORES,
     },
-    ("multiclass", "y_pred"): {**_WHOLE_TABLE, "cost": _with(_cost, classes=4)},
+    ("multiclass", "y_pred"): {**_WHOLE_TABLE, **risk.OF_GRADES, "cost": _with(_cost, classes=4)},
     ("multiclass", "y_score"): {
         "roc_auc": _with(sk.roc_auc_score, multi_class="ovr"),
         "roc_auc:multi_class=ovo": lambda y, s, sample_weight: np.mean(
@@ -133,6 +137,7 @@ REFERENCES = {
         "brier": sk.brier_score_loss,
         "d2_log_loss": sk.d2_log_loss_score,
         "d2_brier": _brier_skill,
+        **risk.OF_PROBABILITIES,
         "top_k_accuracy:k=2": sk.top_k_accuracy_score,
     },
     ("regression", "y_pred"): {
@@ -216,6 +221,8 @@ def test_every_metric_has_a_reference_case():
         "pass^k",
         # It has no interval, and is tested in tests/tasks/regression.
         "max_error",
+        # It depends on the groups, and is tested in tests/tasks/classification.
+        "calibration_error",
     }
     elsewhere |= {
         m.name for task in ("multilabel", "retrieval", "spans") for m in task_named(task).metrics

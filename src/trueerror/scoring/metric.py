@@ -50,6 +50,8 @@ class Rule(NamedTuple):
     outside: Callable[[Rows], Array] | None = None
     # Why the score is undefined on this data, where the metric's usual reason does not say.
     undefined_when: str = ""
+    # The score of every model without skill, where the options settle it.
+    chance: float | None = None
 
     def value(self, sample: Sample) -> Array:
         value, (low, high) = self.estimator.value(sample), self.bounds
@@ -96,6 +98,15 @@ def number(above: float = -np.inf) -> Option:
     return Option(parse, "a number" if above == -np.inf else f"a number above {above:g}")
 
 
+def _share(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise ValueError(text)
+    return float(text)
+
+
+SHARE = Option(_share, "a number between 0 and 1")
+
+
 def one_of(*choices: str) -> Option:
     return Option(lambda text: choices[choices.index(text.lower())], " or ".join(choices))
 
@@ -129,6 +140,8 @@ class Metric:
     shows_skill: bool = True
     # False where ``higher_is_better`` is a guess that the data contradict. There is then no verdict.
     has_direction: bool = True
+    # Whether asking for it on many classes also gives it for each class against the rest.
+    by_class: bool = False
 
     @property
     def direction(self) -> bool | None:
@@ -145,6 +158,8 @@ class Metric:
             metric = replace(self, higher_is_better=not self.higher_is_better)
         if rule.undefined_when:
             metric = replace(metric, undefined_when=rule.undefined_when)
+        if rule.chance is not None:
+            metric = replace(metric, chance=rule.chance)
         name, title = self.name, self.title
         if name.endswith(("@k", "^k")) and "k" in options:
             k = options.pop("k")

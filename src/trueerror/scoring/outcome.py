@@ -24,10 +24,11 @@ def result_of(card: Scorecard) -> Evaluation | Comparison:
         lines = [
             with_caveat(race.summary, card.measures[0].rule.caveat),
             much_worse(race.slice_gaps, race.metrics),
+            scores.summary,
         ]
         return replace(race, summary="\n".join(filter(None, lines)))
     summary = summary_of(scores)
     if any(finding.code == "no-better-than-guessing" for finding in scores.findings):
         caveat = "But so can a model without skill, and these rows do not show this one to have any."
         summary = with_caveat(summary, caveat)
-    return recast(scores, Evaluation, summary=summary)
+    return recast(scores, Evaluation, summary="\n".join(filter(None, [summary, scores.summary])))

@@ -19,7 +19,7 @@ from trueerror.results.sites import AcrossSites
 from trueerror.scoring.baselines import Baselines
 from trueerror.scoring.differences import differences, gaps
 from trueerror.scoring.domain import with_row_named
-from trueerror.scoring.evidence import Evidence
+from trueerror.scoring.evidence import Evidence, Parts
 from trueerror.scoring.losses import changes
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
@@ -53,6 +53,7 @@ class OfSlices(NamedTuple):
     findings: list[Finding]
     tests: list[SliceTest]
     gaps: list[SliceGap]
+    parts: list[Parts]
 
 
 class OfSites(NamedTuple):
@@ -62,6 +63,7 @@ class OfSites(NamedTuple):
     typical: list[AcrossSites]
     gaps: list[Difference]
     findings: list[Finding]
+    parts: list[Parts]
 
 
 @dataclass(frozen=True)
@@ -84,13 +86,13 @@ class Scorecard:
     runs: Runs = field(default_factory=dict)
     # Whether the result is a comparison even with no pairs, as that of a single method is.
     compares: bool = False
-    # Whether to test the gaps between slices, and count the rows that each model fixed and broke.
+    # Whether to test the gaps between slices, count the rows that each model fixed and broke, and make remarks.
     breaks_down: bool = False
 
     # An undefined score is a NaN that is reported with its reason, so NumPy need not warn of one.
     @np.errstate(all="ignore")
     def scores(self) -> Scores:
-        """A result that lacks only its summary."""
+        """A result that lacks only its verdict. Its summary holds the task's remarks."""
         dataset, level, main = self.setting.dataset, self.options.level, self.measures[0]
         paired_with_baseline = main.metric.needs == "scores" and main.metric.chance is None
         whole = self.samples(dataset, aligned=self._aligned or paired_with_baseline)
@@ -122,17 +124,23 @@ class Scorecard:
             slices.units,
             self.options,
             self.runs,
+            [*slices.parts, *sites.parts],
         )
+        drawn, setting = of_drawn_runs(whole, self.setting, drawn_runs(scores[0], self.runs))
+        remarks = self.task.remarks(evidence._replace(samples=drawn)) if self.breaks_down else ()
+        details = self.task.details(drawn, self.measures, setting)
+        for own in remarks:
+            details |= own.details
         findings = (
             *dataset.findings,
             *(finding for measure in self.measures for finding in measure.rule.findings),
             *(finding for check in self.task.checks for finding in check(evidence)),
             *slices.findings,
             *sites.findings,
+            *(finding for own in remarks for finding in own.findings),
         )
-        drawn, setting = of_drawn_runs(whole, self.setting, drawn_runs(scores[0], self.runs))
         return Scores(
-            summary="",
+            summary="\n".join(sentence for own in remarks for sentence in own.sentences),
             estimates=tuple(line for own in lines for line in own.estimates),
             baselines=tuple(
                 e for found in baselines for n, s in found.items() for e in s.estimates(n, level)
@@ -158,7 +166,7 @@ class Scorecard:
                     self.pairs if self.breaks_down and not self.runs else (),
                 )
             ),
-            **self.task.details(drawn, self.measures, setting),
+            **details,
         )
 
     def lines(self, measure: Measure, samples: Samples, slices: SliceLabels = (None,)) -> Lines:
@@ -209,12 +217,12 @@ class Scorecard:
     def _of_slices(self, pooled: Sequence[dict[str, Score]]) -> OfSlices:
         dataset = self.setting.dataset
         if dataset.slices is None:
-            return OfSlices([], [], [], [], [])
+            return OfSlices([], [], [], [], [], [])
         opened, whole_groups = with_whole_groups_opened(dataset)
         sliced = self.samples(opened, sliced=True, aligned=self._aligned)
         units, labels = sliced.layout.units, dataset.slices.labels
         note = whole_group_note(dataset, whole_groups[units[whole_groups] > 1])
-        found = OfSlices(units.tolist(), [], note, [], [])
+        found = OfSlices(units.tolist(), [], note, [], [], [Parts(labels, sliced)])
         for measure, whole in zip(self.measures, pooled, strict=True):
             each = self._scored(measure, sliced)
             found.lines.append(self._lines(each, labels))
@@ -225,10 +233,11 @@ class Scorecard:
         return found
 
     def _of_sites(self, pooled: Sequence[dict[str, Score]], pooled_gaps: Sequence[Gap | None]) -> OfSites:
-        dataset, tail, found = self.setting.dataset, self.options.tail, OfSites([], [], [], [])
+        dataset, tail, found = self.setting.dataset, self.options.tail, OfSites([], [], [], [], [])
         if dataset.sites is None:
             return found
         sliced = self.samples(replace(dataset, slices=dataset.sites), sliced=True, aligned=self._aligned)
+        found.parts.append(Parts(dataset.sites.labels, sliced))
         names = [name for labels in dataset.sites.labels for name in labels.values()]
         for measure, whole, gap in zip(self.measures, pooled, pooled_gaps, strict=True):
             each = self._scored(measure, sliced)

@@ -33,7 +33,8 @@ Wanted = Named | OwnFunction
 
 
 class _Index(NamedTuple):
-    metrics: dict[str, dict[str, Metric]]
+    # By name and task. Metrics that share both differ in their options, and the plain one comes first.
+    metrics: dict[str, dict[str, list[Metric]]]
     shorthands: dict[str, str]
 
 
@@ -43,7 +44,7 @@ def _index(*tasks: Task) -> _Index:
     for task in tasks:
         for metric in task.metrics:
             for name in (metric.name, *metric.aliases):
-                index.metrics.setdefault(name.lower(), {})[task.name] = metric
+                index.metrics.setdefault(name.lower(), {}).setdefault(task.name, []).append(metric)
     return index
 
 
@@ -84,9 +85,11 @@ def _named(text: Any) -> Named:
             "any function f(y_true, y_pred) is a metric too, such as those of sklearn.metrics."
         )
     items, by_task, errors = [item for item in re.split("[,:]", options) if item.strip()], {}, []
-    for task, metric in found.items():
+    written_options = {key.strip(): text.strip() for key, _, text in (item.partition("=") for item in items)}
+    for task, namesakes in found.items():
         try:
-            by_task[task] = metric, dict(_option(metric, item) for item in items)
+            metric = _with_options(namesakes, list(written_options))
+            by_task[task] = metric, {key: _option(metric, key, text) for key, text in written_options.items()}
         except InputError as error:
             errors.append(error)
     if not by_task:
@@ -94,13 +97,22 @@ def _named(text: Any) -> Named:
     return Named(by_task)
 
 
-def _option(metric: Metric, item: str) -> tuple[str, Any]:
-    key, _, text = (part.strip() for part in item.partition("="))
-    if key not in metric.options:
-        takes = f"It takes {listed(metric.options)}." if metric.options else "It takes none."
-        raise InputError(f"The metric {metric.name!r} has no option {listed([key])}. {takes}")
+def _with_options(namesakes: Sequence[Metric], keys: Sequence[str]) -> Metric:
+    for metric in namesakes:
+        if all(key in metric.options for key in keys):
+            return metric
+    name, known = namesakes[0].name, [key for metric in namesakes for key in metric.options]
+    if unknown := [key for key in keys if key not in known]:
+        takes = f"It takes {listed(known)}." if known else "It takes none."
+        raise InputError(f"The metric {name!r} has no option {listed(unknown[:1])}. {takes}")
+    raise InputError(
+        f"The metric {name!r} takes only one of {listed(keys)} at a time. Ask for it once with each."
+    )
+
+
+def _option(metric: Metric, key: str, text: str) -> Any:
     try:
-        return key, metric.options[key].parse(text)
+        return metric.options[key].parse(text)
     except ValueError:
         expected = metric.options[key].expected
         raise InputError(

@@ -63,10 +63,11 @@ class Question:
             len(dataset.schema.classes) * len(dataset.models) <= MOST_CLASS_LINES
             and len(pairs) <= MOST_CLASS_PAIRS
         )
-        per_class = [
-            metric.measure(setting) for metric in task.class_metrics(setting) if fits and not self.wanted
-        ]
+        if not self.wanted:
+            per_class = [metric.measure(setting) for metric in task.class_metrics(setting)]
+        else:
+            per_class = [own for own in measures if own.metric.by_class and dataset.schema.positive is None]
         return Scorecard(
-            task, setting, measures, self.options, pairs, self.baseline, self.margin, per_class,
+            task, setting, measures, self.options, pairs, self.baseline, self.margin, per_class if fits else [],
             runs=runs, compares=self.compares,
         )  # fmt: skip

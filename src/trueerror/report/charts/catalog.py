@@ -10,6 +10,7 @@ from trueerror.report.charts import (
     arena,
     comparison,
     curves,
+    decision_curve,
     mistakes,
     models,
     runs,
@@ -46,8 +47,9 @@ _ALIASES = {
 }
 _NEEDS = {
     **dict.fromkeys(("roc", "precision_recall", "threshold"), "scores, and a metric such as roc_auc"),
-    "reliability": "probabilities for at least 30 rows, and the metric log_loss or brier",
+    "reliability": "probabilities for at least 30 rows, and a metric that reads them, such as brier",
     "cost": "the scores of two classes, and costs=",
+    "decision": "probabilities, and the metric net_benefit",
     "slices": "by=",
     "over_time": "time=",
     "runs": "runs=",
@@ -97,7 +99,11 @@ def _of_scores(result: Result) -> Iterator[Chart]:
         yield from scores.slices(result)
     if isinstance(result, Scores):
         yield from series.charts(result, order)
-        for chart in (*mistakes.charts(result, order), *curves.charts(result, order)):
+        for chart in (
+            *decision_curve.charts(result, order),
+            *mistakes.charts(result, order),
+            *curves.charts(result, order),
+        ):
             yield runs.of_one_run(chart, result)
 
 

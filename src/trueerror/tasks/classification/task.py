@@ -19,17 +19,23 @@ from trueerror.io.column import Column
 from trueerror.io.labels import likeness
 from trueerror.results.finding import Finding
 from trueerror.scoring.checks import usual_checks
+from trueerror.scoring.evidence import Evidence
 from trueerror.scoring.metric import Baseline, Measure, Metric, Setting
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.tally import Sample
-from trueerror.scoring.task import Details, Outputs, Task
+from trueerror.scoring.task import Details, Outputs, Remarks, Task
 from trueerror.stats.arrays import Array
 from trueerror.tasks.classification import cost, counts, probability, ranking, tables
 from trueerror.tasks.classification.baselines import constant_classes
+from trueerror.tasks.classification.calibration import metrics as calibration
+from trueerror.tasks.classification.calibration.in_words import miscalibration
 from trueerror.tasks.classification.checks import CLASS_CHECKS
+from trueerror.tasks.classification.decisions import likelihood_ratios, net_benefit, operating_points
+from trueerror.tasks.classification.decisions.decision_curve import usefulness
 from trueerror.tasks.classification.diagrams import diagrams
 from trueerror.tasks.classification.entries import check_entry
 from trueerror.tasks.classification.learning import LearningClasses
+from trueerror.tasks.classification.ordered import WEIGHTED_KAPPA
 from trueerror.tasks.classification.rows import class_rows
 from trueerror.tasks.classification.unanswered import with_answers
 from trueerror.wording import listed, option
@@ -72,6 +78,11 @@ class Classification(Task):
         probability.BRIER,
         probability.D2_LOG_LOSS,
         probability.D2_BRIER,
+        *calibration.METRICS,
+        net_benefit.NET_BENEFIT,
+        *operating_points.METRICS,
+        *likelihood_ratios.METRICS,
+        WEIGHTED_KAPPA,
     )
     shorthands: ClassVar[Mapping[str, str]] = {
         "roc_auc_ovo": "roc_auc:multi_class=ovo",
@@ -144,7 +155,12 @@ class Classification(Task):
         return with_answers(rows, gaps.rows, setting.costs, right=best)
 
     def baselines(self, measure: Measure, seen: Sample, setting: Setting) -> list[Baseline]:
+        if measure.metric is net_benefit.NET_BENEFIT:
+            return list(net_benefit.WITHOUT_A_MODEL)
         return constant_classes(measure, seen, setting.costs)
+
+    def remarks(self, evidence: Evidence) -> list[Remarks]:
+        return [miscalibration(evidence), usefulness(evidence)]
 
     def details(self, samples: Samples, measures: Sequence[Measure], setting: Setting) -> Details:
         return diagrams(*samples.for_charts(measures), setting)

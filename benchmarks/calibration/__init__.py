@@ -1,0 +1,1 @@
+"""Coverage and speed of calibration, net benefit, operating points and weighted kappa."""

@@ -1,0 +1,1 @@
+"""How far stated probabilities lie from what happened."""
