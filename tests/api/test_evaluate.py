@@ -180,7 +180,8 @@ def test_costs_replace_the_warning_on_imbalance_and_point_to_their_threshold():
     risk = np.clip(0.05 + 0.5 * truth + np.random.default_rng(0).normal(0, 0.1, 2000), 0.001, 0.999)
 
     def findings(**options):
-        return {found.code: found.message for found in te.evaluate(truth, y_score=risk, **options).findings}
+        found = te.evaluate(truth, y_score=risk, **options).findings
+        return {own.code: own.message for own in found if own.code != "miscalibrated"}
 
     assert list(findings()) == ["imbalance"]
     assert list(findings(costs={"fn": 19, "fp": 1})) == ["threshold-ignores-costs"]

@@ -85,9 +85,12 @@ def test_forecasts_without_the_drawn_games(files):
     check(entry["scikit_learn"], data=games, y_true="prob1_outcome", y_score="prob1")
 
 
-def test_clean_files_get_no_findings(files):
-    assert te.evaluate("label", y_score="p_1", data=files["imdb_predictions.csv"]["path"]).findings == ()
-    assert te.evaluate("label", y_score="p_*", data=files["cifar10_predictions.csv"]["path"]).findings == ()
+@pytest.mark.parametrize(
+    ("name", "scores"), [("imdb_predictions.csv", "p_1"), ("cifar10_predictions.csv", "p_*")]
+)
+def test_clean_files_get_no_findings_but_on_their_calibration(files, name, scores):
+    findings = te.evaluate("label", y_score=scores, data=files[name]["path"]).findings
+    assert {own.code for own in findings} <= {"miscalibrated"}
 
 
 def test_wilson_on_the_liver_scans(files):

@@ -186,7 +186,9 @@ def test_models_are_compared_on_masks():
 def test_a_matrix_of_grades():
     marks = RNG.integers(0, 2, (40, 4))
     by_hand = te.evaluate(grades=marks.ravel(), groups=np.arange(40).repeat(4))
-    assert te.evaluate(grades=marks).estimates == by_hand.estimates
+    found, expected = te.evaluate(grades=marks)["mean"], by_hand["mean"]
+    assert (found.value, found.units) == (expected.value, expected.units)
+    assert (found.low, found.high) == pytest.approx((expected.low, expected.high), abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -212,4 +214,5 @@ def test_a_table_in_parts_is_flattened_whole():
         np.c_[AMOUNT, FORECAST], columns=[f"{kind}{step}" for kind in "yp" for step in "123"]
     )
     parts = pytest.importorskip("dask.dataframe").from_pandas(frame, 3)
-    assert te.evaluate("y*", "p*", data=parts).estimates == te.evaluate(AMOUNT, FORECAST).estimates
+    assert te.evaluate("y*", "p*", data=parts).estimates == te.evaluate("y*", "p*", data=frame).estimates
+    assert te.evaluate("y*", "p*", data=frame)["mae"].value == MAE

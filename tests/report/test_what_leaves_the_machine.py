@@ -63,7 +63,9 @@ def test_slices_that_join_to_the_same_words_both_show():
     data = pl.DataFrame({"y": [0, 1] * 4, "p": [0, 1, 0, 1, 1, 0, 1, 0]})
     data = data.with_columns(u=pl.Series(["a, b"] * 4 + ["a"] * 4), v=pl.Series(["c"] * 4 + ["b, c"] * 4))
     lines = str(te.evaluate("y", "p", data=data, by=["u", "v"], metrics="accuracy")).splitlines()
-    scores = {line[:9]: line.split()[4] for line in lines if line.startswith(("'a, b', c", "a, 'b, c'"))}
+    scores = {
+        line[:9]: line.split()[4] for line in reversed(lines) if line.startswith(("'a, b', c", "a, 'b, c'"))
+    }
     assert scores == {"'a, b', c": "1.00", "a, 'b, c'": "0.00"}
 
 

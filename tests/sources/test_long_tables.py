@@ -11,7 +11,8 @@ N = 40
 TRUTH = RNG.integers(0, 3, N)
 WORDS = np.array(["a cat sat", "the dog ran off", "birds sing"])
 KINDS = {
-    "classes": (WORDS[TRUTH], "y_pred", lambda: WORDS[RNG.integers(0, 3, N)], {"task": "multilabel"}),
+    "classes": (WORDS[TRUTH], "y_pred", lambda: WORDS[RNG.integers(0, 3, N)], {}),
+    "cells": (WORDS[TRUTH], "y_pred", lambda: WORDS[RNG.integers(0, 3, N)], {"task": "multilabel"}),
     "codes": (TRUTH, "y_pred", lambda: RNG.integers(0, 3, N), {}),
     "flags": (TRUTH > 0, "y_pred", lambda: RNG.random(N) > 0.3, {}),
     "scores": (1 * (TRUTH > 0), "y_score", lambda: RNG.random(N), {}),

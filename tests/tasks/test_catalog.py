@@ -207,7 +207,9 @@ def options(kind):
 
 
 def numbers(result, slice=None):
-    return np.array([(e.value, e.low, e.high) for e in result.estimates if e.slice == slice])
+    return np.array(
+        [(e.value, e.low, e.high) for e in result.estimates if (e.slice, e.class_) == (slice, None)]
+    )
 
 
 def test_every_metric_has_a_reference_case():
@@ -298,7 +300,7 @@ def test_a_model_shows_no_difference_from_itself(kind, design):
     data = columns(kind, design)
     output = data.pop(kind[1])
     race = te.compare(**data, **{kind[1]: {"a": output, "b": output.copy()}}, **options(kind))
-    assert len(race.differences) == len(REFERENCES[kind])
+    assert sum(gap.class_ is None for gap in race.differences) == len(REFERENCES[kind])
     for gap in race.differences:
         assert (gap.value, gap.p_value, gap.verdict) == (0, 1, "undecided"), gap.metric
         assert gap.low <= 0 <= gap.high
@@ -308,8 +310,10 @@ def test_a_model_shows_no_difference_from_itself(kind, design):
 @every_kind
 def test_copying_rows_inside_their_groups_adds_no_evidence(kind):
     data, chosen = columns(kind, ("groups",)), options(kind)
-    # Adjusted R² counts the rows by definition, and the median has no variance by the jackknife.
-    chosen["metrics"] = [name for name in chosen["metrics"] if not name.startswith(("adjusted", "median"))]
+    # Adjusted R² counts the rows by definition, and scores like the median have no variance by the jackknife.
+    chosen["metrics"] = [
+        name for name in chosen["metrics"] if not re.match("adjusted|median|ece|.*:(recall|spec)", name)
+    ]
     copies = {name: np.repeat(column, 3, axis=0) for name, column in data.items()}
 
     def errors(rows):
@@ -330,7 +334,9 @@ def test_a_difference_agrees_with_its_scores_and_its_test(kind, design):
     race = te.compare(**data, **{kind[1]: {"a": output, "b": mixed, "c": other}}, **options(kind))
     for gap in race.differences:
         assert gap.value == pytest.approx(
-            race[gap.model][gap.metric].value - race[gap.versus][gap.metric].value
+            np.subtract(
+                *(race[own].estimate(gap.metric, class_=gap.class_).value for own in (gap.model, gap.versus))
+            )
         )
         assert (gap.p_value < 0.05) == (gap.low > 0 or gap.high < 0), gap.metric
         assert gap.p_value <= gap.p_adjusted <= 1
@@ -358,12 +364,15 @@ def test_tiny_and_lopsided_test_sets_give_an_interval_in_range_or_a_reason(kind,
 def test_the_manual_gives_each_metrics_direction_and_interval(kind):
     page = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
     lines = [line.split(" | ") for line in page.splitlines() if line.startswith("| `")]
-    documented = {name: cells for cells in lines for name in re.findall(r"`(\w+)", cells[0])}
+    documented = {name: cells for cells in lines for name in re.findall(r"`(\w+(?::\w+)?)", cells[0])}
+    documented = {name.partition(":")[0]: cells for name, cells in documented.items()} | documented
     result = te.evaluate(**columns(kind), **options(kind))
     shown = [info for info in result.metrics if info.name.partition(":")[0] in documented]
     assert shown
     for info in shown:
-        _, _, _, better, interval, _ = documented[info.name.partition(":")[0]]
+        _, _, _, better, interval, _ = (
+            documented.get(info.name.partition("=")[0]) or documented[info.name.partition(":")[0]]
+        )
         direction = "higher" if info.higher_is_better else "lower"
         assert better == (direction if info.ideal is None else f"near {info.ideal:g}"), info.name
         assert f"`{result[info.name].method}`" in interval, info.name

@@ -41,6 +41,8 @@ def compare(
     grades: OutputsLike | None = None,
     confidence: OutputsLike | None = None,
     score_labels: OutputsLike | None = None,
+    human: OutputsLike | TableLike | None = None,
+    samples: OutputsLike | int | None = None,
     data: TableLike | None = None,
     ids: ColumnLike | None = None,
     metrics: MetricsLike | None = None,
@@ -68,20 +70,43 @@ def compare(
 ) -> Comparison:
     """Score several models on the same rows, and test every pair.
 
-    The arguments are those of ``evaluate``, with ``y_pred``, ``y_score`` and ``grades`` as
-    ``{name: column}``, or as a list of names in ``data``. Given only ``{name: result}``, it sets earlier
-    evaluations of one test set side by side.
+    Given only ``{name: result}``, it sets earlier evaluations of one test set side by side.
 
     Args:
-        confidence: By model, or a list of names in the models' order.
-        score_labels: Likewise, or one for all the models.
+        y_true: The true classes, numbers or text, as for ``evaluate``.
+        y_pred: Each model's predictions, as ``{name: column}`` or as a list of names in ``data``.
+        y_score: Likewise, each model's scores.
+        grades: Likewise, each model's marks. With logs, the scorer's name.
+        confidence: The probability of the predicted class: by model, or a list of names in the models' order.
+        score_labels: The class of each score: likewise, or one for all the models.
+        human: People's marks on a random part of each model's answers: likewise, or one file of marks.
+        samples: How many samples each problem has, where ``grades`` count the right ones.
+        data: A frame, a path or a glob of paths, or logs of lm-evaluation-harness or Inspect.
+        ids: What identifies each row.
+        metrics: Names or functions. The first is the main one, which decides the verdict.
+        task: As for ``evaluate``.
+        pos_label: The positive class.
+        classes: The classes, in the order of the score columns.
+        threshold: Rows that score at least this are predicted positive. By default 0.5.
+        costs: ``{"fn": 20, "fp": 1}``, or a matrix with the true classes along its rows.
+        groups: The independent unit of each row, such as a patient or a document.
+        time: Each row's date or number in a series, for errors that carry over in time.
+        sites: Which of a few sites each row is from. Adds the gap at each site and at the typical one.
+        runs: ``{method: names or a pattern}``, to compare methods over their training seeds or readers.
+        by: One or more columns whose slices get their own scores and gaps.
+        sample_weight: Sampling weights.
         model_column: For a long table, with a row for each model and item: the column that names the model.
             The outputs are then single columns, and rows are paired by ``ids``.
         baseline: The name of the model to beat, such as the one in use.
         margin: A gap too small to matter. A pair whose interval lies inside it is ``"equivalent"``.
+        level: The confidence level of the intervals. Tests use one minus this.
+        method: As for ``evaluate``, or ``"mcnemar"`` (exact), ``"mcnemar_midp"`` or ``"mcnemar_chi2"``.
         missing: As for ``evaluate``, or ``"worst-case"``: rows that a model has no output for are left out,
             and ``require`` passes only if it would with each set against the candidate. Logs do so by default.
-        method: As for ``evaluate``, or ``"mcnemar"`` (exact), ``"mcnemar_midp"`` or ``"mcnemar_chi2"``.
+        ignore: Values of the truth that mark rows to leave out.
+        random_state: The seed of a bootstrap.
+        ledger: The path of a ledger, in which to record this look at the test set.
+        client: A Dask client, or a scheduler's address.
 
     >>> truth = [1, 0] * 50
     >>> race = compare(truth, {"old": [1, 1] * 10 + [1, 0] * 40, "new": truth}, metrics="accuracy")
@@ -110,7 +135,7 @@ def compare(
         sample_weight=sample_weight,
         missing=missing,
         ignore=ignore,
-        others={"time": time, "sites": sites},
+        others={"time": time, "sites": sites, "human": human, "samples": samples},
     )
     # Logs name their own models.
     baseline = None if baseline is None else str(baseline)

@@ -35,6 +35,8 @@ def evaluate(
     grades: ColumnLike | None = None,
     confidence: ColumnLike | None = None,
     score_labels: ColumnLike | None = None,
+    human: ColumnLike | TableLike | None = None,
+    samples: ColumnLike | int | None = None,
     data: TableLike | None = None,
     ids: ColumnLike | None = None,
     metrics: MetricsLike | None = None,
@@ -69,12 +71,15 @@ def evaluate(
         grades: Instead of the three above, items that are already marked. With logs, the scorer's name.
         confidence: In place of ``y_score``, the probability of whichever class was predicted.
         score_labels: The class of each score: a column with a list in each row, or one list for all rows.
+        human: People's marks on a random part of the items, and missing elsewhere, or a file of marks that is
+            joined by id. ``grades`` are then a judge's, and ``mean`` estimates what people would give on all.
+        samples: How many samples each problem has, where ``grades`` count the right ones. For ``pass@k``.
         data: A frame, a path or a glob of paths, or logs of lm-evaluation-harness or Inspect.
         ids: What identifies each row. It makes the fingerprint independent of the rows' order.
         metrics: Names such as ``"f1"`` or ``"fbeta:beta=2"``, or functions ``f(y_true, y_pred)``. The first
             is the main one. By default, a short panel for the task.
-        task: ``"binary"``, ``"multiclass"``, ``"regression"``, ``"text"`` or ``"graded"``. Strings are
-            classes unless this or a text metric says otherwise.
+        task: ``"binary"``, ``"multiclass"``, ``"multilabel"``, ``"regression"``, ``"text"``, ``"graded"``,
+            ``"retrieval"`` or ``"spans"``. Strings are classes unless this or a text metric says otherwise.
         pos_label: The positive class.
         classes: The classes, in the order of the score columns.
         threshold: Rows that score at least this are predicted positive. By default 0.5. For multi-label
@@ -122,7 +127,7 @@ def evaluate(
         sample_weight=sample_weight,
         missing=missing,
         ignore=ignore,
-        others={"time": time, "sites": sites},
+        others={"time": time, "sites": sites, "human": human, "samples": samples},
     )
     scores_only = y_pred is None and y_score is not None and threshold is None
     question = Question(wanted, options, costs, scores_only, runs=run_patterns(runs))

@@ -12,7 +12,7 @@ from trueerror.api.rows import Prepared, row_source
 from trueerror.data.missing import gaps_in, usable
 from trueerror.data.request import Request
 from trueerror.data.runs import methods_of
-from trueerror.data.unanswered import Unanswered, output_columns, unanswered, with_stand_ins
+from trueerror.data.unanswered import Unanswered, unanswered, with_stand_ins
 from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
@@ -95,7 +95,7 @@ def score_in_memory(request: Request, question: Question) -> Scored:
 def _unanswered(request: Request, found: Found) -> dict[str, Unanswered]:
     """Raises for a gap in the truth or another column that the models share, unless such rows are to be dropped."""
     roles, gaps = found.roles, gaps_in(found.roles, request)
-    outputs = {column for model in roles.models.values() for column in output_columns(model)}
+    outputs = {column for model in roles.models.values() for column in model.columns()}
     if request.missing == ERROR and (
         shared := [(column, gap) for column, gap in gaps if column not in outputs]
     ):

@@ -9,6 +9,7 @@ from numbers import Real
 from os import PathLike
 from typing import Any, NamedTuple
 
+from trueerror.api.plan_marks import with_human_marks
 from trueerror.errors import InputError
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
@@ -111,6 +112,7 @@ def plan(
         raise InputError(
             "A pilot result gives its own score and disagreement. Give the pilot or those, not both."
         )
+    pilot = load(pilot) if isinstance(pilot, str | PathLike) else pilot
     noise = _from_numbers(score, disagreement) if pilot is None else _from_pilot(pilot)
     margin = None if margin is None else positive("margin", margin)
     gap = None if gap is None else positive("gap", abs(gap) if isinstance(gap, Real) else gap)
@@ -122,10 +124,14 @@ def plan(
             )
     _check(noise, margin, gap, rows, power, disagreement)
     if rows is None:
-        return _size(noise, margin, gap, power, level)
-    if noise.period is not None:
-        return _reach(noise, noise.period.worth(int(rows)), gap, power, level)
-    return _reach(_at_the_pilots_runs(noise, int(rows), level), int(rows), gap, power, level)
+        found = _size(noise, margin, gap, power, level)
+    elif noise.period is not None:
+        found = _reach(noise, noise.period.worth(int(rows)), gap, power, level)
+    else:
+        found = _reach(_at_the_pilots_runs(noise, int(rows), level), int(rows), gap, power, level)
+    if isinstance(pilot, Scores) and pilot.precisions:
+        return with_human_marks(found, pilot, solved_rows=rows is None)
+    return found
 
 
 def _check(noise: Noise, margin: Any, gap: Any, rows: Any, power: float, disagreement: Any) -> None:
@@ -181,7 +187,6 @@ def _share_error(share: float, rows: float) -> float:
 
 
 def _from_pilot(pilot: Any) -> Noise:
-    pilot = load(pilot) if isinstance(pilot, str | PathLike) else pilot
     if not isinstance(pilot, Scores) or pilot.data is None:
         raise InputError(
             f"A pilot is the result of evaluate or compare, or its saved file, not {type(pilot).__name__}."

@@ -100,7 +100,7 @@ class PartSample(Sample):
         return self._kept[tally]
 
     def each_part(self, work: Callable[[Sample], Kept]) -> Iterable[Kept]:
-        return self.source.engine.map("Finding baselines", self.source.samples.then(work).tasks())
+        return self.source.engine.map("Counting", self.source.samples.then(work).tasks())
 
     def _ranking(self, pair: Pair) -> PartRanks:
         if pair not in self.rankings:
@@ -111,6 +111,8 @@ class PartSample(Sample):
 
 
 class PartSamples(Samples):
+    in_memory = False
+
     def __init__(
         self, kept: StoredParts, formulas: Sequence[RankFormula], sliced: bool, aligned: bool
     ) -> None:

@@ -41,6 +41,17 @@ _FLAGS = {
     "score_labels": _flag(
         "COL", "Column that lists the classes of each row's scores, in their order.", multiple=True
     ),
+    "human": _flag(
+        "COL",
+        "Column of people's marks on a random part of the items, which corrects the judge in --grade. Or a file "
+        "of marks, as `trueerror sample` writes.",
+        multiple=True,
+    ),
+    "samples": _flag(
+        "COL",
+        "Column or number of each problem's samples, where --grade counts the right ones.",
+        multiple=True,
+    ),
     "ignore": _flag(
         "A,B,...", "Values of the truth that mark rows to leave out, such as -100.", multiple=True
     ),
@@ -160,6 +171,8 @@ def any_input(**own_help: str | dict[str, Any]) -> Callable[[Command], Command]:
         *OUTPUTS,
         "confidence",
         "score_labels",
+        "human",
+        "samples",
         "ignore",
         "ref",
         "qrels",

@@ -10,17 +10,15 @@ from typing import TYPE_CHECKING, Any
 from trueerror.cli.flags import READING
 from trueerror.cli.scoring import class_list, parse_runs
 from trueerror.errors import InputError
-from trueerror.wording import spelled
+from trueerror.wording import listed, spelled
 
 if TYPE_CHECKING:
     from trueerror.io.options import ReadOptions
     from trueerror.io.table import Table
 
 # Flags that name one more column of a table, and have an argument of the same name.
-_OTHER_COLUMNS = (
-    "time",
-    "sites",
-)
+_OTHER_COLUMNS = ("time", "sites")
+_BESIDE_GRADES = ("human", "samples")
 _OF_TABLES = ("truth_file", *_OTHER_COLUMNS)
 
 
@@ -49,7 +47,9 @@ def input_paths(flags: dict[str, Any]) -> list[Path]:
         from trueerror.sources.logs.find import logs_in
 
         paths += logs_in(folders)
-    either = [name for names in _files_or_columns(flags).values() for name in names]
+    either = [
+        name for names in (*_files_or_columns(flags).values(), flags.get("human", ())) for name in names
+    ]
     return paths + [Path(name) for name in either if os.path.isfile(name)]  # noqa: PTH113 - never raises
 
 
@@ -69,7 +69,11 @@ def _files_or_columns(flags: dict[str, Any]) -> dict[str, list[str]]:
 def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
     """The keyword arguments for ``compare`` (with ``many``) or ``evaluate``."""
     if flags["ref"]:
-        refuse(flags, ("truth", "score", "grade", "confidence", "score_labels"), "--ref, which scores text")
+        refuse(
+            flags,
+            ("truth", "score", "grade", "confidence", "score_labels", *_BESIDE_GRADES),
+            "--ref, which scores text",
+        )
         if flags["task"] not in (None, "text"):
             raise InputError(f"--ref scores text, but --task is {flags['task']!r}. Leave one of them out.")
     if flags["qrels"] and flags["task"] not in (None, "retrieval"):
@@ -88,7 +92,22 @@ def arguments(flags: dict[str, Any], *, many: bool) -> dict[str, Any]:
             "ignore": [value for text in flags["ignore"] for value in class_list(text) or [""]] or None,
         }
         | _data_arguments(flags, many)
+        | _not_columns(flags)
     )
+
+
+def _not_columns(flags: dict[str, Any]) -> dict[str, Any]:
+    """A file of people's marks, and a number of samples."""
+    human, samples = (own[0] if len(own := flags.get(name, ())) == 1 else "" for name in _BESIDE_GRADES)
+    found: dict[str, Any] = {"samples": int(samples)} if samples.isdecimal() else {}
+    return found | ({"human": Path(human)} if os.path.isfile(human) else {})  # noqa: PTH113 - never raises
+
+
+def _beside_grades(flags: dict[str, Any]) -> dict[str, Sequence[str]]:
+    """The columns that each model has beside its grades."""
+    return {
+        name: flags[name] for name in _BESIDE_GRADES if flags.get(name) and name not in _not_columns(flags)
+    }
 
 
 def _with_files_named(runs: dict[str, list[str]], files: Sequence[str]) -> dict[str, list[str]]:
@@ -114,8 +133,8 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
     if flags["qrels"]:
         from trueerror.sources.trec import run_arguments
 
-        columns = ("truth", "pred", "score", "grade", "confidence", "score_labels", "ref", "filter", "id")
-        refuse(flags, (*columns, "truth_file", *options.given() - {"encoding"}), "--qrels")
+        of_tables = ("truth", "pred", "score", "grade", "confidence", "score_labels", "ref", "filter", "id")
+        refuse(flags, (*of_tables, *_BESIDE_GRADES, "truth_file", *options.given() - {"encoding"}), "--qrels")
         described = _files_or_columns(flags) | {
             name: [flags[name]] for name in _OTHER_COLUMNS if flags.get(name)
         }
@@ -124,6 +143,12 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
         from trueerror.sources.logs.arguments import log_arguments
 
         refuse(flags, (*_OF_TABLES, "confidence", "score_labels", *options.given()), "logs")
+        if columns := _beside_grades(flags):
+            raise InputError(
+                f"There is no file {listed(columns['human'])}. With logs, --human names one file of marks."
+                if "human" in columns
+                else "Logs hold their own samples, so leave --samples out."
+            )
         named: dict[str, Any] = {
             argument: names or None for argument, names in _files_or_columns(flags).items()
         }
@@ -160,6 +185,7 @@ def _table_arguments(flags: dict[str, Any], options: ReadOptions, many: bool) ->
         references=flags["ref"],
         others={name: flags[name] for name in _OTHER_COLUMNS if flags.get(name) is not None},
         runs=parse_runs(flags.get("runs", ())),
+        beside_grades=_beside_grades(flags),
         absent_is_missing=flags["missing"] == "wrong",
     )
     return gather(

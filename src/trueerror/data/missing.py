@@ -82,11 +82,12 @@ class LeftOut:
 def gaps_in(roles: Roles, request: Request) -> list[tuple[Column, Array]]:
     """Each column that lacks values, and the rows in which it does."""
     labels = frozenset(given_classes(request.classes))
-    return [
-        (column, gap)
-        for column in roles.columns()
-        if len(column) and (gap := column.missing(labels)) is not None
-    ]
+    gaps = {column: column.missing(labels) if len(column) else None for column in roles.columns()}
+    for model in roles.models.values():
+        if model.absent is not None and model.absent.any():
+            first = model.columns()[0]
+            gaps[first] = model.absent if (own := gaps[first]) is None else model.absent | own
+    return [(column, gap) for column, gap in gaps.items() if gap is not None]
 
 
 def usable(roles: Roles, gaps: list[tuple[Column, Array]], missing: str) -> tuple[Roles, LeftOut]:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from trueerror.stats.arrays import Array
+
 
 @dataclass(frozen=True)
 class Output:
@@ -38,5 +40,7 @@ class Request:
     missing: str = "error"
     # The values of the truth that mark rows to leave out.
     ignore: Any = None
+    # From a long table: the items that each model has no row for. An empty cell may be a real, blank answer.
+    absent: Mapping[str | None, Array] = field(default_factory=dict)
     # Any other columns with one value for each row, by the name of their argument.
     others: Mapping[str, Any] = field(default_factory=dict)

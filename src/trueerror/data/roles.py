@@ -32,6 +32,16 @@ class Model:
     scores: list[Column]
     grades: Column | None
     score_name: str
+    # The rows that it has no output for, whatever their cells hold.
+    absent: Array | None = None
+
+    def columns(self) -> list[Column]:
+        return [column for column in (self.pred, *self.scores, self.grades) if column is not None]
+
+    def take(self, rows: Array) -> Model:
+        pred, grades = (None if column is None else column.take(rows) for column in (self.pred, self.grades))
+        absent = None if self.absent is None else self.absent[rows]
+        return Model(pred, [column.take(rows) for column in self.scores], grades, self.score_name, absent)
 
 
 @dataclass
@@ -53,7 +63,7 @@ class Roles:
     def columns(self) -> list[Column]:
         found = [self.truth]
         for model in self.models.values():
-            found += [model.pred, *model.scores, model.grades]
+            found += model.columns()
         found += [self.ids, *self.groups, *self.by, self.weights, *self.others.values()]
         return [column for column in found if column is not None]
 
@@ -64,10 +74,7 @@ class Roles:
         def each(columns: list[Column]) -> list[Column]:
             return [column.take(rows) for column in columns]
 
-        models = {
-            name: Model(one(m.pred), each(m.scores), one(m.grades), m.score_name)
-            for name, m in self.models.items()
-        }
+        models = {name: model.take(rows) for name, model in self.models.items()}
         shared = one(self.ids), each(self.groups), each(self.by), one(self.weights)
         others = {name: column.take(rows) for name, column in self.others.items()}
         return Roles(one(self.truth), models, *shared, others, self.task, self.ignored)
@@ -110,6 +117,8 @@ def find_roles(request: Request, table: Table | None) -> Roles:
         name, model = _model(key, output, table, taken)
         if name in models:
             raise InputError(f"Two models are both named {name!r}. Give each its own name.")
+        if key in request.absent and len(request.absent[key]) == len(model.columns()[0]):
+            model.absent = request.absent[key]
         models[name] = model
     roles = Roles(
         one_column(request.y_true, "y_true", table),

@@ -24,9 +24,9 @@ from trueerror.wording import listed, option
 
 
 def in_single_values(
-    request: Request, table: Table | None, findings: list[Finding], *, of_classes: bool
+    request: Request, table: Table | None, findings: list[Finding], *, most_classes: float
 ) -> Request:
-    """The request with one value in each row. Without ``of_classes``, no matrix is taken as one-hot."""
+    """The request with one value in each row. A matrix wider than ``most_classes`` is not one-hot."""
     name = "y_true" if request.y_true is not None else "grades"
     given = next(iter(request.outputs.values())).grades if request.y_true is None else request.y_true
     first = block_of(given, name, table, written=request.classes is None)
@@ -38,7 +38,7 @@ def in_single_values(
 
         raise NeedsWholeError(f"{first.like.mention} has several values in each row")
     shaped = _Shaped(request, table, first, findings)
-    if of_classes and name == "y_true" and shaped.is_one_hot():
+    if name == "y_true" and first.values.shape[-1] <= most_classes and shaped.is_one_hot():
         return shaped.from_one_hot()
     # Such as references beside one text, which other messages explain.
     if not first.headers and any(
@@ -59,8 +59,7 @@ class _Shaped(NamedTuple):
         return block_of(value, argument, self.table, written=True)
 
     def is_one_hot(self) -> bool:
-        is_too_wide = self.request.task == "binary" and self.truth.values.shape[-1] > 2
-        if is_too_wide or _hot_places(self.truth) is None:
+        if _hot_places(self.truth) is None:
             return False
         if self.truth.values.ndim == 2:
             return True

@@ -46,23 +46,14 @@ class Unanswered(NamedTuple):
     with_missing_as: Callable[[float], Array] | None = None
 
 
-def output_columns(model: Model) -> list[Column]:
-    return [column for column in (model.pred, *model.scores, model.grades) if column is not None]
-
-
 def unanswered(roles: Roles, gaps: Mapping[Column, Array]) -> dict[str, Unanswered]:
     """For the models that have any. ``gaps`` has the rows in which each column lacks a value."""
     found = {}
     for name, model in roles.models.items():
-        if own := [gaps[column] for column in output_columns(model) if column in gaps]:
+        if own := [gaps[column] for column in model.columns() if column in gaps]:
             regrade = model.grades.with_missing_as if isinstance(model.grades, RepeatedMarks) else None
             found[name] = Unanswered(np.logical_or.reduce(own), regrade)
     return found
-
-
-def _taken(model: Model, rows: Array) -> Model:
-    pred, grades = (None if column is None else column.take(rows) for column in (model.pred, model.grades))
-    return replace(model, pred=pred, scores=[column.take(rows) for column in model.scores], grades=grades)
 
 
 def with_stand_ins(roles: Roles, lacking: Mapping[str, Unanswered]) -> Roles | None:
@@ -72,14 +63,19 @@ def with_stand_ins(roles: Roles, lacking: Mapping[str, Unanswered]) -> Roles | N
     """
     models: dict[str, Model] = {}
     for name, model in roles.models.items():
-        absent = lacking[name].rows if name in lacking else None
+        # Where an empty cell is an answer, as a blank text is, it needs no stand-in.
+        has_gaps = name in lacking and (
+            model.absent is None or any(column.missing() is not None for column in model.columns())
+        )
+        absent = lacking[name].rows if has_gaps else None
+        model = replace(model, absent=None)
         if isinstance(marks := model.grades, RepeatedMarks):
             model = replace(model, grades=Column(marks.name, marks.values, where=marks.where))
             absent = np.isnan(marks.values)
         if absent is None:
             models[name] = model
         elif not absent.all():
-            models[name] = _taken(model, np.where(absent, absent.argmin(), np.arange(len(absent))))
+            models[name] = model.take(np.where(absent, absent.argmin(), np.arange(len(absent))))
     if not models:
         return None
     return replace(

@@ -39,6 +39,7 @@ _METHODS = {
     "lower_bound": "the largest error seen, as a lower limit alone",
     "obuchowski_rockette": "Obuchowski and Rockette's method, over runs and rows",
     "t": "Student's t",
+    "prediction_powered": "prediction-powered inference with pseudo-observations, from the judge and the human marks",
     "jackknife": "the jackknife",
     "debiased_score": "a score test for the debiased squared error",
     "bias_bounded": "the jackknife, with the lower limit moved down by the estimated bias",

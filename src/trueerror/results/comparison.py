@@ -42,6 +42,7 @@ class Comparison(Scores):
         result = Evaluation(
             summary="",
             baselines=self.baselines,
+            precisions=tuple(own for own in self.precisions if (own.model, own.versus) == (name, None)),
             findings=self.findings,
             metrics=self.metrics,
             data=self.data,

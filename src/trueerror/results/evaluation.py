@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from trueerror.results.base import ByMetric, Result, WithRows
 from trueerror.results.breakdown import Change, SliceGap, SliceTest, much_worse
+from trueerror.results.graded import JudgeCheck, PassCurve, Precision, judge_sentence
 from trueerror.results.records import (
     Confusion,
     Curve,
@@ -32,6 +33,8 @@ PER_MODEL = (
     "reliability",
     "densities",
     "decision_curves",
+    "judges",
+    "pass_curves",
     "runs",
     "sites",
     "over_time",
@@ -51,6 +54,10 @@ class Scores(WithRows):
     reliability: tuple[Reliability, ...] = ()
     densities: tuple[Density, ...] = ()
     decision_curves: tuple[DecisionCurve, ...] = ()
+    # With human=, each model's judge against people, and what limits each corrected mean and gap.
+    judges: tuple[JudgeCheck, ...] = ()
+    precisions: tuple[Precision, ...] = ()
+    pass_curves: tuple[PassCurve, ...] = ()
     # With runs=, how each method's runs differ.
     runs: tuple[AcrossRuns, ...] = ()
     # With sites=, each score at the typical site, and each gap there.
@@ -70,6 +77,7 @@ def summary_of(result: Scores) -> str:
     main, unit = result.metrics[0], "row" if result.data is None or result.data.groups is None else "group"
     lines = [
         evaluation_summary(main, result.estimates, result.baselines, result.versus_baseline),
+        *map(judge_sentence, result.judges),
         *(runs_sentence(own, unit) for own in result.runs if own.metric == main.name),
         *(sites_sentence(own, main.title) for own in result.sites if own.metric == main.name),
         much_worse(result.slice_gaps, result.metrics),

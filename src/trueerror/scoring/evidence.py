@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+import numpy as np
+
 from trueerror.data.rows import Dataset
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference
@@ -17,6 +19,8 @@ from trueerror.scoring.score import Score, score
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.serial.design import Serial
 from trueerror.wording import listed
+
+_MOST_REMARKED = 4
 
 
 class Parts(NamedTuple):
@@ -56,6 +60,14 @@ class Evidence(NamedTuple):
 
     def subject(self, models: Sequence[str]) -> str:
         return "the model" if len(self.dataset.models) == 1 else listed(models)
+
+    def leading(self) -> list[str]:
+        """The models to remark on: all of a few, or else the best on the main metric."""
+        names, main = list(self.samples.whole), self.measures[0].metric
+        if len(names) <= _MOST_REMARKED:
+            return names
+        merits = [main.merit(self.extra(main, name).value[0]) for name in names]
+        return [names[place] for place in np.argsort(np.negative(merits), kind="stable")[:_MOST_REMARKED]]
 
     def named(self, model: str) -> str:
         """How a remark names a model, if there is need to."""

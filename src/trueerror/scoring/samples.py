@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,6 +28,8 @@ class Samples:
 
     # The mean of each slice's weights, before its layout scaled them to 1.
     mean_weights: Array | float = 1.0
+    # Whether they are made from the dataset's own rows, so that its groups and slices can be changed.
+    in_memory: ClassVar[bool] = True
 
     def __init__(self, models: Mapping[str, Rows], layout: Layout, aligned: bool = False) -> None:
         self.layout, aligned = layout, aligned or layout.design.reads_rows

@@ -110,7 +110,7 @@ class Scorecard:
         versus = tuple(line for name, found in strongest for line in trivial.versus(scores[0], name, found))
 
         lines += self._of_classes(whole)
-        slices = self._of_slices(scores)
+        slices = self._of_slices(scores, whole.in_memory)
         sites = self._of_sites(scores, overall_gaps)
         lines += [*slices.lines, *sites.lines]
 
@@ -214,11 +214,11 @@ class Scorecard:
             samples = whole.of_class(code)
             yield from (self._lines(self._scored(m, samples), class_=name) for m in self.class_measures)
 
-    def _of_slices(self, pooled: Sequence[dict[str, Score]]) -> OfSlices:
+    def _of_slices(self, pooled: Sequence[dict[str, Score]], in_memory: bool) -> OfSlices:
         dataset = self.setting.dataset
         if dataset.slices is None:
             return OfSlices([], [], [], [], [], [])
-        opened, whole_groups = with_whole_groups_opened(dataset)
+        opened, whole_groups = with_whole_groups_opened(dataset) if in_memory else (dataset, np.empty(0, int))
         sliced = self.samples(opened, sliced=True, aligned=self._aligned)
         units, labels = sliced.layout.units, dataset.slices.labels
         note = whole_group_note(dataset, whole_groups[units[whole_groups] > 1])

@@ -14,6 +14,7 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.digits import counted, rounded_up
 from trueerror.results.evaluation import Scores, summary_of
 from trueerror.results.finding import Finding
+from trueerror.results.graded import more_marks, precision_of
 from trueerror.results.records import Difference, Rank, judged
 from trueerror.results.verdicts import CHANCE, overall
 from trueerror.scoring.runs.spread import what_would_help
@@ -126,6 +127,9 @@ def _summary(race: Comparison, twins: Sequence[Sequence[str]]) -> str:
     else:
         first, gap = _of_many(race, order, gaps)
     lines = [" ".join(filter(None, [first, _against_named(race, gaps), _against_trivial(race)]))]
+    if race.judges:
+        marks = counted(sum(own.labelled for own in race.judges), "human mark")
+        lines.append(f"That is by what people would give, going by the judge and {marks} in all.")
     if race.sites:
         lines = [f"Over all the rows of these sites: {lines[0]}", sites_verdict(race, gap.model, gap.versus)]
     elif any(line.model in (gap.model, gap.versus) for line in race.runs):
@@ -221,7 +225,9 @@ def _more_data(race: Comparison, gap: Difference) -> str:
     if growth > _MOST_GROWTH:
         return f"A gap this small would take over {_MOST_GROWTH:,} times as many {noun}s to show."
     size, groups = counted(rounded_up(units * growth), noun), race.data.groups
-    if race.data.steps is None:
+    if race.precisions:
+        size = more_marks(precision_of(race.precisions, gap.model, gap.versus), growth, race.data.rows)
+    elif race.data.steps is None:
         size += aside(race.data.groups_name)
     elif groups is not None and groups > 1:
         size = f"{rounded_up(groups * growth):,} series over {size}"

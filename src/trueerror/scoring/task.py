@@ -19,6 +19,7 @@ from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
+from trueerror.results.graded import JudgeCheck, PassCurve, Precision
 from trueerror.results.records import Confusion, Curve, DecisionCurve, Density, Reliability
 from trueerror.scoring.checks import usual_checks
 from trueerror.scoring.evidence import Check, Evidence
@@ -38,13 +39,16 @@ class Outputs(NamedTuple):
 
 
 class Details(TypedDict, total=False):
-    """The fields of a result that charts are drawn from."""
+    """The fields of a result that only some tasks fill."""
 
     confusions: tuple[Confusion, ...]
     curves: tuple[Curve, ...]
     reliability: tuple[Reliability, ...]
     densities: tuple[Density, ...]
     decision_curves: tuple[DecisionCurve, ...]
+    judges: tuple[JudgeCheck, ...]
+    precisions: tuple[Precision, ...]
+    pass_curves: tuple[PassCurve, ...]
 
 
 class Remarks(NamedTuple):

@@ -133,6 +133,7 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
         "by": _columns(table, names.by, encoding),
         "sample_weight": names.sample_weight,
         **names.others,
+        **{role: own[0] if len(own) == 1 else list(own) for role, own in names.beside_grades.items()},
     }
 
 

@@ -155,7 +155,12 @@ def widened(request: Request, model_column: Any) -> Request:
         )
         for place, name in enumerate(pairing.names)
     }
-    return replace(request, outputs=outputs, data=wide.table(findings), others=others, **shared)
+    absent: dict[str | None, Array] = {
+        name: pairing.absent(place) for place, name in enumerate(pairing.names)
+    }
+    return replace(
+        request, outputs=outputs, absent=absent, data=wide.table(findings), others=others, **shared
+    )
 
 
 class _Wide:

@@ -40,7 +40,7 @@ class MeanTotals(RowTotals):
         if not (self._is_plain and formula is mean_of):
             yield from super().without_rows(formula)
             return
-        value, share = self.value(formula)[0], 1 / (self.layout.rows[0] - 1)
+        value, share = self.value(formula)[0], 1 / (self.total.rows[0] - 1)
         for rows, block in self.layout.blocks:
             shifts = value - self.statistics(rows).amount
             shifts *= share

@@ -29,6 +29,7 @@ from trueerror.io.table import Table
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.tasks.detect import decide_task, declared_task, refuse_class_outputs
+from trueerror.tasks.graded.columns import refuse_without_grades
 from trueerror.tasks.registry import CLASSIFICATION
 from trueerror.tasks.text.sentences import looks_like_text, sentences_first
 
@@ -61,8 +62,11 @@ def roles_of(request: Request, table: Table | None, findings: list[Finding]) -> 
         task = declared_task(request, table)
     if task is not None and request.y_true is not None:
         refuse_class_outputs(request, task)
+    if task is not None and (request.y_true is not None or task.truth_role is None):
         request = task.columns(request, table)
-    request = in_single_values(request, table, findings, of_classes=task in (None, CLASSIFICATION))
+    refuse_without_grades(request)
+    most_classes = 0 if task not in (None, CLASSIFICATION) else 2 if request.task == "binary" else np.inf
+    request = in_single_values(request, table, findings, most_classes=most_classes)
     roles = find_roles(with_moments(request), table)
     return roles if task is None else replace(roles, task=task.names[0])
 

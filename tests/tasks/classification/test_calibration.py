@@ -188,6 +188,7 @@ def test_slices_that_are_off_as_the_whole_is_are_not_named():
     y, p = risks(6000, shift=-0.6)
     part = np.minimum(np.arange(6000) % 20, 2)
     summary = te.evaluate(y, y_score=np.where(part == 1, p / 4, p), by={"ward": part}).summary
+    summary = summary.splitlines()[-1]
     assert (summary.count("where"), summary.count("where ward is '1'")) == (1, 1)
 
 

@@ -37,7 +37,7 @@ def race():
 
 def test_the_scores_are_pinned(race):
     assert three(race["a"]["mean"]) == pytest.approx((0.6115, 0.5101, 0.7247), abs=1e-4)
-    assert three(race.difference("b", "a")) == pytest.approx((0, 0, 0), abs=1e-4)
+    assert three(race.difference("b", "a")) == pytest.approx((0.1833, 0.0645, 0.2903), abs=1e-4)
     assert [str(rank) for rank in race.ranks] == ["2", "1"]
     assert te.compare(grades=JUDGE).difference("b", "a").verdict == "undecided"
     assert codes(race) == {"judge-corrected"}

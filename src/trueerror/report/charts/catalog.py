@@ -13,6 +13,7 @@ from trueerror.report.charts import (
     decision_curve,
     mistakes,
     models,
+    passes,
     runs,
     scores,
     series,
@@ -44,6 +45,8 @@ _ALIASES = {
     "predicted_vs_actual": "predicted",
     "validation": "tuning",
     "time": "over_time",
+    "pass@k": "pass_at_k",
+    "pass^k": "pass_all_k",
 }
 _NEEDS = {
     **dict.fromkeys(("roc", "precision_recall", "threshold"), "scores, and a metric such as roc_auc"),
@@ -99,6 +102,7 @@ def _of_scores(result: Result) -> Iterator[Chart]:
         yield from scores.slices(result)
     if isinstance(result, Scores):
         yield from series.charts(result, order)
+        yield from passes.charts(result, order)
         for chart in (
             *decision_curve.charts(result, order),
             *mistakes.charts(result, order),

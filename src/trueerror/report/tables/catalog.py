@@ -11,6 +11,7 @@ from trueerror.report.tables import (
     breakdown,
     comparison,
     evaluation,
+    judges,
     models,
     runs,
     sites,
@@ -33,6 +34,7 @@ def tables(result: Result) -> list[ReportTable]:
     if isinstance(scores := result.test if isinstance(result, Selection) else result, Scores):
         found = [
             *found[:1],
+            *judges.tables(scores),
             *runs.tables(scores),
             *sites.tables(scores),
             *found[1:],

@@ -20,7 +20,7 @@ from trueerror.results.finding import Finding
 from trueerror.scoring.checks import usual_checks
 from trueerror.scoring.evidence import Evidence
 from trueerror.scoring.metric import Measure, Metric, Setting
-from trueerror.scoring.task import Details, Outputs, Task
+from trueerror.scoring.task import Outputs, Remarks, Task
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
 from trueerror.tasks.graded.columns import HUMAN, SAMPLES, beside, with_graded_columns
@@ -107,8 +107,8 @@ class Graded(Task):
                 f"{option(HUMAN)} goes with groups, but not with {option('time')}. Leave one out."
             )
 
-    def summaries(self, evidence: Evidence) -> Details:
-        return {**about_judges(evidence), "pass_curves": tuple(curves(evidence))}
+    def remarks(self, evidence: Evidence) -> list[Remarks]:
+        return [Remarks(details={**about_judges(evidence), "pass_curves": tuple(curves(evidence))})]
 
     def filled(
         self, rows: Rows, gaps: Unanswered, measure: Measure, setting: Setting, *, best: bool

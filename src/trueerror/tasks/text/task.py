@@ -66,8 +66,8 @@ class Text(Task):
     def filled(
         self, rows: Rows, gaps: Unanswered, measure: Measure, setting: Setting, *, best: bool
     ) -> Rows | None:
-        """A text that is missing was read as an empty one, which leaves no gap."""
-        return rows
+        """A text that is missing was read as an empty one, which is the worst."""
+        return None if best and gaps.rows.any() else rows
 
     def right_answers(self, truth: Column) -> Column:
         return Column("y_pred", truth.values.list.first()) if truth.holds_lists else truth

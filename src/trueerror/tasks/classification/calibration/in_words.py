@@ -49,7 +49,8 @@ def miscalibration(evidence: Evidence) -> Remarks:
     if not any(measure.metric.needs == "probabilities" for measure in evidence.measures):
         return Remarks()
     sentences, findings = [], []
-    for name, sample in evidence.samples.whole.items():
+    for name in evidence.leading():
+        sample = evidence.samples.whole[name]
         if not sample.rows.probabilities or sample.layout.rows[0] < FEW_UNITS:
             continue
         faults = list(_of_level(sample, evidence.options, [""]))

@@ -41,7 +41,8 @@ def usefulness(evidence: Evidence) -> Remarks:
         for name, sample in evidence.samples.whole.items()
         if asked and sample.rows.probabilities
     )
-    sentences = (_in_words(curve, sentence(evidence.named(curve.model) or "the model")) for curve in curves)
+    told = [curve for curve in curves if curve.model in evidence.leading()]
+    sentences = (_in_words(curve, sentence(evidence.named(curve.model) or "the model")) for curve in told)
     return Remarks(tuple(sentences), details={"decision_curves": curves})
 
 

@@ -61,7 +61,11 @@ def _too_few(setting: Setting, held: str, target: float) -> Iterator[Finding]:
             f"score at that point can be as low as any threshold gives. That takes about {needed:,} {kind} rows, or "
             "a lower target."
         )
-        yield Finding(f"few-{kind}s", "warning", message)
+        yield (
+            Finding("few-positives", "warning", message)
+            if held == "recall"
+            else Finding("few-negatives", "warning", message)
+        )
 
 
 RECALL_AT_SPECIFICITY = _at(
