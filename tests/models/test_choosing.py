@@ -17,9 +17,9 @@ from sklearn.tree import DecisionTreeClassifier
 import trueerror as te
 from trueerror.io.arrays import as_column
 from trueerror.models.fitting.learners import LEARNERS
+from trueerror.models.fitting.scheme import choose_scheme
 from trueerror.models.inputs.features import kind_of
 from trueerror.models.inputs.split_basis import SplitBasis
-from trueerror.models.splitting.scheme import choose_scheme
 
 X, Y = datasets.make_classification(200, 5, flip_y=0.15, random_state=0)
 _rng = np.random.default_rng(0)

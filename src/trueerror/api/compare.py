@@ -43,6 +43,7 @@ def compare(
     score_labels: OutputsLike | None = None,
     human: OutputsLike | TableLike | None = None,
     samples: OutputsLike | int | None = None,
+    usage: OutputsLike | Mapping[str, OutputsLike] | None = None,
     data: TableLike | None = None,
     ids: ColumnLike | None = None,
     metrics: MetricsLike | None = None,
@@ -81,6 +82,8 @@ def compare(
         score_labels: The class of each score: likewise, or one for all the models.
         human: People's marks on a random part of each model's answers: likewise, or one file of marks.
         samples: How many samples each problem has, where ``grades`` count the right ones.
+        usage: What each model's answers used, such as their price or seconds, or ``{kind: columns}`` for several
+            kinds. The summary then names the cheapest model that is not shown to be worse than the best.
         data: A frame, a path or a glob of paths, or logs of lm-evaluation-harness or Inspect.
         ids: What identifies each row.
         metrics: Names or functions. The first is the main one, which decides the verdict.
@@ -135,7 +138,7 @@ def compare(
         sample_weight=sample_weight,
         missing=missing,
         ignore=ignore,
-        others={"time": time, "sites": sites, "human": human, "samples": samples},
+        others={"time": time, "sites": sites, "human": human, "samples": samples, "usage": usage},
     )
     # Logs name their own models.
     baseline = None if baseline is None else str(baseline)

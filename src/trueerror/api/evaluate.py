@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from trueerror.api.compare import outputs_by_name
@@ -37,6 +37,7 @@ def evaluate(
     score_labels: ColumnLike | None = None,
     human: ColumnLike | TableLike | None = None,
     samples: ColumnLike | int | None = None,
+    usage: ColumnLike | Mapping[str, ColumnLike] | None = None,
     data: TableLike | None = None,
     ids: ColumnLike | None = None,
     metrics: MetricsLike | None = None,
@@ -74,6 +75,8 @@ def evaluate(
         human: People's marks on a random part of the items, and missing elsewhere, or a file of marks that is
             joined by id. ``grades`` are then a judge's, and ``mean`` estimates what people would give on all.
         samples: How many samples each problem has, where ``grades`` count the right ones. For ``pass@k``.
+        usage: What each answer used, such as its price or its seconds, or ``{kind: column}`` for several kinds.
+            Their means join the metrics. With Inspect's logs, ``"tokens"``, ``"seconds"`` or ``"cost"``.
         data: A frame, a path or a glob of paths, or logs of lm-evaluation-harness or Inspect.
         ids: What identifies each row. It makes the fingerprint independent of the rows' order.
         metrics: Names such as ``"f1"`` or ``"fbeta:beta=2"``, or functions ``f(y_true, y_pred)``. The first
@@ -127,7 +130,7 @@ def evaluate(
         sample_weight=sample_weight,
         missing=missing,
         ignore=ignore,
-        others={"time": time, "sites": sites, "human": human, "samples": samples},
+        others={"time": time, "sites": sites, "human": human, "samples": samples, "usage": usage},
     )
     scores_only = y_pred is None and y_score is not None and threshold is None
     question = Question(wanted, options, costs, scores_only, runs=run_patterns(runs))

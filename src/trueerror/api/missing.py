@@ -13,6 +13,7 @@ from trueerror.data.missing import gaps_in, usable
 from trueerror.data.request import Request
 from trueerror.data.runs import methods_of
 from trueerror.data.unanswered import Unanswered, unanswered, with_stand_ins
+from trueerror.data.usage import USAGE
 from trueerror.errors import InputError
 from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
@@ -163,7 +164,9 @@ def _filled(
     dataset, none = card.setting.dataset, Unanswered(np.zeros(0, bool))
     no_rows = next(iter(dataset.models.values()))[:0]
     unbounded = [
-        m for m in card.measures if card.task.filled(no_rows, none, m, card.setting, best=False) is None
+        m
+        for m in card.measures
+        if m.metric.needs != USAGE and card.task.filled(no_rows, none, m, card.setting, best=False) is None
     ]
     if unbounded and (question.wanted or unbounded[0] is card.measures[0]):
         raise _no_worst_value(unbounded[0])
@@ -177,7 +180,7 @@ def _filled(
         rows = card.task.filled(models[name], own, card.measures[0], card.setting, best=name in favoured)
         if rows is None:
             raise _no_worst_value(card.measures[0])
-        models[name] = rows
+        models[name] = replace(rows, usage=models[name].usage)
     left_out = [measure.name for measure in unbounded]
     message = (
         f"{_counts(found, lacking, None)}, and each counts as wrong, or as the worst grade on the scale."

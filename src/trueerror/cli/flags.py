@@ -52,6 +52,12 @@ _FLAGS = {
         "Column or number of each problem's samples, where --grade counts the right ones.",
         multiple=True,
     ),
+    "usage": _flag(
+        "COL",
+        "Column of what each answer used, such as its price or seconds: one for each model, or a pattern. With "
+        "Inspect's logs, tokens, seconds or cost.",
+        multiple=True,
+    ),
     "ignore": _flag(
         "A,B,...", "Values of the truth that mark rows to leave out, such as -100.", multiple=True
     ),
@@ -173,6 +179,7 @@ def any_input(**own_help: str | dict[str, Any]) -> Callable[[Command], Command]:
         "score_labels",
         "human",
         "samples",
+        "usage",
         "ignore",
         "ref",
         "qrels",

@@ -134,7 +134,11 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
         from trueerror.sources.trec import run_arguments
 
         of_tables = ("truth", "pred", "score", "grade", "confidence", "score_labels", "ref", "filter", "id")
-        refuse(flags, (*of_tables, *_BESIDE_GRADES, "truth_file", *options.given() - {"encoding"}), "--qrels")
+        refuse(
+            flags,
+            (*of_tables, *_BESIDE_GRADES, "usage", "truth_file", *options.given() - {"encoding"}),
+            "--qrels",
+        )
         described = _files_or_columns(flags) | {
             name: [flags[name]] for name in _OTHER_COLUMNS if flags.get(name)
         }
@@ -153,11 +157,17 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
             argument: names or None for argument, names in _files_or_columns(flags).items()
         }
         chosen = {"grades": flags["grade"], "task": flags["task"], "metrics": flags.get("metric")}
-        chosen |= {"missing": flags["missing"], "baseline": flags.get("baseline")}
+        chosen |= {
+            "missing": flags["missing"],
+            "baseline": flags.get("baseline"),
+            "usage": flags.get("usage"),
+        }
         return log_arguments(files, many=many, filters=flags["filter"], **chosen, **named)
     refuse(flags, ("filter",), "anything but the logs of lm-evaluation-harness")
     if _are_lines(flags):
-        refuse(flags, (*_OF_TABLES, *options.given() - {"encoding"}), "files with one text on each line")
+        refuse(
+            flags, (*_OF_TABLES, "usage", *options.given() - {"encoding"}), "files with one text on each line"
+        )
         return line_arguments(files, flags["ref"], _files_or_columns(flags), options.encoding, many=many)
     refuse_references_as_truth(files, flags["truth"])
     try:
@@ -186,6 +196,7 @@ def _table_arguments(flags: dict[str, Any], options: ReadOptions, many: bool) ->
         others={name: flags[name] for name in _OTHER_COLUMNS if flags.get(name) is not None},
         runs=parse_runs(flags.get("runs", ())),
         beside_grades=_beside_grades(flags),
+        usage=flags.get("usage", ()),
         absent_is_missing=flags["missing"] == "wrong",
     )
     return gather(

@@ -91,7 +91,7 @@ def block_of(value: Any, argument: str, table: Table | None, *, written: bool) -
     if not (
         hasattr(value, "__len__")
         and hasattr(value, "__getitem__")
-        and getattr(value, "ndim", 1)
+        and getattr(value, "ndim", 1) > 0
         and len(value)
     ):
         return None

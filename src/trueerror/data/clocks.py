@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class _Moments(Column):
 
 def with_moments(request: Request) -> Request:
     """An array of timestamps is taken as it is. As text, a million would take longer than all the scoring."""
-    time = request.others.get("time")
+    time: Any = request.others.get("time")
     is_array = type(time).__module__.startswith(("numpy", "pandas", "polars")) and hasattr(time, "dtype")
     if not is_array or not str(time.dtype).lower().startswith("date"):
         return request

@@ -71,15 +71,17 @@ class Rows:
     items: Items | None = None
     # A fitted model's decision values, shaped like `score`. They still order rows whose probabilities round to 1.
     decisions: Array = field(default_factory=lambda: ABSENT)
+    # What each answer used, with a column for each of the dataset's `usage_names`. NaN where that is not known.
+    usage: Array = field(default_factory=lambda: ABSENT)
 
     def __len__(self) -> int:
         return max(len(self.truth), len(self.pred), len(self.score), len(self.items or ()))
 
     def __getitem__(self, index: slice | Array) -> Rows:
-        columns = self.truth, self.pred, self.score, self.decisions
-        truth, pred, score, decisions = (a[index] if len(a) else a for a in columns)
+        columns = self.truth, self.pred, self.score, self.decisions, self.usage
+        truth, pred, score, decisions, usage = (a[index] if len(a) else a for a in columns)
         items = None if self.items is None else self.items[index]
-        return Rows(self.schema, truth, pred, score, self.probabilities, items, decisions)
+        return Rows(self.schema, truth, pred, score, self.probabilities, items, decisions, usage)
 
     @property
     def ranked_by(self) -> Array:
@@ -163,6 +165,7 @@ class Dataset:
     dependence: Design | None = None
     # A few places that the rows come from, such as hospitals.
     sites: Slices | None = None
+    usage_names: tuple[str, ...] = ()
     # Where each row came from.
     where: Where | None = None
 

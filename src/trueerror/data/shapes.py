@@ -78,7 +78,9 @@ class _Shaped(NamedTuple):
                     f"Scores for each class go in {option('y_score')}. If a row may have no label or several, set "
                     f"{option('task')} to 'multilabel'; to score numbers, to 'regression'."
                 )
-            return Block(labels[places] if places.min() >= 0 else np.append(labels, None)[places], block.like)
+            return Block(
+                labels[places] if places.min() >= 0 else np.array([*labels, None], object)[places], block.like
+            )
 
         def output(key: str | None, own: Output) -> Output:
             pred = self.block(own.y_pred, _argument("y_pred", key))
@@ -223,7 +225,7 @@ def _labels(truth: Block, classes: Any) -> Array:
     shared = re.match(r"(?:.*[_.=: ])?", os.path.commonprefix(truth.headers))  # noqa: RUF071 - not paths
     names = [header[shared.end() if shared else 0 :] or header for header in truth.headers]
     if not given:
-        return np.array(names, dtype=object) if names else np.arange(width)
+        return np.array(names, dtype=object) if names else np.arange(width or 0)
     if len(given) != width:
         raise InputError(
             f"{truth.like.title} is one-hot with {width:,} columns, but {option('classes')} lists {len(given):,}. "
@@ -236,7 +238,8 @@ def _labels(truth: Block, classes: Any) -> Array:
 def _scores_by_value(truth: Block, scores: Block) -> Array:
     """A row for each value of the truth. The classes are on the last axis, or on the second as in PyTorch."""
     values = scores.values
-    if truth.sizes is not None and np.array_equal(truth.sizes, scores.sizes) and values.ndim == 2:
+    are_ragged = truth.sizes is not None and scores.sizes is not None
+    if are_ragged and np.array_equal(np.asarray(truth.sizes), np.asarray(scores.sizes)) and values.ndim == 2:
         return values
     axes = [
         axis

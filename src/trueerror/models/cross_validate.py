@@ -11,19 +11,19 @@ import numpy as np
 from trueerror.errors import InputError
 from trueerror.models.fitting.candidates import by_name, candidate, has_grid
 from trueerror.models.fitting.checks import about_the_models
+from trueerror.models.fitting.plans import FoldPlan, make_plan
 from trueerror.models.fitting.run import Fit, FitResults, fit_folds, refit
-from trueerror.models.inputs.problem import FitArguments, Problem
 from trueerror.models.leakage.split_checks import leaks_in_words
-from trueerror.models.splitting.plans import FoldPlan, make_plan
+from trueerror.models.problem import FitArguments, Problem
 from trueerror.models.validation import checks
 from trueerror.models.validation.fold_scores import TRIVIAL, ScoredFolds
 from trueerror.results.base import Result, recast
-from trueerror.results.evaluation import Scores
+from trueerror.results.evaluation import Scores, summary_of
 from trueerror.results.finding import Finding
 from trueerror.results.model_records import FoldScores
 from trueerror.results.models import CrossValidation
 from trueerror.results.records import Estimate
-from trueerror.results.verdicts import evaluation_summary
+from trueerror.results.verdicts import overall
 from trueerror.scoring.samples import twins
 from trueerror.scoring.standings import comparison, pairs_of
 from trueerror.stats.arrays import Array
@@ -38,6 +38,7 @@ def cross_validate(
     *,
     groups: ColumnLike | None = None,
     time: ColumnLike | None = None,
+    sites: ColumnLike | None = None,
     cv: FoldsLike | None = None,
     metrics: MetricsLike | None = None,
     task: str | None = None,
@@ -61,6 +62,8 @@ def cross_validate(
             feature.
         groups: The independent unit of each row, such as a patient. Each stays on one side of every fold.
         time: When each row happened. Each fold is then fitted on all that came before it.
+        sites: Which of a few sites, such as hospitals, each row is from. Each is left out in turn, and the
+            predictions are scored as ``evaluate`` scores sites.
         cv: By default 10 folds repeated 3 times. Or a number of folds, ``"5x2"``, ``"groups"`` to leave one group
             out, ``"holdout"``, a share to hold out, ``Folds``, a ``split`` or any scikit-learn splitter.
         metrics: Names such as ``"f1"``, or functions ``f(y_true, y_pred)``. The first is the main one. By
@@ -88,7 +91,9 @@ def cross_validate(
         raise InputError(
             "A model comes with a grid, which cross_validate does not search. Use te.tune or te.select."
         )
-    call = FitArguments(groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state)
+    call = FitArguments(
+        groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state, sites=sites
+    )
     problem = Problem.of(given.values(), X, y, call)
     plan = make_plan(cv, problem)
     ready = {name: candidate(model, problem).model for name, model in given.items()}
@@ -124,10 +129,7 @@ def report(scored: ScoredFolds, fitted: FitResults, findings: Sequence[Finding])
     if len(names) > 1:
         scores = comparison(scores, names, twins=twins(scored.card.setting.dataset.models))
     else:
-        summary = evaluation_summary(
-            scores.metrics[0], scores.estimates, scores.baselines, scores.versus_baseline
-        )
-        scores = replace(scores, summary=summary)
+        scores = replace(scores, summary=summary_of(scores))
     result = recast(
         scores,
         CrossValidation,
@@ -155,13 +157,15 @@ def report(scored: ScoredFolds, fitted: FitResults, findings: Sequence[Finding])
 
 
 def over_folds(scored: ScoredFolds) -> tuple[Scores, tuple[Estimate, ...]]:
-    """Scores and differences as means over the folds, and the pooled estimates."""
+    """Scores and differences, as means over the folds unless the plan pools them, and the pooled estimates."""
     plan, names, main = scored.plan, tuple(scored.fits), scored.main
     pairs, measures = pairs_of(names, None), {measure.name: measure for measure in scored.measures}
-    scores = replace(scored.card, pairs=pairs if plan.is_hold_out else ()).scores()
-    pooled = tuple(scored.widened(line, measures[line.metric]) for line in scores.estimates)
+    scores = replace(scored.card, pairs=pairs if plan.is_scored_pooled else ()).scores()
+    pooled = tuple(overall(scores.estimates))
+    if not plan.sites:
+        pooled = tuple(scored.widened(line, measures[line.metric]) for line in pooled)
     findings = list(checks.of_pooled_rows(scores.findings, plan))
-    if not plan.is_hold_out:
+    if not plan.is_scored_pooled:
         # A trivial model can be perfect on one class's score, which says nothing against any other model.
         is_perfect = scored.estimate(TRIVIAL, main).value == main.rule.bounds[main.metric.higher_is_better]
         rivals = () if (is_perfect and main.metric.of_one_class) or not main.metric.shows_skill else names

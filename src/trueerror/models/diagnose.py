@@ -12,11 +12,11 @@ from trueerror.models.cross_validate import main_scores, with_caveats
 from trueerror.models.fitting import learners
 from trueerror.models.fitting.candidates import by_name, candidate, the_only
 from trueerror.models.fitting.checks import about_the_models
+from trueerror.models.fitting.plans import FoldPlan, make_plan
 from trueerror.models.fitting.run import Fit, fit_folds
-from trueerror.models.inputs.problem import FitArguments, Problem
 from trueerror.models.inputs.split_basis import SplitBasis
+from trueerror.models.problem import FitArguments, Problem
 from trueerror.models.splitting.assign import assign_rows, reach_every_part
-from trueerror.models.splitting.plans import FoldPlan, make_plan
 from trueerror.models.validation import checks
 from trueerror.models.validation.fit_verdict import LINEAR, FitAssessment, ReferenceLoss
 from trueerror.models.validation.fold_scores import TRIVIAL, ScoredFolds

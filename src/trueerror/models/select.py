@@ -1,40 +1,40 @@
-"""From a table to one chosen model, with one look at the test rows."""
+"""From a table to one chosen model, with one look at each test row."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
 from trueerror.api.evaluate import evaluate
+from trueerror.data.rows import Rows
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
 from trueerror.io.paths import user_path
 from trueerror.ledger.record import AfterSplit
-from trueerror.models.cross_validate import report, with_caveats
+from trueerror.models.choosing import Choice, choose
+from trueerror.models.cross_validate import with_caveats
 from trueerror.models.diagnose import examine
-from trueerror.models.fitting import grids
 from trueerror.models.fitting.candidates import Candidate, by_name, candidate, estimator_of
 from trueerror.models.fitting.checks import about_the_models
 from trueerror.models.fitting.learners import usual_names
 from trueerror.models.fitting.predict import Asker
-from trueerror.models.fitting.run import FitResults, fit_folds, refit
-from trueerror.models.inputs.problem import FitArguments, Problem, take_rows
+from trueerror.models.fitting.run import refit
+from trueerror.models.inputs.split_basis import SplitBasis
+from trueerror.models.problem import FitArguments, Problem, take_rows
 from trueerror.models.select_summary import carried, of_the_test, summary
-from trueerror.models.splitting.plans import HOLD_OUT, FoldPlan, hold_out, make_plan, names_hold_out
-from trueerror.models.splitting.scheme import choose_scheme
+from trueerror.models.splitting.sites import site_column, site_folds, split_by_site
 from trueerror.models.splitting.splits import SIZES, checked_shares, make_split, over_all_rows
-from trueerror.models.tune import Search, configured
-from trueerror.models.validation.fold_scores import ScoredFolds
 from trueerror.results.evaluation import Evaluation
-from trueerror.results.finding import Finding
-from trueerror.results.models import Selection, Tuning
+from trueerror.results.models import Diagnosis, Selection
 from trueerror.results.splits import Split
 from trueerror.stats.arrays import Array
+from trueerror.stats.intervals.rules import FEW_UNITS
+from trueerror.tasks import catalog
 from trueerror.typing import (
     ColumnLike,
     ColumnNames,
@@ -48,7 +48,9 @@ from trueerror.typing import (
 )
 from trueerror.wording import option
 
-_FROM_THE_TEST = ("estimates", "baselines", "versus_baseline", "metrics", "data")
+_FROM_THE_TEST = ("estimates", "baselines", "versus_baseline", "metrics", "data", "sites")
+# With more sites than this, several are left out at a time.
+_MOST_ROUNDS = 10
 
 
 def select(
@@ -58,6 +60,7 @@ def select(
     *,
     groups: ColumnLike | None = None,
     time: ColumnLike | None = None,
+    sites: ColumnLike | None = None,
     cv: FoldsLike | None = None,
     sizes: Sequence[float] = SIZES,
     drop: ColumnNames | None = None,
@@ -84,6 +87,8 @@ def select(
         groups: The independent unit of each row, such as a patient. Each stays in one part, and on one side of
             every fold.
         time: When each row happened. The latest rows are the test part, and the folds go forward in time.
+        sites: Which of a few sites each row is from. Each is then the test part in turn, for a model that was
+            chosen and tuned without it, and ``result.model`` is fitted on them all.
         cv: How to compare models on the rows outside the test part. By default folds or a hold-out, by the size
             of the data and the fitting time; ``result.cv`` records which.
         sizes: The shares of the split. Folds use the training and validation parts together.
@@ -107,39 +112,39 @@ def select(
     _check_early(cv, ledger)
     given, shares = {} if models is None else by_name(models), checked_shares(sizes)
     call = FitArguments(
-        groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state, drop, missing
+        groups, time, cv, metrics, task, pos_label, costs, level, n_jobs, random_state, drop, missing, sites
     )
     whole = Problem.of(map(estimator_of, given.values()), X, y, call)
     given = given or by_name(usual_names(whole))
     candidates = {name: candidate(entry, whole) for name, entry in given.items()}
-    settings = _settings(candidates, whole.options.random_state)
-    parts = make_split(whole.design, whole.features, whole.others, shares, whole.options.random_state)
-    # From here until the last step, the test rows are out of reach.
-    seen = np.union1d(parts.train, parts.validation)
-    problem = whole.take(seen)
-    scheme, because, plan, fitted = _compare(problem, candidates, cv, np.isin(seen, parts.validation))
-    scored = ScoredFolds(problem, plan, fitted.fits)
-    compared = report(scored, fitted, plan.findings)
-    searches, notes = _search(scored, candidates, settings, str(compared.chosen))
-    notes += about_the_models(problem, plan, given, fitted.fits)
-    chosen = max(fitted.fits, key=lambda name: _merit(name, scored, searches, candidates[name]))
-    search = searches.get(chosen)
-    winner, fits = (search.model, search.fits) if search else (candidates[chosen].model, fitted.fits[chosen])
-    diagnosis = examine(problem, plan, chosen, winner, fits)
-    tunings = tuple(_tuning(one, candidates[name]) for name, one in searches.items())
-    model = refit(problem, winner, None, chosen)
-    test = _test_once(whole, parts, model, chosen, problem.y, scored.has_scores, call, ledger)
-    tested = whole.design.take(parts.test)
+    if whole.design.sites is not None and tuple(sizes) != SIZES:
+        raise InputError(
+            f"With {option('sites')} each site is the test part in turn, so leave {option('sizes')} out."
+        )
+    protocol = _with_a_test_part if whole.design.sites is None else _leaving_sites_out
+    choice, diagnosis, model, parts, tested = protocol(whole, candidates, shares, cv)
+    problem, plan, compared, tunings = (
+        choice.scored.problem,
+        choice.scored.plan,
+        choice.comparison,
+        choice.tunings,
+    )
+    test = _scored(whole, tested, parts, call, ledger)
     parts = over_all_rows(parts, whole.kept, whole.rows_given, list(whole.left_out))
-    notes += [*carried([compared, *tunings, diagnosis]), *of_the_test(test, whole.design)]
+    notes = [
+        *choice.findings,
+        *about_the_models(problem, plan, given, choice.scored.fits),
+        *carried([compared, *tunings, diagnosis]),
+        *of_the_test(test, whole.design),
+    ]
     result = Selection(
         summary="",
         findings=tuple(dict.fromkeys((*parts.findings, *whole.design.findings, *notes))),
         **{key: getattr(test, key) for key in _FROM_THE_TEST},
         settings=test.settings | {key: parts.settings[key] for key in ("split", "sizes")},
-        chosen=chosen,
-        cv=scheme,
-        cv_because=because,
+        chosen=choice.name,
+        cv=choice.scheme,
+        cv_because=choice.because,
         test=test,
         comparison=compared,
         tunings=tunings,
@@ -147,7 +152,61 @@ def select(
         split=parts,
         model=model,
     )
-    return replace(result, summary=with_caveats(summary(result, tested), result.findings))
+    words = summary(result, whole.design.take(tested.rows), tested.chosen)
+    return replace(result, summary=with_caveats(words, result.findings))
+
+
+class _Tested(NamedTuple):
+    """The rows that were tested, the output for them, and the model that gave it at each site or for them all."""
+
+    rows: Array
+    outputs: Sequence[Rows]
+    chosen: Sequence[str]
+    has_scores: bool
+
+
+_Run = tuple[Choice, Diagnosis, Any, Split, _Tested]
+
+
+def _examined(choice: Choice) -> Diagnosis:
+    return examine(choice.scored.problem, choice.scored.plan, choice.name, choice.model, choice.fits)
+
+
+def _with_a_test_part(whole: Problem, candidates: Mapping[str, Candidate], shares: Array, cv: Any) -> _Run:
+    parts = make_split(whole.design, whole.features, whole.others, shares, whole.options.random_state)
+    # From here until the last step, the test rows are out of reach.
+    seen = np.union1d(parts.train, parts.validation)
+    problem = whole.take(seen)
+    choice = choose(problem, candidates, cv, np.isin(seen, parts.validation))
+    diagnosis, model = _examined(choice), refit(problem, choice.model, None, choice.name)
+    output = _asked(whole, parts.test, model, choice.name, problem)
+    return (
+        choice,
+        diagnosis,
+        model,
+        parts,
+        _Tested(parts.test, [output], [choice.name], choice.scored.has_scores),
+    )
+
+
+def _leaving_sites_out(whole: Problem, candidates: Mapping[str, Candidate], _: Array, cv: Any) -> _Run:
+    """The whole choice is made again without each site, or a site would have a say in what it tests."""
+    sites = whole.design.sites
+    assert sites is not None
+    choice = choose(whole, candidates, cv, np.zeros(whole.design.rows, bool))
+    sides, outputs, chosen = site_folds(sites.codes, _MOST_ROUNDS), [], list[str]()
+    has_scores = choice.scored.has_scores
+    for seen, unseen in sides:
+        problem = whole.take(seen)
+        if np.ptp(sites.codes[seen]) == 0:
+            problem = replace(problem, design=replace(problem.design, sites=None))
+        own = choose(problem, candidates, None, np.zeros(seen.size, bool))
+        outputs.append(_asked(whole, unseen, refit(problem, own.model, None, own.name), own.name, problem))
+        chosen += [own.name] * np.unique(sites.codes[unseen]).size
+        has_scores &= own.scored.has_scores
+    tested = _Tested(np.concatenate([unseen for _, unseen in sides]), outputs, chosen, has_scores)
+    parts = split_by_site(whole.design, sites, whole.options.random_state)
+    return choice, _examined(choice), refit(whole, choice.model, None, choice.name), parts, tested
 
 
 def _check_early(cv: Any, ledger: Any) -> None:
@@ -160,109 +219,29 @@ def _check_early(cv: Any, ledger: Any) -> None:
         raise InputError(f"Cannot write the ledger {ledger}: there is no folder {folder}. Make it first.")
 
 
-def _settings(candidates: Mapping[str, Candidate], seed: int) -> dict[str, list[grids.Setting]]:
-    """Each grid's settings, refusing before any fit those that the model does not take."""
-    settings = {}
-    for name, one in candidates.items():
-        if one.grid is not None:
-            settings[name] = grids.settings_of(one.grid, one.model, None, seed)
-            configured(name, one.model, settings[name], seed)
-    return settings
-
-
-def _search(
-    scored: ScoredFolds, candidates: Mapping[str, Candidate], settings: Mapping[str, Any], leader: str
-) -> tuple[dict[str, Search], list[Finding]]:
-    """Tune the leader, and each model with the user's grid. One whose search fails competes as it was given."""
-    searches, findings = {}, []
-    for name in scored.fits:
-        if name in settings and (candidates[name].own_grid or name == leader):
-            try:
-                searches[name] = Search.of(
-                    scored.problem, scored.plan, name, candidates[name].model, settings[name]
-                )
-            except InputError as error:
-                findings.append(Finding("model-failed", "warning", f"{name!r} competes untuned. {error}"))
-    return searches, findings
-
-
-def _compare(
-    problem: Problem, candidates: Mapping[str, Candidate], cv: Any, held: Array
-) -> tuple[str, str, FoldPlan, FitResults]:
-    """The scheme, why it was chosen, its folds, and every model's fits on them."""
-    models = {name: one.model for name, one in candidates.items()}
-
-    def part() -> FoldPlan:
-        return (
-            hold_out(np.flatnonzero(~held), np.flatnonzero(held))
-            if held.any()
-            else make_plan(HOLD_OUT, problem)
-        )
-
-    pilots: list[FitResults] = []
-
-    def seconds_a_fold() -> float:
-        pilots.append(fit_folds(problem, models, part().sides, "Timing the models"))
-        return sum(fits[0].cost for fits in pilots[0].fits.values())
-
-    because = ""
-    if cv is None:
-        cv, because = choose_scheme(problem.design, part().sides[0][1], seconds_a_fold)
-        because += f" To repeat it, pass cv={cv!r} / --cv {cv}."
-    is_part = names_hold_out(cv)
-    plan = part() if is_part else make_plan(cv, problem)
-    fitted = (
-        pilots[0] if is_part and pilots else fit_folds(problem, models, plan.sides, "Comparing the models")
-    )
-    fitted.require_one()
-    return str(cv), because, plan, fitted
-
-
-def _merit(name: str, scored: ScoredFolds, searches: Mapping[str, Search], one: Candidate) -> float:
-    """A model competes with its best setting. A standard learner keeps the lead that earned it its tuning."""
-    if name not in searches:
-        return scored.merit(name)
-    search = searches[name]
-    best = search.fitted.fits[str(search.best)]
-    tuned = ScoredFolds(scored.problem, scored.plan, scored.fits | {name: best}).merit(name)
-    return tuned if one.own_grid else max(tuned, scored.merit(name))
-
-
-def _tuning(search: Search, one: Candidate) -> Tuning:
-    """The edge of a grid that the user did not write is worth only a note."""
-    result = search.report()
-    findings = (
-        replace(f, severity="note") if f.code == "grid-edge" and not one.own_grid else f
-        for f in result.findings
-    )
-    return replace(result, findings=tuple(findings))
-
-
-def _test_once(
-    whole: Problem,
-    parts: Split,
-    model: Any,
-    name: str,
-    seen: Array,
-    scored: bool,
-    call: FitArguments,
-    ledger: Any,
-) -> Evaluation:
-    schema, basis = whole.schema, whole.design.take(parts.test)
+def _asked(whole: Problem, rows: Array, model: Any, name: str, seen: Problem) -> Rows:
     try:
-        rows = Asker.of(whole).rows(model, take_rows(whole.X, parts.test), whole.truth[parts.test], seen)
+        return Asker.of(whole).rows(model, take_rows(whole.X, rows), whole.truth[rows], seen.y)
     except Exception as error:
         raise InputError(f"{name!r} was chosen, but failed on the test rows: {error}") from error
-    pred = whole.learning.held(whole.learning.pred(rows))
+
+
+def _scored(whole: Problem, tested: _Tested, parts: Split, call: FitArguments, ledger: Any) -> Evaluation:
+    schema, basis, outputs = whole.schema, whole.design.take(tested.rows), tested.outputs
+    name = tested.chosen[0] if len(set(tested.chosen)) == 1 else "the chosen model"
+    pred = whole.learning.held(np.concatenate([whole.learning.pred(rows) for rows in outputs]))
+    has_scores = tested.has_scores and all(len(rows.score) for rows in outputs)
     # These are of types that the public signature does not offer.
     checked: dict[str, Any] = {
         "y_true": basis.target,
         "y_pred": as_column(pred, "y_pred", name) if pred.ndim == 1 else pred,
+        "sites": None if basis.sites is None else site_column(basis.sites),
+        "time": basis.time if _can_allow_for_time(whole, basis) else None,
         "ledger": None if ledger is None else AfterSplit(ledger, parts.fingerprint),
     }
     test = evaluate(
         **checked,
-        y_score=rows.score if scored and len(rows.score) else None,
+        y_score=np.concatenate([rows.score for rows in outputs]) if has_scores else None,
         metrics=call.metrics,
         task=schema.task,
         pos_label=None if schema.positive is None else schema.labels[schema.positive],
@@ -274,3 +253,9 @@ def _test_once(
     )
     assert test.data is not None
     return replace(test, data=replace(test.data, split_fingerprint=parts.fingerprint))
+
+
+def _can_allow_for_time(whole: Problem, test: SplitBasis) -> bool:
+    """A user's function needs a bootstrap, and a few steps cannot show how errors carry over."""
+    steps = 0 if test.moments is None else np.unique(test.moments).size
+    return steps >= FEW_UNITS and all(isinstance(own, catalog.Named) for own in whole.wanted)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -33,21 +34,28 @@ def carried(steps: Sequence[Result]) -> Iterator[Finding]:
 
 
 def of_the_test(test: Evaluation, basis: SplitBasis) -> Iterator[Finding]:
-    yield from (replace(f, message=f"in the test part, {f.message}") for f in test.findings)
-    if basis.time is not None:
+    where = "in the test part" if basis.sites is None else "at the sites left out"
+    yield from (replace(f, message=f"{where}, {f.message}") for f in test.findings)
+    if basis.time is not None and test.data is not None and test.data.steps is None:
         message = (
             "the test interval takes its rows as independent. Where errors run in spells, it is too narrow."
         )
         yield Finding("rows-in-time", "note", message)
 
 
-def summary(result: Selection, tested: SplitBasis) -> str:
+def summary(result: Selection, tested: SplitBasis, chosen: Sequence[str]) -> str:
+    """``chosen`` has the model that was tested, or that at each site."""
     tuning = result.tuning
     params = "" if tuning is None else f" ({grids.in_words(tuning.trials[tuning.chosen_index].params)})"
     chose = f"Chose {result.chosen}{params}, then tested it once on {counted(tested.rows, 'new row')}."
+    if result.sites:
+        wins = joined(f"{name} at {counted(count, 'site')}" for name, count in Counter(chosen).most_common())
+        chose = (
+            f"Chose {result.chosen}{params}. Choosing again without each site, to test there, gave {wins}.\n"
+        )
     failed = f"Failed: {joined(result.comparison.failed)}." if result.comparison.failed else ""
     rest = (_test_groups(tested), _lead(result), _fit(result), failed)
-    return f"{chose} {result.test.summary}\n{' '.join(filter(None, rest))}"
+    return f"{chose}{' ' * (not result.sites)}{result.test.summary}\n{' '.join(filter(None, rest))}"
 
 
 def _test_groups(tested: SplitBasis) -> str:

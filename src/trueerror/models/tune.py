@@ -15,9 +15,9 @@ from trueerror.models.fitting import grids
 from trueerror.models.fitting.candidates import by_name, candidate, the_only
 from trueerror.models.fitting.checks import about_the_models
 from trueerror.models.fitting.grids import Setting
+from trueerror.models.fitting.plans import FoldPlan, make_plan, own_folds, usual_folds
 from trueerror.models.fitting.run import Fit, FitResults, fit_each, fit_folds, refit
-from trueerror.models.inputs.problem import FitArguments, Problem
-from trueerror.models.splitting.plans import FoldPlan, make_plan, own_folds, usual_folds
+from trueerror.models.problem import FitArguments, Problem
 from trueerror.models.validation import checks
 from trueerror.models.validation.fold_scores import ScoredFolds
 from trueerror.results.base import recast

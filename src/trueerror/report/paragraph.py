@@ -84,6 +84,8 @@ def _protocol(result: Result) -> Iterator[str]:
     if isinstance(result, Selection):
         parts, compared = result.split.parts, result.comparison
         yield f"The rows were split into {joined(f'{part.name} ({part.rows:,})' for part in parts)}."
+        if result.sites:
+            yield "Each of these sites was scored by a model that was chosen, tuned and fitted without it."
         yield f"Scores of {joined(map(label, compared.models))} came from {compared.settings['folds']}."
         yield result.cv_because.partition(" To repeat")[0]
     tuning = result.tuning if isinstance(result, Selection) else result
@@ -103,7 +105,7 @@ def _data(result: Result) -> Iterator[str]:
         data.fingerprint and f"data fingerprint {data.fingerprint}",
         data.split_fingerprint and f"split fingerprint {data.split_fingerprint}",
     ]
-    opening = "The test part held" if isinstance(result, Selection) else "The data were"
+    opening = "The test part held" if isinstance(result, Selection) and not result.sites else "The data were"
     yield f"{opening} {rows_in_groups(data.rows, data.groups)} ({'; '.join(part for part in about if part)})."
     if data.steps is not None:
         yield from time_methods(result)

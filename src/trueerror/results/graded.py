@@ -62,7 +62,7 @@ def more_marks(precision: Precision, growth: float, items: int) -> str:
     marks, needed = precision.needs(growth, items)
     if needed == items:
         return f"{counted(min(rounded_up(marks), items), 'human mark')} for each model"
-    return f"{counted(rounded_up(needed), 'item')}, with human marks on {rounded_up(marks):,}"
+    return f"{rounded_up(marks):,} human marks for each model on {counted(rounded_up(needed), 'item')}"
 
 
 @dataclass(frozen=True, slots=True)

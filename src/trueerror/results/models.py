@@ -10,6 +10,7 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.model_records import Fold, FoldScores, LearningPoint, ParameterCurve, Reference, Trial
 from trueerror.results.records import Difference, Estimate, Verdict
+from trueerror.results.sites import AcrossSites
 from trueerror.results.splits import Split
 from trueerror.typing import Label, MetricLike
 
@@ -176,7 +177,8 @@ class Selection(ByMetric):
     diagnosis: Diagnosis
     split: Split
     versus_baseline: tuple[Difference, ...] = ()
-    # Fitted on every row but the test part's.
+    sites: tuple[AcrossSites, ...] = ()
+    # Fitted on every row but the test part's or, with sites, on them all.
     model: Any = field(default=None, compare=False, metadata=_UNSAVED)
 
     @property

@@ -11,6 +11,7 @@ import numpy as np
 
 from trueerror.data.rows import Dataset
 from trueerror.data.sites import whole_group_note, with_whole_groups_opened
+from trueerror.data.usage import USAGE
 from trueerror.results.breakdown import SliceGap, SliceTest
 from trueerror.results.evaluation import Scores
 from trueerror.results.finding import Finding
@@ -254,6 +255,7 @@ class Scorecard:
     def settings(self) -> dict[str, Any]:
         costs, schema = self.setting.costs, self.setting.dataset.schema
         cuts = dict(zip(schema.classes, schema.thresholds, strict=False))
+        used = [measure.name for measure in self.measures if measure.metric.needs == USAGE]
         return {
             "level": self.options.level,
             "method": self.options.method,
@@ -261,6 +263,7 @@ class Scorecard:
             "threshold": self.setting.dataset.threshold,
             "costs": None if costs is None else costs.tolist(),
             **({"thresholds": cuts} if cuts else {}),
+            **({"usage": used} if used else {}),
         }
 
 
@@ -280,8 +283,8 @@ def describe(dataset: Dataset, layout: Layout | None = None) -> DataInfo:
         sites_name=None if dataset.sites is None else next(iter(dataset.sites.labels[0])),
         fingerprint=dataset.fingerprint,
         design_fingerprint=_design_fingerprint(layout),
-        time_name=clock and clock.name,
-        steps=clock and clock.times.size,
+        time_name=None if clock is None else clock.name,
+        steps=None if clock is None else clock.times.size,
         class_noun=schema.class_noun,
     )
 

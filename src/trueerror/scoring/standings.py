@@ -16,6 +16,7 @@ from trueerror.results.evaluation import Scores, summary_of
 from trueerror.results.finding import Finding
 from trueerror.results.graded import more_marks, precision_of
 from trueerror.results.records import Difference, Rank, judged
+from trueerror.results.usage import thrift_sentence
 from trueerror.results.verdicts import CHANCE, overall
 from trueerror.scoring.runs.spread import what_would_help
 from trueerror.scoring.sites.verdict import sites_verdict
@@ -129,7 +130,7 @@ def _summary(race: Comparison, twins: Sequence[Sequence[str]]) -> str:
     lines = [" ".join(filter(None, [first, _against_named(race, gaps), _against_trivial(race)]))]
     if race.judges:
         marks = counted(sum(own.labelled for own in race.judges), "human mark")
-        lines.append(f"That is by what people would give, going by the judge and {marks} in all.")
+        lines.append(f"The scores estimate what people would give: the judge was corrected by {marks}.")
     if race.sites:
         lines = [f"Over all the rows of these sites: {lines[0]}", sites_verdict(race, gap.model, gap.versus)]
     elif any(line.model in (gap.model, gap.versus) for line in race.runs):
@@ -138,6 +139,7 @@ def _summary(race: Comparison, twins: Sequence[Sequence[str]]) -> str:
         gap.model in names and gap.versus in names for names in twins
     ):
         lines.append(_more_data(race, gap))
+    lines.append(thrift_sentence(race, order))
     return "\n".join(filter(None, lines))
 
 

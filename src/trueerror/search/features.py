@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -138,7 +138,7 @@ def _number_cuts(quantiles: Array, some: Array) -> dict[float, str]:
     return found
 
 
-def _wide(values: Array) -> np.dtype[np.floating]:
+def _wide(values: Array) -> np.dtype[Any]:
     """A float32 0.1 is no more than 0.1 to its owner."""
     return values.dtype if values.dtype.kind == "f" else np.dtype(float)
 

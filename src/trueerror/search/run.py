@@ -146,7 +146,9 @@ def _read(request: Request, features: Any, metrics: Any, baseline: str | None) -
 
 def _names_models(output: Output, request: Request) -> bool:
     """Whether the outputs are given as ``compare`` takes them. A mapping or a list may be one model's, too."""
-    given = next((own for own in (output.y_pred, output.grades, output.y_score) if own is not None), None)
+    given: Any = next(
+        (own for own in (output.y_pred, output.grades, output.y_score) if own is not None), None
+    )
     if isinstance(given, list | tuple):
         names = (
             given is not output.y_score and 1 < len(given) < 9 and all(isinstance(own, str) for own in given)
@@ -159,7 +161,7 @@ def _names_models(output: Output, request: Request) -> bool:
         hasattr(request.y_true, "keys")
         and not hasattr(request.y_true, "dtype")
         and any(key in request.y_true for key in given)
-    )  # type: ignore[operator, union-attr]
+    )
 
 
 def _loss(card: Scorecard, asked: int) -> Measure:
@@ -271,7 +273,7 @@ def _scored(card: Scorecard, features: Sequence[Feature], found: Found) -> tuple
     parts = [(features[place], condition) for place, condition in found.conditions]
     description = " and ".join(feature.conditions[condition] for feature, condition in parts)
     rows = np.logical_and.reduce([feature.cells.holds(condition) for feature, condition in parts])
-    labels = ({_WHERE: description}, {})
+    labels: tuple[dict[str, str], ...] = ({_WHERE: description}, {})
     dataset = replace(card.setting.dataset, slices=Slices((~rows).view(np.int8), labels))
     lines = card.lines(card.measures[0], Samples.of(dataset, sliced=True, aligned=bool(card.pairs)), labels)
     (inside, outside), size = lines.differences or lines.estimates, lines.estimates[0]

@@ -48,11 +48,12 @@ class Names:
     others: Mapping[str, str] = field(default_factory=dict)
     # The columns of people's marks or of the numbers of samples, by the name of their argument.
     beside_grades: Outputs = field(default_factory=dict)
+    usage: Sequence[str] = ()
 
     def used(self) -> list[str]:
         """Those that cannot also be the id. Groups can: each may be one row."""
         outputs = [name for names in (*self.outputs.values(), *self.beside_grades.values()) for name in names]
-        others = (self.y_true, *self.references, *outputs, *self.by, self.sample_weight)
+        others = (self.y_true, *self.references, *outputs, *self.usage, *self.by, self.sample_weight)
         return [name for name in others if name is not None]
 
 
@@ -109,7 +110,10 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
         taken = {names.ids, names.sample_weight, *names.groups, *names.by, *filter(is_id_name, table.names)}
         taken |= {*names.others.values()}
         taken |= {
-            name for own in names.beside_grades.values() for text in own for name in table.matching(text)
+            name
+            for own in (*names.beside_grades.values(), names.usage)
+            for text in own
+            for name in table.matching(text)
         }
         found = [(name, pattern) for pattern in outputs["grades"] for name in table.matching(pattern)]
         matched = [name for name, pattern in found if name != pattern and name not in taken]
@@ -133,6 +137,7 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
         "by": _columns(table, names.by, encoding),
         "sample_weight": names.sample_weight,
         **names.others,
+        **({"usage": list(names.usage)} if names.usage else {}),
         **{role: own[0] if len(own) == 1 else list(own) for role, own in names.beside_grades.items()},
     }
 
@@ -205,8 +210,10 @@ def _joined(
         names.ids,
         names.used(),
         names.groups,
-        grades=outputs.get("grades", ()),
-        may_lack=[name for own in outputs.values() for name in own] if names.absent_is_missing else None,
+        grades=[*outputs["grades"], *names.usage] if "grades" in outputs else (),
+        may_lack=[name for own in (*outputs.values(), names.usage) for name in own]
+        if names.absent_is_missing
+        else None,
     )
     findings = [*(finding for table in given for finding in table.findings), *findings]
     base, own = tables[0], tables[-len(own) :]
@@ -224,7 +231,7 @@ def _joined(
 
     # A pattern, or a column of lists, gives several values in each row.
     several = None if truth is None else [base.column(name, lists=True) for name in base.matching(truth)]
-    if several is not None and truth in base and not unwrapped(several[0]).holds_lists:
+    if several is not None and str(truth) in base and not unwrapped(several[0]).holds_lists:
         several = None
     for table in tables[1:] if solution is None else ():
         for column in several or ():
@@ -249,6 +256,16 @@ def _joined(
         "by": [shared(name) for name in names.by] or None,
         "sample_weight": None if names.sample_weight is None else shared(names.sample_weight),
         **{argument: shared(name) for argument, name in names.others.items()},
+        **({"usage": _usage(own, names.usage, many)} if names.usage else {}),
+    }
+
+
+def _usage(tables: Sequence[Table], names: Sequence[str], many: bool) -> dict[str, Any]:
+    """Each file has its model's. A lone file with several models has a column for each."""
+    if many and len(tables) == 1:
+        return {"": [tables[0].column(name) for pattern in names for name in tables[0].matching(pattern)]}
+    return {
+        name: [table.column(name) for table in tables] if many else tables[0].column(name) for name in names
     }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from trueerror.data.request import Output, Request
 from trueerror.data.roles import as_table, check_lengths, one_column, several_columns
 from trueerror.data.units import make_groups
+from trueerror.data.usage import USAGE
 from trueerror.data.usual_names import with_usual_columns
 from trueerror.errors import InputError
 from trueerror.io import limits
@@ -172,7 +173,7 @@ class _Wide:
 
     def own(self, model: int, value: Any, argument: str) -> Any:
         def move(column: Column) -> Column:
-            return self._pairing.own(model, column, is_grade=argument in ("grades", HUMAN))
+            return self._pairing.own(model, column, is_grade=argument in ("grades", HUMAN, USAGE))
 
         name = self._pairing.names[model]
         # A model's name must not be read as a pattern.
@@ -180,12 +181,23 @@ class _Wide:
         return self.moved(value, argument, move, f"{prefix}: ")
 
     def other(self, value: Any, argument: str) -> Any:
-        """People's marks and the numbers of samples are each model's own. Other columns are shared."""
+        """Usage, people's marks and the numbers of samples are each model's own. Other columns are shared."""
+        if argument == USAGE and value is not None:
+            return {kind: self._each(own, argument) for kind, own in self._kinds(value).items()}
         if argument not in (HUMAN, SAMPLES):
             return self.moved(value, argument, self._pairing.agreed)
         if value is None or is_file(value, self._long) or isinstance(value, int):
             return value
+        return self._each(value, argument)
+
+    def _each(self, value: Any, argument: str) -> dict[str, Any]:
         return {name: self.own(place, value, argument) for place, name in enumerate(self._pairing.names)}
+
+    def _kinds(self, usage: Any) -> Mapping[str, Any]:
+        names = [usage] if isinstance(usage, str) else usage
+        if self._long is not None and _are_names(names, self._long):
+            return {name: name for pattern in names for name in self._long.matching(pattern)}
+        return usage if isinstance(usage, Mapping) else {getattr(usage, "name", None) or USAGE: usage}
 
     def moved(self, value: Any, argument: str, move: Callable[[Column], Column], prefix: str = "") -> Any:
         if value is None:

@@ -24,6 +24,7 @@ from trueerror.data.rows import Dataset
 from trueerror.data.shapes import in_single_values
 from trueerror.data.sites import beside_sites, make_sites
 from trueerror.data.units import make_groups, make_slices
+from trueerror.data.usage import usage_names, with_usage, with_usage_columns
 from trueerror.io.column import Column
 from trueerror.io.table import Table
 from trueerror.results.finding import Finding
@@ -65,6 +66,7 @@ def roles_of(request: Request, table: Table | None, findings: list[Finding]) -> 
     if task is not None and (request.y_true is not None or task.truth_role is None):
         request = task.columns(request, table)
     refuse_without_grades(request)
+    request = with_usage_columns(request, table)
     most_classes = 0 if task not in (None, CLASSIFICATION) else 2 if request.task == "binary" else np.inf
     request = in_single_values(request, table, findings, most_classes=most_classes)
     roles = find_roles(with_moments(request), table)
@@ -92,6 +94,7 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
     unsure = truth if roles.task is None and task is CLASSIFICATION else None
     with sentences_first(request, unsure):
         models, threshold = task.rows(request, roles, findings)
+    models = with_usage(models, roles, findings)
     findings += looks_like_text(request, unsure)
     groups, slices = make_groups(roles.groups, findings), make_slices(roles.by, findings)
     sites = make_sites(roles.others.get("sites"), groups, findings)
@@ -116,5 +119,6 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
         id_ranks=None if roles.ids is None else roles.ids.ids.codes,
         findings=(*findings, *repeated_ids(roles, table)),
         metrics=() if table is None else table.metrics,
+        usage_names=usage_names(roles),
         where=roles.columns()[0].where,
     )

@@ -13,6 +13,7 @@ from trueerror.scoring.metric import Setting
 from trueerror.scoring.options import Options
 from trueerror.scoring.scorecard import Scorecard
 from trueerror.scoring.standings import pairs_of
+from trueerror.scoring.usage import usage_measures
 from trueerror.tasks import catalog
 from trueerror.tasks.registry import task_named
 from trueerror.wording import listed, option
@@ -59,6 +60,7 @@ class Question:
             # Costs that were given are always reported, whatever else is asked for.
             wanted = [*wanted, *catalog.parse("cost")]
         measures = catalog.settle(wanted, setting)
+        measures += usage_measures(setting, measures)
         fits = (
             len(dataset.schema.classes) * len(dataset.models) <= MOST_CLASS_LINES
             and len(pairs) <= MOST_CLASS_PAIRS

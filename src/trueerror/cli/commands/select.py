@@ -38,7 +38,15 @@ MODEL, RESULT = "model.joblib", "result.json"
 @click.option(
     "--cv", metavar="SCHEME", help="10, 10x3, groups, holdout or 0.25.  [default: by size and fitting time]"
 )
-@shared("metric", "positive", "cost", "level", "ledger")
+@shared(
+    "sites",
+    "metric",
+    "positive",
+    "cost",
+    "level",
+    "ledger",
+    sites="Column of a few sites, such as hospitals. Each is the test part in turn.",
+)
 @click.option(
     "--n-jobs", type=int, metavar="N", help="Fits to run at once, or -1 for one on each core.  [default: 1]"
 )
@@ -67,6 +75,7 @@ def select(**flags: Any) -> None:
             models or None,
             table,
             flags["target"],
+            sites=flags["sites"],
             cv=flags["cv"],
             pos_label=flags["positive"],
             n_jobs=flags["n_jobs"],

@@ -43,7 +43,7 @@ def slices(**given: Any) -> None:
     names = given["feature"]
     is_pattern = any("*" in name or "?" in name for name in names)
     unset = {str(own.name): () if own.multiple else None for own in evaluate.params}
-    flags = unset | given | {"by": () if is_pattern else names}
+    flags: dict[str, Any] = unset | given | {"by": () if is_pattern else names}
     check_outputs(flags, input_paths(flags))
     columns = max(len(flags[name]) for name in ("pred", "score", "grade"))
     many = columns > 1 or len(flags["files"]) == 2 or flags["baseline"] is not None

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from trueerror.errors import InputError
 from trueerror.models.copies import parameters
-from trueerror.models.inputs.problem import Problem
+from trueerror.models.problem import Problem
 from trueerror.wording import listed, option
 
 

@@ -11,11 +11,11 @@ from sklearn.model_selection import FixedThresholdClassifier, TimeSeriesSplit, T
 
 from trueerror.models.copies import fresh, parameters
 from trueerror.models.fitting.candidates import estimator_of, is_prepared
+from trueerror.models.fitting.plans import FoldPlan
 from trueerror.models.fitting.run import MOST_TRAINING_ROWS, Fit
 from trueerror.models.inputs.features import preparation_findings
-from trueerror.models.inputs.problem import Problem, take_rows
+from trueerror.models.problem import Problem, take_rows
 from trueerror.models.splitting.folds import Folds
-from trueerror.models.splitting.plans import FoldPlan
 from trueerror.quiet import caught_warnings
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array

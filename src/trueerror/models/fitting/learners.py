@@ -17,7 +17,7 @@ from sklearn.pipeline import Pipeline
 from trueerror.errors import InputError
 from trueerror.models.copies import Plain
 from trueerror.models.encoding import encoder
-from trueerror.models.inputs.problem import Problem
+from trueerror.models.problem import Problem
 from trueerror.wording import option, suggestion
 
 Grid = dict[str, list[Any]]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from trueerror.data.rows import Rows
-from trueerror.models.inputs.problem import Problem
+from trueerror.models.problem import Problem
 from trueerror.scoring.learning import SCORES, Learning
 from trueerror.stats.arrays import Array
 from trueerror.tasks import catalog

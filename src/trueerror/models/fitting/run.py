@@ -16,7 +16,7 @@ from trueerror.errors import InputError
 from trueerror.io.progress import tracked
 from trueerror.models.copies import fresh
 from trueerror.models.fitting.predict import Asker
-from trueerror.models.inputs.problem import Problem, take_rows
+from trueerror.models.problem import Problem, take_rows
 from trueerror.models.splitting.folds import Sides
 from trueerror.quiet import FILTERS_RESTORED, caught_warnings
 from trueerror.results.finding import Finding

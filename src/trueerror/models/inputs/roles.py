@@ -33,9 +33,10 @@ class SplitRoles:
     groups: tuple[Column, ...]
     time: Column | None
     taken: frozenset[str]
+    sites: Column | None = None
 
     def columns(self) -> list[Column]:
-        return [column for column in (self.target, *self.groups, self.time) if column is not None]
+        return [column for column in (self.target, *self.groups, self.time, self.sites) if column is not None]
 
 
 def is_file(data: Any) -> bool:
@@ -65,12 +66,13 @@ def find_roles(
     time: Any,
     task: str | None = None,
     implied: tuple[str, ...] = (),
+    sites: Any = None,
 ) -> SplitRoles:
     rows, taken = len(table) if table is not None else count_rows(data), list[str]()
     if not rows:
         raise InputError("The data have no rows.")
 
-    check_indexes({"X": data, "y": target, "groups": groups, "time": time}.items())
+    check_indexes({"X": data, "y": target, "groups": groups, "time": time, "sites": sites}.items())
 
     if target is not None and (read := _read_by_task(target, table, task, implied)) is not target:
         names = [target] if isinstance(target, str) else target if are_names(target, rows) else []
@@ -98,9 +100,12 @@ def find_roles(
         tuple(column(one, "groups") for one in (groups if several else [] if groups is None else [groups])),
         None if time is None else column(time, "time"),
     )
+    site_column = None if sites is None else column(sites, "sites")
     if isinstance(target, str) and taken.count(taken[0]) > 1:
-        raise InputError(f"Column {target!r} is the target, so it cannot also be the groups or the time.")
-    return SplitRoles(rows, *columns, frozenset(taken))
+        raise InputError(
+            f"Column {target!r} is the target, so it cannot also be the groups, the sites or the time."
+        )
+    return SplitRoles(rows, *columns, frozenset(taken), site_column)
 
 
 def _read_by_task(target: Any, table: Table | None, name: str | None, implied: tuple[str, ...]) -> Any:

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from trueerror.data.request import Output, Request
-from trueerror.data.rows import ABSENT, Groups, Schema
+from trueerror.data.rows import ABSENT, Groups, Schema, Slices
+from trueerror.data.sites import make_sites
 from trueerror.data.units import make_groups
+from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.models.inputs.roles import SplitRoles
 from trueerror.results.finding import Finding
@@ -34,6 +36,7 @@ class SplitBasis:
     time: Column | None = None
     moments: Array | None = None
     findings: tuple[Finding, ...] = ()
+    sites: Slices | None = None
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -83,6 +86,7 @@ class SplitBasis:
             target=None if self.target is None else self.target.take(rows),
             truth=None if self.truth is None else self.truth[rows],
             groups=self.groups and self.groups.take(rows),
+            sites=self.sites and self.sites.take(rows),
             group_columns=tuple(column.take(rows) for column in self.group_columns),
             time=None if self.time is None else self.time.take(rows),
             moments=None if self.moments is None else self.moments[rows],
@@ -99,11 +103,22 @@ def make_basis(
 ) -> SplitBasis:
     """``implied`` has the tasks that the metrics or the models allow."""
     if kept is not None:
-        target, time = (None if c is None else c.take(kept) for c in (roles.target, roles.time))
-        roles = SplitRoles(len(kept), target, tuple(c.take(kept) for c in roles.groups), time, roles.taken)
+        target, time, sites = (
+            None if c is None else c.take(kept) for c in (roles.target, roles.time, roles.sites)
+        )
+        roles = SplitRoles(
+            len(kept), target, tuple(c.take(kept) for c in roles.groups), time, roles.taken, sites
+        )
     findings: list[Finding] = []
     groups = make_groups(list(roles.groups), findings)
-    basis = SplitBasis(roles.rows, groups=groups, group_columns=roles.groups)
+    basis = SplitBasis(
+        roles.rows, groups=groups, group_columns=roles.groups, sites=make_sites(roles.sites, groups, findings)
+    )
+    if roles.sites is not None and roles.time is not None:
+        raise InputError(
+            f"{option('sites')} cannot go with {option('time')}: the folds leave out either a site or the future. "
+            "Leave one out."
+        )
     if (time := roles.time) is not None:
         moments = (
             time.values if not time.is_text else time.times() if time.kind == "words" else time.numbers()

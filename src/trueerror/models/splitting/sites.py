@@ -7,6 +7,8 @@ import hashlib
 import numpy as np
 
 from trueerror.data.rows import Slices
+from trueerror.io.arrays import as_column
+from trueerror.io.column import Column
 from trueerror.models.inputs.split_basis import SplitBasis
 from trueerror.models.leakage.split_checks import data_info, describe_parts
 from trueerror.models.splitting.folds import Sides
@@ -19,6 +21,10 @@ BY_SITE = "sites"
 
 def site_names(sites: Slices) -> list[str]:
     return [name for labels in sites.labels for name in labels.values()]
+
+
+def site_column(sites: Slices) -> Column:
+    return as_column(np.array(site_names(sites), object)[sites.codes], "sites", next(iter(sites.labels[0])))
 
 
 def site_folds(codes: Array, most: int) -> list[Sides]:

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from trueerror.models.inputs.problem import Problem
+from trueerror.models.fitting.plans import FoldPlan
 from trueerror.models.leakage import overlaps
 from trueerror.models.leakage.target_leak import target_leaks
-from trueerror.models.splitting.plans import FoldPlan
+from trueerror.models.problem import Problem
 from trueerror.models.validation.fold_scores import ScoredFolds
 from trueerror.results.finding import Finding
 from trueerror.results.records import Difference, Estimate
@@ -41,7 +41,7 @@ def about_the_data(problem: Problem, plan: FoldPlan) -> Iterator[Finding]:
 
 
 def of_pooled_rows(findings: Sequence[Finding], plan: FoldPlan) -> Iterator[Finding]:
-    passed_over = _NOT_FOR_FOLDS if plan.is_hold_out else (*_NOT_FOR_FOLDS, "no-better-than-baseline")
+    passed_over = _NOT_FOR_FOLDS if plan.is_scored_pooled else (*_NOT_FOR_FOLDS, "no-better-than-baseline")
     return (finding for finding in findings if finding.code not in passed_over)
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from trueerror.data.rows import ABSENT, Dataset, Rows, design_for
+from trueerror.models.fitting.plans import FoldPlan
 from trueerror.models.fitting.run import Fit, scored_training, trivial_fit
-from trueerror.models.inputs.problem import Problem
-from trueerror.models.splitting.plans import FoldPlan
+from trueerror.models.problem import Problem
 from trueerror.results.records import Difference, Estimate
 from trueerror.results.verdicts import CHANCE
 from trueerror.scoring.differences import differences, gaps
@@ -57,6 +57,7 @@ class ScoredFolds:
             problem.schema,
             {name: self._joined([fit.validation for fit in own[:count]]) for name, own in self.fits.items()},
             groups=problem.design.take(self._pooled_rows).groups,
+            sites=problem.design.take(self._pooled_rows).sites if self.plan.sites else None,
             truth_name=problem.design.target.name,
         )
         return replace(
@@ -88,8 +89,8 @@ class ScoredFolds:
     def _estimate(self, name: str, measure: Measure, side: Side) -> Estimate:
         label, level = self.trivial_name(measure) if name == TRIVIAL else name, self.problem.options.level
         sample = self._sample(name, measure, side)
-        if self.plan.is_hold_out:
-            found = next(self._score(measure, sample).estimates(label, level))
+        if self._is_one_test_set(name, side=side):
+            found = next(self._score(measure, self._as_one(sample)).estimates(label, level))
             is_chance = name == TRIVIAL and found.value == measure.metric.chance
             return replace(found, low=found.value, high=found.value, method="exact") if is_chance else found
         mean, limits, method = self._over_folds(name, measure, side)
@@ -99,6 +100,19 @@ class ScoredFolds:
             reason = unavailable(measure, sample) or f"in the folds, {measure.metric.undefined_when}"
         return Estimate(
             label, None, None, measure.name, float(mean), low, high, level, method, *self._size, reason
+        )
+
+    def _is_one_test_set(self, *names: str, side: Side = "validation") -> bool:
+        """Sites are pooled, but not for the trivial model, whose guesses would then tell the sites apart."""
+        return self.plan.is_hold_out or (
+            bool(self.plan.sites) and side == "validation" and TRIVIAL not in names
+        )
+
+    def _as_one(self, sample: Sample) -> Sample:
+        return (
+            sample
+            if self.plan.is_hold_out
+            else Sample(sample.rows, self._layout(self._pooled_rows), aligned=True)
         )
 
     def _over_folds(self, name: str, measure: Measure, side: Side) -> tuple[Array, Array, str]:
@@ -143,9 +157,11 @@ class ScoredFolds:
     def gap(self, pairs: Pairs, measure: Measure) -> Gap:
         """``model - versus`` for each pair, shaped (pairs, 1)."""
         options = self.problem.options
-        if self.plan.is_hold_out:
-            names = list(dict.fromkeys(name for pair in pairs for name in pair))
-            scores = [self._score(measure, self._sample(name, measure, "validation")) for name in names]
+        names = list(dict.fromkeys(name for pair in pairs for name in pair))
+        if self._is_one_test_set(*names):
+            scores = [
+                self._score(measure, self._as_one(self._sample(n, measure, "validation"))) for n in names
+            ]
             first, second = np.array([[names.index(name) for name in pair] for pair in pairs]).T
             with np.errstate(all="ignore"):
                 return gaps(scores, first, second, options)
@@ -172,7 +188,7 @@ class ScoredFolds:
 
     def standard_error(self, name: str, measure: Measure) -> float:
         tail = self.problem.options.tail
-        if not self.plan.is_hold_out:
+        if not self._is_one_test_set(name):
             return float(corrected_mean(self.values(name, measure), self.plan.overlap, tail).error)
         found = self.estimate(name, measure)
         return float((found.high - found.low) / (2 * ndtri(tail)))

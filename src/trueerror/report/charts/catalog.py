@@ -20,6 +20,7 @@ from trueerror.report.charts import (
     sites,
     slices,
     tracking,
+    usage,
 )
 from trueerror.report.charts.shapes import Chart
 from trueerror.report.lookup import IndexedComparison
@@ -55,6 +56,7 @@ _NEEDS = {
     "decision": "probabilities, and the metric net_benefit",
     "slices": "by=",
     "over_time": "time=",
+    "usage": "usage=",
     "runs": "runs=",
     "sites": "sites=",
 }
@@ -93,6 +95,7 @@ def _of_scores(result: Result) -> Iterator[Chart]:
         compared = IndexedComparison(result)
         order = compared.order
         yield from comparison.charts(result, compared)
+        yield from usage.charts(result, compared)
         yield from designs
         yield from comparison.slices(compared)
     else:

@@ -95,8 +95,20 @@ def plot(chart: Plot, ax: Axes) -> dict[str, Line2D]:
             lines[rule.label] = ax.axhline(rule.value, **_GUIDE)
     _frame(ax, chart.x_label, chart.y_label)
     _scales(chart, ax)
+    _name_points(chart, ax)
     ax.grid(color=PALETTE["line"], linewidth=0.6)
     return {name: line for name, line in lines.items() if name}
+
+
+def _name_points(chart: Plot, ax: Axes) -> None:
+    """On the side that has more room."""
+    for series in (own for own in chart.series if own.names):
+        ax.autoscale_view()
+        for name, x, y in zip(series.names, series.x, series.y, strict=True):
+            is_right = (ax.transData + ax.transAxes.inverted()).transform((x, y))[0] > 0.6
+            place: dict[str, Any] = {"ha": "right" if is_right else "left", "va": "center", "size": "small"}
+            offset = (-6 if is_right else 6, 0)
+            ax.annotate(label(name, 24), (x, y), offset, textcoords="offset points", **place, **literal(name))
 
 
 def _unbounded_past_the_edge(chart: Plot) -> Plot:

@@ -181,7 +181,8 @@ def _learning_curve(result: Diagnosis) -> Iterator[Plot]:
 
 def selection(result: Selection, test_charts: Iterable[Chart]) -> Iterator[Chart]:
     first, *tested = test_charts
-    yield replace(first, title=f"{result.chosen} on the test part")
+    part = "sites left out" if result.sites else "test part"
+    yield replace(first, title=f"At the {part}" if result.sites else f"{result.chosen} on the {part}")
     compared = result.comparison
     order = IndexedComparison(compared).order
     before = scores.model_scores(compared, [compared[name].estimate() for name in order])
@@ -194,4 +195,4 @@ def selection(result: Selection, test_charts: Iterable[Chart]) -> Iterator[Chart
     if result.tuning is not None:
         yield from _tuning_curves(result.tuning)
     yield from _learning_curve(result.diagnosis)
-    yield from (replace(chart, title=f"{chart.title} (test part)") for chart in tested)
+    yield from (replace(chart, title=f"{chart.title} ({part})") for chart in tested)

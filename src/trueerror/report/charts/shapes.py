@@ -90,6 +90,8 @@ class Series(NamedTuple):
     style: Literal["line", "points", "linked", "guide", "ring"] = "line"
     # From 0 to COLOURS - 1, or None for grey.
     colour: int | None = 0
+    # To write beside the points.
+    names: Sequence[str] = ()
 
 
 class ReferenceLine(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from trueerror.report.charts.scores import explained, row_of
 from trueerror.report.charts.shapes import Forest, Row, on_one_axis
 from trueerror.report.phrases import p_text, rows_in_groups
-from trueerror.report.slices import cells, heading
+from trueerror.report.tables.slices import cells, heading
 from trueerror.results.slices import SliceSearch
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from trueerror.report import slices
 from trueerror.report.sites import without_sites
 from trueerror.report.tables import (
     arena,
@@ -15,6 +14,7 @@ from trueerror.report.tables import (
     models,
     runs,
     sites,
+    slices,
     splits,
     tracking,
 )

@@ -147,7 +147,9 @@ def _learning_curve(result: Diagnosis) -> ReportTable:
 
 
 def selection(result: Selection) -> Iterator[ReportTable]:
-    yield replace(evaluation.scores(result.test), title="On the test part")
+    yield replace(
+        evaluation.scores(result.test), title="At the sites left out" if result.sites else "On the test part"
+    )
     compared = _main_metric_of(result.comparison)
     how = f"{'Before tuning, on' if result.tunings else 'On'} {compared.settings['folds']}"
     yield replace(_means(compared)[0], title=how, note=result.cv_because)
@@ -157,7 +159,7 @@ def selection(result: Selection) -> Iterator[ReportTable]:
         yield _beside_the_mean(compared)
     yield from map(tuning, result.tunings)
     yield replace(_references(result.diagnosis), note=result.diagnosis.summary.replace("\n", " "))
-    are_joined = len(compared.folds) > 1 and len(result.split.parts) > 2
+    are_joined = len(compared.folds) > 1 and len(result.split.parts) > 2 and not result.sites
     note = "The folds were made from train and validation together." if are_joined else ""
     yield replace(splits.parts(result.split), title="The split", note=note)
 

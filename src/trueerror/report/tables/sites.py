@@ -22,7 +22,7 @@ TYPICAL, NEW, POOLED = "typical site", "a new site", "all rows"
 def tables(result: Scores) -> Iterator[ReportTable]:
     if not result.sites or result.data is None:
         return
-    result, title = by_site(result), f"by {result.data.sites_name}"
+    title, result = f"by {result.data.sites_name}", by_site(result)
     if not isinstance(result, Comparison) or len(result.models) == 1:
         metrics = {info.name: info.title for info in reported(result)}
         lines = [line for line in result.sites if line.metric in metrics]

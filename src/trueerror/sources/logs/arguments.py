@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from trueerror.data.request import Output, Request
+from trueerror.data.usage import USAGE
 from trueerror.errors import InputError
 from trueerror.results.finding import Finding
 from trueerror.sources.logs import grades as choice
@@ -35,6 +36,7 @@ def with_logs_read(
     if len(given) != 1 or not holds_logs(given[0]):
         return request
     names = {n: getattr(request, n) for n in ("task", "groups", "by", "sample_weight", "ids", "missing")}
+    names[USAGE] = request.others.get(USAGE)
     found = log_arguments(
         given[0], many=many, grades=output.grades, metrics=metrics, baseline=baseline, **names
     )
@@ -44,8 +46,11 @@ def with_logs_read(
 def with_arguments(request: Request, arguments: dict[str, Any], *, many: bool) -> Request:
     role = "y_pred" if "y_pred" in arguments else "grades"
     columns = arguments[role] if many else {None: arguments[role]}
-    others = {name: value for name, value in arguments.items() if name != role}
-    return replace(request, outputs={name: Output(**{role: c}) for name, c in columns.items()}, **others)
+    shared = {name: value for name, value in arguments.items() if name not in (role, USAGE)}
+    others = {**request.others, USAGE: arguments.get(USAGE)}
+    return replace(
+        request, outputs={name: Output(**{role: c}) for name, c in columns.items()}, others=others, **shared
+    )
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,7 @@ def log_arguments(
     by: Any = None,
     sample_weight: Any = None,
     ids: Any = None,
+    usage: Any = None,
     missing: str = "error",
     baseline: str | None = None,
 ) -> dict[str, Any]:
@@ -130,6 +136,8 @@ def log_arguments(
     pooled = weighting == weights.BY_ITEMS or not metric.startswith("mean")
     layout = _Layout(tasks, declared, pooled, groups, by, many)
     arguments = layout.arguments(findings, every=every)
+    if kinds := _names(usage, USAGE):
+        arguments[USAGE] = Columns(tasks, [], every=every).usage(kinds, many)
     findings += [
         *weights.about_weights(tasks, declared, pooled),
         *weights.group_disagreements(tasks, declared),

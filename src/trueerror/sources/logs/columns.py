@@ -17,13 +17,13 @@ from trueerror.io.location import Location
 from trueerror.results.finding import Finding
 from trueerror.sources.logs.marks import OF_PAIRS, OF_TEXT
 from trueerror.sources.logs.pairing import GradedTask, Row
-from trueerror.sources.logs.run import TaskGroup
+from trueerror.sources.logs.run import Item, TaskGroup
 from trueerror.sources.logs.weights import task_shares
 from trueerror.stats.arrays import Array
 from trueerror.tasks.graded.estimator import FixedTasks
 from trueerror.tasks.graded.human import LoggedIds
 from trueerror.tasks.text.columns import objects
-from trueerror.wording import listed, suggestion
+from trueerror.wording import listed, option, suggestion
 
 # The field that every item has.
 TASK = "task"
@@ -100,6 +100,23 @@ class Columns:
         return (
             len(row.task.runs[model].marks.get(row.task.grade, {}).get(row.id, ())) or row.task.most_repeats
         )
+
+    def usage(self, kinds: Sequence[str], many: bool) -> dict[str, Any]:
+        """Of each kind, each model's mean over the epochs of an item."""
+        found: dict[str, Any] = {}
+        for kind in kinds:
+            own = {model: self._used(model, kind) for model in self._tasks[0].runs}
+            found[kind] = own if many else next(iter(own.values()))
+        return found
+
+    def _used(self, model: str, kind: str) -> Column:
+        items = [row.task.runs[model].items.get(row.id, Item()) for row in self._rows]
+        amounts = [[epoch[kind] for epoch in item.usage.values() if kind in epoch] for item in items]
+        if not any(amounts):
+            known = dict.fromkeys(name for item in items for epoch in item.usage.values() for name in epoch)
+            has = f"They record {listed(known)}." if known else "Only Inspect logs tokens, seconds and cost."
+            raise InputError(f"The logs of {model} do not record {kind!r} for {option('usage')}. {has}")
+        return self._column(kind, [sum(own) / len(own) if own else np.nan for own in amounts])
 
     def field(self, name: str, *, grouping: bool = False) -> Column:
         cells = [row.task.name if name == TASK else row.item.fields.get(name) for row in self._rows]

@@ -14,7 +14,7 @@ from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.sources.logs import inspect_header
 from trueerror.sources.logs.archive import Archive
-from trueerror.sources.logs.run import Grade, Item, Run, is_missing
+from trueerror.sources.logs.run import Grade, Item, Run, is_missing, is_number
 from trueerror.wording import listed
 
 # Correct, partly correct, incorrect and no answer.
@@ -87,7 +87,7 @@ def _has_whole_fields(run: Run, fields: Sequence[str]) -> bool:
 
 def _run(path: Path, header: Record, samples: Iterable[Record], fields: Sequence[str]) -> Run:
     run = inspect_header.described(path, header)
-    attempts = _attempts(run, samples, fields)
+    attempts = _attempts(run, samples, fields, header["eval"].get("model"))
     if not attempts:
         raise InputError(f"{path} holds no samples to score. Run the task with samples logged.")
     errors = {attempt: error for attempt, (_, error) in attempts.items() if error}
@@ -107,7 +107,7 @@ def _run(path: Path, header: Record, samples: Iterable[Record], fields: Sequence
 
 
 def _attempts(
-    run: Run, samples: Iterable[Record], fields: Sequence[str]
+    run: Run, samples: Iterable[Record], fields: Sequence[str], model: Any
 ) -> dict[tuple[str, Any], tuple[Record, Any]]:
     """The scores and the error of each item and epoch. A sample that was run again replaces the first try."""
     attempts: dict[tuple[str, Any], tuple[Record, Any]] = {}
@@ -125,8 +125,18 @@ def _attempts(
                 f"{run.path} has different questions under the id {item!r}, so they cannot be told apart. Give "
                 "each sample an id of its own, and run the task again."
             )
+        known = run.items[item]
+        run.items[item] = known._replace(usage={**known.usage, epoch: _usage(sample, model)})
         attempts[item, epoch] = dict(_values(sample.get("scores") or {})), sample.get("error")
     return attempts
+
+
+def _usage(sample: Record, model: Any) -> dict[str, float]:
+    """Of the model under test, and not of a model that grades it. Time spent on rate limits does not count."""
+    own = (sample.get("model_usage") or {}).get(model) or {}
+    seconds = sample.get("working_time") or sample.get("total_time")
+    amounts = {"cost": own.get("total_cost"), "tokens": own.get("total_tokens"), "seconds": seconds}
+    return {kind: amount for kind, amount in amounts.items() if is_number(amount)}
 
 
 def _digest(content: Any, most: int) -> str:

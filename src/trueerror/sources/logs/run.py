@@ -39,6 +39,8 @@ class Item(NamedTuple):
     cluster: str | None = None
     # False for an item that the header counts and the log does not hold.
     logged: bool = True
+    # For each epoch, what the answer used, by kind.
+    usage: Mapping[Any, Mapping[str, float]] = MappingProxyType({})
 
 
 class Total(NamedTuple):

@@ -25,7 +25,7 @@ class Cells(NamedTuple):
     """The cell of each row, of ``count``. Condition ``i`` holds in the cells from ``starts[i]`` up to ``stops[i]``."""
 
     codes: Array
-    count: int
+    size: int
     starts: Array
     stops: Array
 
@@ -51,9 +51,9 @@ class Grid:
     """The conditions of all features, numbered through. A candidate is two of them, or one of them twice."""
 
     def __init__(self, features: Sequence[Cells]) -> None:
-        self.order = np.argsort([own.count for own in features], kind="stable").tolist()
+        self.order = np.argsort([own.size for own in features], kind="stable").tolist()
         self.features = [features[place] for place in self.order]
-        self.edges = np.cumsum([0, *(own.count for own in self.features)])
+        self.edges = np.cumsum([0, *(own.size for own in self.features)])
         self.crossed = int(np.searchsorted(self.edges[1:], MOST_CROSSED_CELLS, side="right"))
         self.firsts = np.cumsum([0, *(own.starts.size for own in self.features)])
         self.owners = np.repeat(np.arange(len(features)), np.diff(self.firsts))
@@ -107,7 +107,7 @@ class Grid:
         """Several features in one code, so that one pass over the rows crosses several pairs."""
         members: list[int] = []
         for place, own in enumerate(self.features):
-            fits = math.prod(self._shape(members)) * own.count <= (_PACK if many_rows else _PACK // 4)
+            fits = math.prod(self._shape(members)) * own.size <= (_PACK if many_rows else _PACK // 4)
             if members and not (fits and place < self.crossed and len(members) < 4):
                 yield members
                 members = []
@@ -115,12 +115,12 @@ class Grid:
         yield members
 
     def _shape(self, members: Sequence[int]) -> list[int]:
-        return [self.features[place].count for place in members]
+        return [self.features[place].size for place in members]
 
     def _packed(self, members: Sequence[int], rows: Array | slice) -> Array:
         codes = self.features[members[0]].codes[rows]
         for place in members[1:]:
-            codes = codes * np.uint8(self.features[place].count) + self.features[place].codes[rows]
+            codes = codes * np.uint8(self.features[place].size) + self.features[place].codes[rows]
         return codes
 
     def _add(

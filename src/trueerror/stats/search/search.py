@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -218,7 +218,7 @@ class Search:
 
         def hopeful(now: Array, before: Array, allowed: Array, firsts: Array, seconds: Array) -> Array:
             promise = rest.promise(now) * allowed
-            places = np.nonzero(promise)
+            places: Any = np.nonzero(promise)
             lines = np.column_stack(
                 [
                     promise[places],
@@ -272,4 +272,4 @@ class Search:
 
 
 def _are_alike(a: Array, b: Array) -> bool:
-    return np.count_nonzero(a & b) > _ALIKE * max(np.count_nonzero(a), np.count_nonzero(b))
+    return bool(np.count_nonzero(a & b) > _ALIKE * max(np.count_nonzero(a), np.count_nonzero(b)))

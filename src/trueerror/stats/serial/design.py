@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -198,10 +198,11 @@ class Serial(Design):
         )
 
     def take(self, rows: slice | Array) -> Design:
-        return replace(super().take(rows), **self._of_rows(rows), slices=Bins(self.slices.size)[rows])
+        taken = cast(Serial, super().take(rows))
+        return replace(taken, **self._of_rows(rows), slices=Bins(self.slices.size)[rows])
 
     def within(self, slices: Bins) -> Design:
-        return replace(super().within(slices), slices=slices)
+        return replace(cast(Serial, super().within(slices)), slices=slices)
 
     def _of_rows(self, rows: slice | Array) -> dict[str, Any]:
         places = self.places

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from trueerror.data.indexes import check_indexes
+from trueerror.data.per_model import Beside, for_each_model
 from trueerror.data.request import Output, Request
 from trueerror.data.roles import Roles, one_column
 from trueerror.data.unanswered import RepeatedMarks
 from trueerror.errors import InputError
-from trueerror.io.table import Table, frame_table
+from trueerror.io.table import Table
 from trueerror.tasks.graded.human import Items, human_marks, is_table_of_marks
-from trueerror.tasks.graded.marks import Beside
 from trueerror.tasks.graded.samples import from_counts, from_lists
-from trueerror.wording import listed, option
+from trueerror.wording import option
 
 HUMAN, SAMPLES = "human", "samples"
 
@@ -50,10 +49,15 @@ def with_graded_columns(request: Request, table: Table | None) -> Request:
         if samples is None:
             grades = from_lists(output.grades, argument, table) or output.grades
         else:
-            own = _each(samples, SAMPLES, keys, table, may_share=True)[place]
+            own = for_each_model(samples, SAMPLES, keys, table, may_share=True)[place]
             grades = from_counts(output.grades, own, argument, table)
-        if isinstance(grades, RepeatedMarks) and grades.samples is not None:
-            others[f"{SAMPLES} {place}"] = Beside(SAMPLES, grades.samples, named=False)
+        marks = (
+            table.column(grades, lists=True)
+            if isinstance(grades, str) and table and grades in table
+            else grades
+        )
+        if isinstance(marks, RepeatedMarks) and marks.samples is not None:
+            others[f"{SAMPLES} {place}"] = Beside(SAMPLES, marks.samples, named=False)
         outputs[key] = replace(output, grades=grades)
     request = replace(request, outputs=outputs, others=others)
     return request if human is None else replace(request, others=others | _of_people(human, request, table))
@@ -65,7 +69,7 @@ def _of_people(human: Any, request: Request, table: Table | None) -> dict[str, B
     names = [key or own.model or own.name for key, own in zip(keys, grades, strict=True) if own is not None]
     items = Items(table, one_column(request.ids, "ids", table), len(grades[0] or ()))
     is_shared = is_table_of_marks(human, items)
-    each = _each(human, HUMAN, keys, table, may_share=is_shared)
+    each = for_each_model(human, HUMAN, keys, table, may_share=is_shared)
     check_indexes([*(("grades", own) for own in given), *((HUMAN, own) for own in each)])
     return {
         f"{HUMAN} {place}": human_marks(
@@ -77,31 +81,3 @@ def _of_people(human: Any, request: Request, table: Table | None) -> dict[str, B
 
 def _spelled(argument: str, key: str | None) -> str:
     return argument if key is None else f"{argument}[{key!r}]"
-
-
-def _each(
-    value: Any, argument: str, keys: Sequence[str | None], table: Table | None, may_share: bool
-) -> list[Any]:
-    """Each model's part of an argument: by name from a mapping or a frame, or in order from a list of names."""
-    if keys == [None]:
-        return [value]
-    if not may_share and hasattr(value, "columns") and (frame := frame_table(value)) is not None:
-        value = {name: frame.column(name) for name in frame.names}
-    if isinstance(value, Mapping):
-        named = {str(name): own for name, own in value.items()}
-        if named.keys() != set(keys):
-            raise InputError(
-                f"The models are {listed(keys)}, but {option(argument)} names {listed(named)}. Use the same names."
-            )
-        return [named[str(key)] for key in keys]
-    names = [value] if isinstance(value, str) else value
-    if table is not None and isinstance(value, str) and not may_share:
-        names = table.matching(value)
-    if isinstance(names, list | tuple) and len(names) == len(keys) and all(isinstance(n, str) for n in names):
-        return list(names)
-    if may_share:
-        return [value] * len(keys)
-    raise InputError(
-        f"Each of the {len(keys):,} models needs its own {option(argument)}: name a column for each, in the order of "
-        "the grades, or give one file of marks."
-    )

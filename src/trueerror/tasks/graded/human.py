@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trueerror.data.per_model import Beside
 from trueerror.data.roles import as_table, one_column
 from trueerror.data.usual_names import usual_columns
 from trueerror.errors import InputError
@@ -19,7 +20,7 @@ from trueerror.io.table import Table, frame_table, plain_name
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
-from trueerror.tasks.graded.marks import Beside, marks_or_nan
+from trueerror.tasks.graded.marks import marks_or_nan
 from trueerror.wording import listed, option
 
 # The columns that `trueerror sample` writes.
@@ -42,7 +43,7 @@ class Items(NamedTuple):
 
     table: Table | None
     ids: Column | None
-    count: int
+    size: int
 
 
 def human_column(model: str, models: int) -> str:
@@ -101,14 +102,14 @@ def _joined(marks: Table, model: str, models: Sequence[str], items: Items) -> Be
         message = f"left out {evidence}, since no item that is scored has that id."
         findings.append(Finding("human-marks-unmatched", "warning", message))
     rows, values = rows[rows >= 0], values[rows >= 0]
-    times = np.bincount(rows, minlength=items.count)
+    times = np.bincount(rows, minlength=items.size)
     whose = f" for {model}" * (len(models) > 1)
     message = f"took people's marks{whose} from column {column!r} of {marks.source}, joined on {key.name!r}."
     if times.max() > 1:
         message += f" {counted(int((times > 1).sum()), 'item')} had several, and got their mean."
     if times.max() > 1 or column != human_column(model, len(models)):
         findings.append(Finding("columns-assumed", "note", message))
-    means = np.bincount(rows, values, items.count) / np.where(times, times, np.nan)
+    means = np.bincount(rows, values, items.size) / np.where(times, times, np.nan)
     return Beside(f"{column} of {marks.source}", means, findings=tuple(findings))
 
 

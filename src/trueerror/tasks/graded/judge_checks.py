@@ -69,11 +69,15 @@ def _check(model: str, sample: Sample, mean: JudgedMean, tail: float, same_scale
     moments = np.cov(judge[seen], human[seen], aweights=weights[seen]) if varies else np.full((2, 2), np.nan)
     alone = corrected(marks._replace(judge=np.zeros(judge.size)), layout, tail)
     worth = fit.labelled[0] * alone.variance[0] / fit.variance[0]
+    shift, low, high, agreement = (float(x) if same_scale else np.nan for x in on_one_scale)
     return JudgeCheck(
         model,
         int(fit.labelled[0]),
         float(own_mean),
-        *(float(x) if same_scale else np.nan for x in on_one_scale),
+        shift,
+        low,
+        high,
+        agreement,
         float(moments[0, 1] / np.sqrt(moments[0, 0] * moments[1, 1])),
         float(min(worth, judge.size)),
     )

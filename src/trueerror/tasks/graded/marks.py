@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from trueerror.data.class_names import first_cell
 from trueerror.errors import InputError
 from trueerror.io.column import Column
-from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 
 _RIGHT = "1 true t yes y correct c right pass passed success ok ✓ ✔"
@@ -55,13 +52,3 @@ def marks_or_nan(column: Column) -> Array:
     if not absent.all():
         marks[~absent] = grade_numbers(column.take(np.flatnonzero(~absent)))
     return marks
-
-
-@dataclass(eq=False)
-class Beside(Column):
-    """Numbers that go with one model's grades. A NaN among them is no reason to leave its row out."""
-
-    findings: tuple[Finding, ...] = ()
-
-    def missing(self, labels: frozenset[str] = frozenset()) -> None:
-        return None

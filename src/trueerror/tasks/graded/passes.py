@@ -22,7 +22,7 @@ from trueerror.scoring.score import score
 from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, compact
-from trueerror.stats.design import INDEPENDENT, Grouped
+from trueerror.stats.design import INDEPENDENT, Design, Grouped
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.intervals.rules import BoundedMean, Limits
 from trueerror.stats.layout import Layout
@@ -58,7 +58,7 @@ def _problems(sample: Sample) -> Problems:
     # A resample that draws a problem twice gives it twice the weight, and not twice the samples.
     copies = np.bincount(items.places)[items.places]
     weights = problems.sum(layout.weigh(1.0))
-    design = INDEPENDENT
+    design: Design = INDEPENDENT
     if layout.groups is not None and layout.groups.count < problems.count:
         used, codes = compact(layout.groups.at(np.arange(layout.groups.count))[firsts], layout.groups.count)
         design = Grouped.of(codes, used.size)

@@ -156,7 +156,7 @@ def _best_of(values: Array, merit: Callable[[float], float]) -> float:
     values = np.unique(values)
     while True:
         places = np.unique(np.linspace(0, values.size - 1, _TRIED_AT_ONCE).astype(int))
-        best = int(np.argmax([merit(values[place]) for place in places]))
+        best = int(np.argmax([merit(value) for value in values[places].tolist()]))
         if places.size == values.size:
             return float(values[best])
         values = values[places[max(best - 1, 0)] : places[min(best + 1, places.size - 1)] + 1]

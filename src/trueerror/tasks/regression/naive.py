@@ -59,7 +59,7 @@ class _Scale(NamedTuple):
     """Of each row, the naive forecast's error or NaN. Of each series, those errors' count, mean and variance."""
 
     naive: Array
-    count: Array
+    size: Array
     mean: Array
     variance: Array
 
@@ -114,10 +114,10 @@ class _ScaledErrors:
         paired = ~np.isnan(naive)
         naive, count = np.where(paired, naive, 0.0), cells.sum(paired)
         naive -= cells.at(cells.sum(naive) / np.maximum(count, 1.0))
-        slope = cells.sum(layout.weigh(scaled)) / (scale.mean * scale.count)[series]
+        slope = cells.sum(layout.weigh(scaled)) / (scale.mean * scale.size)[series]
         naive *= paired
         naive *= cells.at(slope) if layout.weights is None else cells.at(slope) / layout.weights
-        outside = slope**2 * scale.variance[series] * (scale.count[series] - count)
+        outside = slope**2 * scale.variance[series] * (scale.size[series] - count)
         return _ScaledTotals(scaled - naive, layout, slices.sum(outside) / layout.rows**2)
 
 
@@ -162,8 +162,8 @@ def _no_scale(scale: _Scale, clock: Clock, season: int) -> str:
     apart = "one step apart" if season == 1 else f"{season:,} steps apart"
     reasons = []
     for lacking, why in (
-        (np.isnan(scale.mean) & (scale.count > 0), f"values {apart} never differ"),
-        (scale.count == 0, f"no two values lie {apart}"),
+        (np.isnan(scale.mean) & (scale.size > 0), f"values {apart} never differ"),
+        (scale.size == 0, f"no two values lie {apart}"),
     ):
         if lacking.any():
             codes = np.flatnonzero(lacking).tolist()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def ties_decide(evidence: Evidence) -> Iterator[Finding]:
     """About the main metric, unless ties matter only for another."""
     dataset, found = evidence.dataset, []
     for measure in evidence.measures:
-        estimator, ranges = measure.rule.estimator, {}
+        estimator, ranges = measure.rule.estimator, dict[str, Any]()
         for model, rows in dataset.models.items():
             run, places = queries_of(rows).run, queries_of(rows).places
             if isinstance(estimator, MeanOverQueries) and run.ties is not None:

@@ -40,7 +40,7 @@ def _sums(queries: Array, words: Array, numbers: Array, count: int) -> Array:
 
 
 def _judgment_hashes(judgments: Judgments) -> Array:
-    words = np.fromiter(map(zlib.crc32, judgments.documents.cast(bytes).to_list()), np.uint64)
+    words = np.fromiter(map(zlib.crc32, map(str.encode, judgments.documents.to_list())), np.uint64)
     return _sums(judgments.query, words, judgments.relevance, judgments.count)
 
 

@@ -43,7 +43,7 @@ def about_tags(
 
 
 def _ill_formed(sides: Mapping[str, Tokens], scheme: str, where: Where) -> Iterator[Finding]:
-    clauses = []
+    clauses: list[str] = []
     for whose, tokens in sides.items():
         if (bad := tokens.ill_formed(scheme)).size:
             first = "" if clauses else f" (first in {where(int(tokens.sentence[bad[0]]))})"

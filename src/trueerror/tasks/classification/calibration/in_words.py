@@ -55,6 +55,8 @@ def miscalibration(evidence: Evidence) -> Remarks:
             continue
         faults = list(_of_level(sample, evidence.options, [""]))
         overall = faults[0].shift if faults else math.nan
+        if faults and evidence.parts and not evidence.runs:
+            faults[0] = faults[0]._replace(words=f"{faults[0].words} overall")
         # With many classes, the level says the same more plainly.
         if sample.rows.schema.positive is not None or not faults:
             faults += _of_spread(name, evidence)
@@ -89,7 +91,7 @@ def _is_clear(estimator: Sums, sample: Sample, tests: int = 1) -> Array:
 
 
 def _shown(value: Array, limits: Limits, place: int = 0) -> str:
-    return with_interval(*(float(own[place]) for own in (value, limits.low, limits.high)))
+    return with_interval(float(value[place]), float(limits.low[place]), float(limits.high[place]))
 
 
 def _of_level(sample: Sample, options: Options, places: list[str], families: int = 1) -> Iterator[_Fault]:
@@ -155,7 +157,7 @@ def _by_outcome(sample: Sample) -> Sample:
     if len(rows) <= 2 * _ROWS_OF_AN_OUTCOME:
         return sample
     happened = risks(rows).happened if rows.schema.positive is None else rows.truth == rows.schema.positive
-    count, chosen = np.count_nonzero(happened), []
+    count, chosen = int(np.count_nonzero(happened)), []
     for outcome, size in ((True, count), (False, len(rows) - count)):
         some = (
             spaced(len(rows), len(rows) * _ROWS_OF_AN_OUTCOME // size) if size > _ROWS_OF_AN_OUTCOME else None

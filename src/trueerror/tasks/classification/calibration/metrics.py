@@ -56,7 +56,7 @@ def _about(setting: Setting) -> str:
 
 def _sure_mistakes(setting: Setting) -> Iterator[Finding]:
     for name, rows in setting.dataset.models.items():
-        if rows.probabilities and (wrong := np.count_nonzero(np.not_equal(*_sure(rows)))):
+        if rows.probabilities and (wrong := int(np.count_nonzero(np.not_equal(*_sure(rows))))):
             message = (
                 f"{setting.dataset.score_names.get(name, name)!r} gives a probability of exactly 0 or 1 that proves "
                 f"wrong in {counted(wrong, 'row')}. The calibration slope takes it as {logistic.LEAST_RISK:g} from "

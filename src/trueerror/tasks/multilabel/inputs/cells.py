@@ -38,7 +38,7 @@ def listed_in(cell: str, *, scores: bool = False) -> list[Any]:
         if cell.startswith(("['", '["', "{'", '{"')) or (cell.startswith("[") and "]" not in cell):
             raise ValueError(cell)
         return [part for part in re.split("[|;]", cell) if part.strip(PADDING)]
-    inside, place, items = "".join(filter(None, found.groups())).strip(), 0, []
+    inside, place, items = "".join(filter(None, found.groups())).strip(), 0, list[str]()
     while place < len(inside):
         if (item := _ITEM.match(inside, place)) is None:
             raise ValueError(cell)

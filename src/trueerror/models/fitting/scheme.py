@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from trueerror.models.fitting.plans import HOLD_OUT, usual_folds
 from trueerror.models.inputs.split_basis import SplitBasis
-from trueerror.models.splitting.plans import HOLD_OUT, usual_folds
 from trueerror.results.digits import counted, rounded_up
 from trueerror.stats.arrays import Array
 

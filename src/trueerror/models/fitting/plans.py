@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from trueerror.errors import InputError
-from trueerror.models.inputs.problem import Problem
 from trueerror.models.inputs.split_basis import SplitBasis
 from trueerror.models.leakage import overlaps
+from trueerror.models.problem import Problem
 from trueerror.models.splitting.folds import (
     ROWS_A_FOLD,
     Folds,
@@ -24,6 +24,7 @@ from trueerror.models.splitting.folds import (
     most_folds,
     too_few_rows,
 )
+from trueerror.models.splitting.sites import BY_SITE, site_folds, site_names
 from trueerror.models.splitting.splits import assign_parts, refuse_rare_classes
 from trueerror.quiet import ignored_warnings
 from trueerror.results.digits import counted
@@ -50,10 +51,17 @@ class FoldPlan:
     findings: tuple[Finding, ...] = ()
     # The rows that may be used, where a test part is kept from all of this.
     rows: Array | None = None
+    # The name of each fold's site, where each is one.
+    sites: tuple[str, ...] = ()
 
     @property
     def is_hold_out(self) -> bool:
         return len(self.sides) == 1
+
+    @property
+    def is_scored_pooled(self) -> bool:
+        """Whether the predictions are scored as one test set is, and not by the mean over the folds."""
+        return self.is_hold_out or bool(self.sites)
 
     @cached_property
     def first_repeat(self) -> FoldPlan:
@@ -68,16 +76,18 @@ class FoldPlan:
 
     def describe(self, basis: SplitBasis) -> Iterator[Fold]:
         for place, ((training, validation), repeat) in enumerate(zip(self.sides, self.repeats, strict=True)):
-            label = None
+            label = self.sites[place] if self.sites else None
             if basis.time is not None:
                 label = " to ".join(dict.fromkeys(basis.span(validation)))
-            elif basis.groups is not None and np.ptp(basis.groups.codes[validation]) == 0:
+            elif not self.sites and basis.groups is not None and np.ptp(basis.groups.codes[validation]) == 0:
                 label = basis.group_of(validation[0])
             yield Fold(repeat, place - self.repeats.index(repeat) + 1, len(training), len(validation), label)
 
 
 def make_plan(cv: Any, problem: Problem) -> FoldPlan:
     basis, seed = problem.design, problem.options.random_state
+    if basis.sites is not None:
+        return _by_site(cv, basis)
     if isinstance(cv, str) and (
         spelled := re.fullmatch(r"([0-9]{1,9})(?:x([0-9]{1,3}))?", cv.strip().lower())
     ):
@@ -103,6 +113,16 @@ def make_plan(cv: Any, problem: Problem) -> FoldPlan:
         held = assign_parts(basis, np.array([1 - float(share), float(share)]), seed) == 1
         return hold_out(np.flatnonzero(~held), np.flatnonzero(held))
     return _from_splitter(cv, problem)
+
+
+def _by_site(cv: Any, basis: SplitBasis) -> FoldPlan:
+    if cv is not None and not (isinstance(cv, str) and cv == BY_SITE):
+        raise InputError(f"With {option('sites')} each fold is one site, so leave {option('cv')} out.")
+    assert basis.sites is not None
+    names = tuple(site_names(basis.sites))
+    sides = site_folds(basis.sites.codes, len(names))
+    words = f"{len(sides):,} folds of one site each"
+    return FoldPlan(sides, [1] * len(sides), words, _crossings(sides, basis, "by site"), sites=names)
 
 
 def names_hold_out(cv: Any) -> bool:
@@ -219,11 +239,11 @@ def _repeats(sides: list[Sides], rows: int) -> Iterator[int]:
         yield repeat
 
 
-def _crossings(sides: list[Sides], basis: SplitBasis) -> tuple[Finding, ...]:
+def _crossings(sides: list[Sides], basis: SplitBasis, made: str = "from cv=") -> tuple[Finding, ...]:
     """The first fold that parts a group, and the first that sees the future."""
     folds = [{"training": training, "validation": validation} for training, validation in sides]
     firsts = (
         next((finding for parts in folds for finding in check(basis, parts)), None)
         for check in (overlaps.shared_groups, overlaps.time_overlap)
     )
-    return tuple(replace(f, message=f"in the folds from cv=, {f.message}") for f in firsts if f is not None)
+    return tuple(replace(f, message=f"in the folds {made}, {f.message}") for f in firsts if f is not None)

@@ -57,6 +57,7 @@ class FitArguments:
     random_state: int = 0
     drop: Any = None
     missing: str | None = None
+    sites: Any = None
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Problem:
         table = table_of(X)
         implied = catalog.implied(wanted, call.costs) or _task_of(models)
         roles = with_roles_of(
-            call.cv, find_roles(X, table, y, call.groups, call.time, call.task, implied), X, table
+            call.cv, find_roles(X, table, y, call.groups, call.time, call.task, implied, call.sites), X, table
         )
         kept, left_out = complete_rows(roles, call.missing)
         design = make_basis(roles, kept, task=call.task, implied=implied, pos_label=call.pos_label)
