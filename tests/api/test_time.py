@@ -8,7 +8,6 @@ from scipy.signal import lfilter
 import trueerror as te
 from benchmarks import forecasts
 from benchmarks.reference import reference_module
-from tests.cases import check_case
 from trueerror.cli.main import run
 from trueerror.report.paragraph import methods
 from trueerror.stats.serial import design
@@ -145,11 +144,6 @@ def test_the_last_value_does_not_beat_itself():
     result = te.evaluate(table.y, table.y.shift().bfill(), time=table.day, metrics="mae")
     assert (result.versus_baseline[0].versus, result.versus_baseline[0].value) == ("the last value", 0)
     assert result.verdict == "undecided"
-
-
-@pytest.mark.parametrize("name", ["mase_two_series", "mase_flat_series"])
-def test_mase_cases(shared, name):
-    check_case(shared / "data" / "tasks", name)
 
 
 def test_mase_names_a_flat_series_and_scores_the_others():

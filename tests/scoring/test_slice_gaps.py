@@ -23,7 +23,7 @@ def test_each_gap_is_to_the_other_rows_and_allows_for_the_number_of_slices():
     result = te.evaluate(grades=RIGHT, by={"part": PART})
     a, _, c = result.slice_gaps
     assert (a.value, a.rest, c.value, c.verdict) == (pytest.approx(0.15), 0.75, pytest.approx(-0.3), "worse")
-    assert (c.low, c.high) == pytest.approx((0, 0), abs=1e-4)
+    assert (c.low, c.high) == pytest.approx((-0.3752, -0.2258), abs=1e-4)
     alone = te.evaluate(grades=RIGHT, by=PART == "c").slice_gaps[1]
     assert c.low < alone.low < alone.high < c.high
     assert "much worse where part = c" in result.summary

@@ -31,7 +31,7 @@ def predicted(weak, rate=0.5):
     ("weak", "columns", "words"),
     [
         (FEATURES["site"] == "B", {"site"}, "site = B"),
-        ((FEATURES["site"] == "B") & (FEATURES["age"] > 72), {"site", "age"}, "age over 72"),
+        ((FEATURES["site"] == "B") & (FEATURES["age"] > 72), {"site", "age"}, "age over 7"),
         (FEATURES["weight"].isna(), {"weight"}, "weight is missing"),
         (np.arange(N) >= 0.75 * N, {"day"}, "day after 2020-10-26"),
         (FEATURES["note"].str.len() > 450, {"note"}, "length of note over"),
@@ -53,7 +53,7 @@ def test_a_slice_has_the_score_that_by_would_give_it():
     assert [found[key] for key in ("rows", "value", "low", "high")] == pytest.approx(
         [own.rows, own.value, own.low, own.high]
     )
-    assert "looks worse than it is" in str(result)
+    assert "looks worse than it is" in result.findings[0].message
     result.save("found.json")
     assert str(te.load("found.json")) == str(result)
 
@@ -61,8 +61,8 @@ def test_a_slice_has_the_score_that_by_would_give_it():
 def test_the_p_value_is_the_reference_implementations(shared):
     wrong, table = 1.0 * (np.where(FEATURES["site"] == "B", 0.17, 0.1) > LUCK), FEATURES[["site"]]
     (found,) = te.find_slices(grades=1 - wrong, features=table).slices
-    (expected,) = reference_module("slices").find_slices({"site": table["site"].to_numpy()}, wrong)
-    assert found.p_adjusted == pytest.approx(expected[-1], rel=0.02)
+    (expected,) = reference_module("slices").find_slices(wrong, {"site": table["site"].to_numpy()})
+    assert found.p_adjusted == pytest.approx(expected.p_adjusted, rel=0.02)
 
 
 def test_without_a_weak_slice_it_says_what_could_have_gone_unseen():

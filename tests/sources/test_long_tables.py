@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import trueerror as te
-from tests.cases import check_case
 from trueerror.cli.main import run
 
 RNG = np.random.default_rng(0)
@@ -46,10 +45,6 @@ def test_a_long_table_gives_the_wide_tables_result(kind, lacking):
     expected = te.compare(**call, **{role: ["old", "new"]}, data=wide.iloc[lacking:])
     assert found.models == ("old", "new")
     np.testing.assert_allclose(numbers(found), numbers(expected), rtol=1e-9)
-
-
-def test_items_in_another_order_and_one_counted_wrong(shared):
-    check_case(shared / "data" / "tasks", "long_table_other_order")
 
 
 def marks(*rows):

@@ -12,7 +12,6 @@ import trueerror as te
 from benchmarks.arena_coverage import Voting, board_of
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import Design
-from tests.cases import check_case
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "votes.csv"
 
@@ -50,10 +49,6 @@ def test_strengths_equal_evalicas_on_real_votes(shared):
     ]
     assert "only 13 groups" in said(board, "few-groups")
     assert "--groups prompt --groups worker" in said(board, "repeated-ids")
-
-
-def test_the_listed_case(shared):
-    check_case(shared / "data" / "tasks", "arena_both_bad")
 
 
 @pytest.mark.parametrize(

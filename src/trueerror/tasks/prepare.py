@@ -32,6 +32,7 @@ from trueerror.stats.arrays import Array
 from trueerror.tasks.detect import decide_task, declared_task, refuse_class_outputs
 from trueerror.tasks.graded.columns import refuse_without_grades
 from trueerror.tasks.registry import CLASSIFICATION
+from trueerror.tasks.spans.columns import looks_like_tags
 from trueerror.tasks.text.sentences import looks_like_text, sentences_first
 
 
@@ -96,6 +97,7 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
         models, threshold = task.rows(request, roles, findings)
     models = with_usage(models, roles, findings)
     findings += looks_like_text(request, unsure)
+    findings += looks_like_tags(request, truth) if task is CLASSIFICATION else []
     groups, slices = make_groups(roles.groups, findings), make_slices(roles.by, findings)
     sites = make_sites(roles.others.get("sites"), groups, findings)
     slices = beside_sites(slices, sites)

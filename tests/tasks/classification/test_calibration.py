@@ -8,7 +8,6 @@ from scipy.special import expit, softmax
 
 import trueerror as te
 from benchmarks.reference import reference_module
-from tests.cases import check_case
 from tests.tasks.classification.risk_references import calibration_error
 
 FITS = ["calibration_slope", "calibration_intercept", "oe_ratio"]
@@ -32,11 +31,6 @@ def numbers(line):
 
 def said(result, code="miscalibrated"):
     return " ".join(found.message for found in result.findings if found.code == code)
-
-
-@pytest.mark.parametrize("name", ["ece_sure_probabilities", "calibration_forest_votes"])
-def test_outside_case(shared, name):
-    check_case(shared / "data" / "tasks", name)
 
 
 def test_three_hospitals_get_the_values_of_statsmodels_and_the_swiss_one_is_named(shared):

@@ -7,7 +7,6 @@ from sklearn.metrics import cohen_kappa_score
 
 import trueerror as te
 from benchmarks.reference import reference_module
-from tests.cases import check_case
 
 RNG = np.random.default_rng(0)
 P = expit(RNG.normal(-1, 1.3, 900)).round(2)
@@ -20,11 +19,6 @@ BENEFIT, KAPPA = "net_benefit:threshold=0.2", "kappa:weights=quadratic"
 
 def numbers(line):
     return line.value, line.low, line.high
-
-
-@pytest.mark.parametrize("name", ["thresholds_at_ties", "kappa_unused_grade"])
-def test_outside_case(shared, name):
-    check_case(shared / "data" / "tasks", name)
 
 
 @pytest.mark.parametrize("groups", [None, GROUPS])

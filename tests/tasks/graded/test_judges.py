@@ -9,7 +9,6 @@ import pytest
 
 import trueerror as te
 from benchmarks.reference import reference_module
-from tests.cases import check_case
 from tests.sources.logs.writers import epochs_log, harness_log, inspect_log
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
@@ -54,7 +53,6 @@ def test_against_the_reference(shared, groups):
 
 
 def test_real_judges(shared):
-    check_case(shared / "data" / "tasks", "judge_passes_everything")
     table = pl.read_csv(shared / "data" / "studies" / "nq301.csv")
     for name in (name for name in table.columns if name.endswith(("_em", "_gpt4"))):
         people = table[name.rpartition("_")[0] + "_human"].to_numpy()

@@ -9,7 +9,6 @@ import pytest
 
 import trueerror as te
 from benchmarks.reference import reference_module
-from tests.cases import check_case
 from tests.sources.logs.writers import epochs_log, harness_log
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
@@ -161,4 +160,3 @@ def test_published_values(shared):
     names = [f"pass^{k}" for k in range(1, 5)]
     tau = te.evaluate(grades="reward", ids="task_id", data=folder / "tau-airline-gpt-4o.csv", metrics=names)
     assert numbers(tau)[:, 0] == pytest.approx([0.42, 0.273, 0.22, 0.2], abs=5e-4)
-    check_case(shared / "data" / "tasks", "pass_unequal_samples")

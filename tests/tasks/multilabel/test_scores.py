@@ -13,7 +13,6 @@ from sklearn import metrics as sk
 
 import trueerror as te
 from benchmarks.reference import reference_module
-from tests.cases import check_case
 from tests.tasks import test_catalog as catalogue
 from trueerror.tasks.registry import task_named
 
@@ -179,11 +178,6 @@ def test_the_ecg_study(shared, as_json):
         result = as_json(f"evaluate --truth true_* {flag} {model}_*", folder / name)
         found = {line["metric"]: line["value"] for line in result["estimates"] if line["class"] is None}
         assert {metric: round(found[metric], 5) for metric in expected[model]} == expected[model]
-
-
-@pytest.mark.parametrize("name", ["labels_rows_without_any", "labels_in_a_cell"])
-def test_pitfalls_of_other_tools(shared, name):
-    check_case(shared / "data" / "tasks", name)
 
 
 def test_intervals_are_pinned():

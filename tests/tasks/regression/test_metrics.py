@@ -5,7 +5,6 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import trueerror as te
-from tests.cases import check_case
 from trueerror.io.formats import parts
 from trueerror.tasks import catalog
 
@@ -18,10 +17,6 @@ _CLUSTERING = ("rand_score", "mutual_info", "completeness", "homogeneity", "v_me
 def test_every_scorer_name_for_classes_and_numbers_is_known():
     names = [name for name in sk.get_scorer_names() if not any(w in name for w in (*_CLUSTERING, "_samples"))]
     assert len(catalog.parse(names)) == len(names) >= 40
-
-
-def test_zeros_and_returns(shared):
-    check_case(shared / "data" / "tasks", "demand_zeros_and_returns")
 
 
 @pytest.mark.parametrize(

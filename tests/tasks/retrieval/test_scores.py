@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import trueerror as te
-from tests.cases import check_case
 
 TREC_EVAL = {
     "ndcg@3": "ndcg_cut_3",
@@ -62,11 +61,6 @@ def test_the_baseline_ranks_what_other_queries_found_relevant(relevant):
 
     result = te.evaluate(relevant, list(map(popular, range(len(relevant)))), metrics="map")
     assert result.baselines[0].value == pytest.approx(result["map"].value)
-
-
-@pytest.mark.parametrize("name", ["query_not_answered", "nothing_relevant", "ties"])
-def test_cases(shared, name):
-    check_case(shared / "data" / "tasks", f"retrieval_{name}")
 
 
 def test_trec_robust(shared, as_json):

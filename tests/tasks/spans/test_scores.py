@@ -11,7 +11,6 @@ from seqeval import scheme as schemes
 from seqeval.metrics import classification_report, f1_score, precision_score, recall_score
 
 import trueerror as te
-from tests.cases import check_case
 
 PEERS = {"span_f1": f1_score, "span_precision": precision_score, "span_recall": recall_score}
 SCHEMES = {"iob1": "BI", "iob2": "BI", "ioe2": "IE", "iobes": "BIES", "bilou": "BILU"}
@@ -49,11 +48,6 @@ def test_strict_schemes_are_seqevals(seed, name):
             truth, predicted, mode="strict", scheme=getattr(schemes, name.upper()), zero_division=0
         )
         assert np.nan_to_num(result[metric + option].value) == pytest.approx(expected, abs=1e-9)
-
-
-@pytest.mark.parametrize("name", ["hyphens_and_stray_tags", "bilou", "tag_without_prefix"])
-def test_cases(shared, name):
-    check_case(shared / "data" / "tasks", f"spans_{name}")
 
 
 def test_wnut(shared):

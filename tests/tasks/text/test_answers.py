@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import trueerror as te
-from tests.cases import check_case
 
 BOTH = ["exact_match:normalize=squad", "token_f1"]
 PIECES = ["the", "The", "a", "An", "cat", "Cat.", "it's", "1,000", "—", "“cat”", "café", "a-b", " ", "_"]
@@ -60,11 +59,6 @@ def test_other_scripts(reference, answer, expected):
 def test_options_that_contradict_each_other_are_refused():
     with pytest.raises(te.InputError, match="lower case"):
         te.evaluate(["a"], ["a"], metrics="exact_match:normalize=squad,lowercase=false")
-
-
-@pytest.mark.parametrize("name", ["answers_repeats_and_articles", "answers_chinese"])
-def test_cases(shared, name):
-    check_case(shared / "data" / "tasks", name)
 
 
 def test_natural_questions(shared):

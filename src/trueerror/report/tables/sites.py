@@ -16,7 +16,7 @@ from trueerror.results.sites import AcrossSites
 from trueerror.results.verdicts import sentence
 from trueerror.wording import listed
 
-TYPICAL, NEW, POOLED = "typical site", "a new site", "all rows"
+TYPICAL, NEW = "typical site", "a new site"
 
 
 def tables(result: Scores) -> Iterator[ReportTable]:

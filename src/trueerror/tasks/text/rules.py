@@ -87,6 +87,11 @@ class Scorer:
                 for model, table in self.tables(reading).items()
             }
 
+    def is_moved_by(self, reading: Reading) -> bool:
+        """Whether another reading would move some model's score by over a hundredth of itself."""
+        before, after = self.scores(self.reading), self.scores(reading)
+        return any(abs(after[model] - score) > 0.01 * score for model, score in before.items())
+
     def change(self, reading: Reading) -> str:
         """What another reading would do to the model that it affects most."""
         before, after = self.scores(self.reading), self.scores(reading)

@@ -36,12 +36,13 @@ def _mixed_forms(scorer: Scorer) -> Finding | None:
     mixed = [_LETTER_NAMES[urdu] for arabic, urdu in URDU_LETTERS.items() if {arabic, urdu} <= seen]
     if not mixed:
         return _urdu_digits_or_vowels(scorer)
+    folded = scorer.reading._replace(fold=True)
     message = (
         f"the text has both the Arabic and the Urdu form of {joined(dict.fromkeys(mixed))}, which look alike but "
         f"do not match. If it is Urdu, give each metric the option fold=urdu, which "
-        f"{scorer.change(scorer.reading._replace(fold=True))}."
+        f"{scorer.change(folded)}."
     )
-    return Finding("mixed-letter-forms", "warning", message)
+    return Finding("mixed-letter-forms", "warning" if scorer.is_moved_by(folded) else "note", message)
 
 
 def _urdu_digits_or_vowels(scorer: Scorer) -> Finding | None:
@@ -52,8 +53,7 @@ def _urdu_digits_or_vowels(scorer: Scorer) -> Finding | None:
     if not (found and censuses[0].count(_ONLY_URDU)):
         return None
     folded = scorer.reading._replace(fold=True)
-    before, after = scorer.scores(scorer.reading), scorer.scores(folded)
-    if not any(abs(after[model] - score) > 0.01 * score for model, score in before.items()):
+    if not scorer.is_moved_by(folded):
         return None
     message = (
         f"the Urdu text has {joined(found)}, which match only where both sides write them alike. Give each "

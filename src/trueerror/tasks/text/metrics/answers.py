@@ -13,6 +13,7 @@ from operator import eq
 import numpy as np
 
 from trueerror.errors import InputError
+from trueerror.results.finding import Finding
 from trueerror.scoring.metric import Metric, Rule, Setting, one_of
 from trueerror.stats.intervals.rules import BoundedMean, Proportion
 from trueerror.tasks.text.corpus import Corpus
@@ -67,11 +68,23 @@ def _best(corpus: Corpus, score: Callable[[Answer, Answer], float], reading: Rea
     return tables
 
 
-def _exact_match(setting: Setting, normalize: str = "none", lowercase: str = "", fold: str = "") -> Rule:
-    reading = _reading(normalize, lowercase, fold)
+def _exact_match(setting: Setting, normalize: str = "", lowercase: str = "", fold: str = "") -> Rule:
+    reading = _reading(normalize or "none", lowercase, fold)
     scorer = Scorer(setting, "exact match", reading, partial(_best, corpus_of(setting), eq))
     share = Proportion(lambda sums: sums.table[0], lambda sums: sums.table[1], paired=True)
-    return scorer.rule(share, 1.0, _settings(reading), spelling_advice(scorer, untouched=False))
+    advice = [*scorer.advice({_form_decides: not normalize}), *spelling_advice(scorer, untouched=False)]
+    return scorer.rule(share, 1.0, _settings(reading), advice)
+
+
+def _form_decides(scorer: Scorer) -> Finding | None:
+    normal = scorer.reading._replace(tokenize=_SQUAD, lowercase=True)
+    if not scorer.is_moved_by(normal):
+        return None
+    message = (
+        "some answers differ from a reference only in case, punctuation or articles, and count as wrong. "
+        f"exact_match:normalize=squad forgives those, and {scorer.change(normal)}."
+    )
+    return Finding("unnormalised-text", "warning", message)
 
 
 def _token_f1(setting: Setting, fold: str = "") -> Rule:
