@@ -118,6 +118,7 @@ def test_the_docstrings_examples(module, folder):
 
 def test_the_benchmarks_that_it_names_can_be_imported():
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    names = set(re.findall(r"python -m (benchmarks\.\w+)", text))
+    names = set(re.findall(r"python -m (benchmarks\.[\w.]*\w)", text))
     assert names
-    assert all(import_module(name).__doc__ for name in names)
+    packages = {"benchmarks.speed", "benchmarks.coverage"}
+    assert all(import_module(name + ".__main__" * (name in packages)).__doc__ for name in names)

@@ -6,7 +6,7 @@ import pytest
 from scipy.signal import lfilter
 
 import trueerror as te
-from benchmarks import forecasts
+from benchmarks.coverage import forecasts
 from benchmarks.reference import reference_module
 from trueerror.cli.main import run
 from trueerror.report.paragraph import methods

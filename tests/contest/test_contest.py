@@ -7,7 +7,7 @@ import pytest
 from sklearn import metrics
 
 import trueerror as te
-from benchmarks.tracking_simulations import boosting, climbing
+from benchmarks.coverage.tracking import boosting, climbing
 from trueerror.contest import rounds
 from trueerror.contest.file import CONTEST, ContestFile
 from trueerror.contest.solution import ContestSetup

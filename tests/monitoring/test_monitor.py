@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import trueerror as te
-from benchmarks import tracking_simulations as simulated
+from benchmarks.coverage import tracking as simulated
 from trueerror.report.headline import status
 from trueerror.stats import cusum
 

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import trueerror as te
-from benchmarks import decisions, simulate
+from benchmarks import simulate
+from benchmarks.coverage import decisions
 from benchmarks.more_scenarios import MORE, MORE_HARD
 from benchmarks.scenarios import HARD, NULL_PAIRS, SCENARIOS
 

@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit, logit
 
 import trueerror as te
-from benchmarks.arena_coverage import Voting, board_of
+from benchmarks.coverage.arena import Voting, board_of
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import Design
 

@@ -79,7 +79,7 @@ class Rows:
 
     def __getitem__(self, index: slice | Array) -> Rows:
         columns = self.truth, self.pred, self.score, self.decisions, self.usage
-        truth, pred, score, decisions, usage = (a[index] if len(a) else a for a in columns)
+        truth, pred, score, decisions, usage = [a if a is ABSENT or not len(a) else a[index] for a in columns]
         items = None if self.items is None else self.items[index]
         return Rows(self.schema, truth, pred, score, self.probabilities, items, decisions, usage)
 

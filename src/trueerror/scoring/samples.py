@@ -16,11 +16,14 @@ from trueerror.scoring.options import Options
 from trueerror.scoring.score import resamples
 from trueerror.scoring.tally import Kept, Sample
 from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins, SortedBins
+from trueerror.stats.bins import BLOCK_ROWS, Bins, SortedBins
 from trueerror.stats.layout import Layout
+from trueerror.stats.quadrature import stand_ins
 
 # Fewer rows than this are not worth reducing a second time.
 _MANY_KINDS = 1000
+# Nor are fewer weighted rows of one kind than this, or those among which one has this share of the weight.
+_MANY_ALIKE, _HEAVY = 2000, 0.01
 
 
 class Samples:
@@ -138,8 +141,14 @@ def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
     layout, schema = samples[0].layout, samples[0].rows.schema
     columns = [samples[0].rows.truth, *(sample.rows.pred for sample in samples if len(sample.rows.pred))]
     bins, classes = layout.slices if layout.groups is None else layout.groups, len(schema.classes)
-    if layout.weights is not None or bins.count * classes ** len(columns) > 2 * bins.size:
+    if bins.count * classes ** len(columns) > 2 * bins.size:
         return samples
+    if layout.weights is not None:
+        return (
+            _with_few_weights(samples, columns)
+            if layout.groups is None and layout.counts is None
+            else samples
+        )
     counts = _counts(bins, columns, classes, layout.counts)
     kinds = np.flatnonzero(counts)
     codes, *kept = digits(kinds, classes, len(columns))
@@ -155,6 +164,29 @@ def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
         Sample(Rows(schema, kept[0], next(preds) if len(s.rows.pred) else s.rows.pred), layout)
         for s in samples
     ]
+
+
+def _with_few_weights(samples: Sequence[Sample], columns: Sequence[Array]) -> Sequence[Sample]:
+    """Many light rows of one kind as a few with counts, whose weights have the same sums of powers."""
+    layout, schema = samples[0].layout, samples[0].rows.schema
+    keys, space = _keys(layout.slices, columns, len(schema.classes))
+    if keys.size < _MANY_ALIKE * max(space, 16):
+        return samples
+    assert layout.weights is not None
+    kinds, parts = Bins(keys.size, keys, space), []
+    for rows in kinds.members():
+        own = layout.weights[rows]
+        assert isinstance(rows, np.ndarray)
+        # Leaving out a heavy row moves a score in a way that a few powers of its weight cannot tell.
+        if own.size < _MANY_ALIKE or own.max() > _HEAVY * own.sum():
+            parts.append((rows, own, np.ones(own.size)))
+            continue
+        for start in range(0, own.size, BLOCK_ROWS):
+            weights, counts = stand_ins(own[start : start + BLOCK_ROWS])
+            parts.append((rows[: weights.size], weights, counts))
+    rows, weights, counts = map(np.concatenate, zip(*parts, strict=True))
+    layout = replace(layout, slices=layout.slices[rows].in_runs(), weights=weights, counts=counts)
+    return [Sample(Rows(schema, s.rows.truth, s.rows.pred)[rows], layout) for s in samples]
 
 
 def _keys(bins: Bins, columns: Sequence[Array], classes: int) -> tuple[Array, int]:

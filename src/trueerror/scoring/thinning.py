@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,11 +18,18 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 def thinned(sample: Sample) -> Sample:
-    rows = sample.rows
-    most = min(MOST_ROWS, max(MOST_SCORES // math.prod(rows.score.shape[1:]), 1000))
-    return sample if len(rows) <= most else sample.take(spaced(len(rows), most))
+    return sample if len(sample.rows) <= _most(sample) else sample.once(_drawn)
 
 
+def _most(sample: Sample) -> int:
+    return min(MOST_ROWS, max(MOST_SCORES // math.prod(sample.rows.score.shape[1:]), 1000))
+
+
+def _drawn(sample: Sample) -> Sample:
+    return sample.take(spaced(len(sample.rows), _most(sample)))
+
+
+@lru_cache(maxsize=4)
 def spaced(rows: int, most: int) -> Array:
     """One row from each of some equal stretches, at a place that varies so that no period in the data fits."""
     steps = np.arange(most + 1)

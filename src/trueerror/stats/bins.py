@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from trueerror.stats.arrays import Array
+from trueerror.stats.cached import cached
 
 # Rows handled at once, so that a chain of array operations stays in the processor's cache.
 BLOCK_ROWS = 32_768
@@ -17,6 +18,9 @@ _ONE_THREAD = 8192
 _ONES = np.ones(_ONE_THREAD)
 # Summing run by run pays only where the runs are at least this long.
 _LONG_RUN = 16
+
+
+_added = partial(np.add.reduce, axis=-1, keepdims=True)
 
 
 def compact(keys: Array, space: int) -> tuple[Array, Array]:
@@ -50,7 +54,7 @@ class Bins:
         used, codes = compact(self.codes[items], self.count)
         return Bins(items.size, codes, used.size)
 
-    @cached_property
+    @cached
     def sizes(self) -> Array:
         if self.codes is None:
             return np.array([float(self.size)])
@@ -62,9 +66,7 @@ class Bins:
             return values * self.sizes
         if self.codes is None and values.dtype == float and values.size and not self.size % _ONE_THREAD:
             # A dot product with ones is three times as fast as a sum.
-            return np.vecdot(values.reshape(*values.shape[:-1], -1, _ONE_THREAD), _ONES).sum(
-                -1, keepdims=True
-            )
+            return _added(np.vecdot(values.reshape(*values.shape[:-1], -1, _ONE_THREAD), _ONES))
         if self.codes is None:
             return np.add.reduce(values, axis=-1, dtype=float, keepdims=True)
         if values.ndim == 1:
@@ -78,8 +80,12 @@ class Bins:
         if self.size <= _ONE_THREAD:
             return np.vecdot(a, b)[..., None]
         whole, shape = self.size - self.size % _ONE_THREAD, (*a.shape[:-1], -1, _ONE_THREAD)
-        most = np.vecdot(a[..., :whole].reshape(shape), b[..., :whole].reshape(shape)).sum(-1, keepdims=True)
-        return most if whole == self.size else most + np.vecdot(a[..., whole:], b[..., whole:])[..., None]
+        if whole == self.size:
+            return _added(np.vecdot(a.reshape(shape), b.reshape(shape)))
+        return (
+            Bins(whole).dot(a[..., :whole], b[..., :whole])
+            + np.vecdot(a[..., whole:], b[..., whole:])[..., None]
+        )
 
     def at(self, per_bin: Array) -> Array:
         """Each item's value of its bin, in a shape that broadcasts over the items."""
@@ -131,13 +137,13 @@ class SortedBins(Bins):
         codes = np.repeat(np.arange(sizes.size, dtype=np.min_scalar_type(-sizes.size)), sizes.astype(np.intp))
         return cls(codes.size, codes, sizes.size)
 
-    @cached_property
+    @cached
     def _runs(self) -> tuple[Array, Array, Array]:
         """The bins that have items, where each starts, and how many it has."""
         starts = np.flatnonzero(np.concatenate([[self.size > 0], self.codes[1:] != self.codes[:-1]]))
         return self.codes[starts], starts, np.diff(starts, append=self.size)
 
-    @cached_property
+    @cached
     def sizes(self) -> Array:
         return np.bincount(self._runs[0], self._runs[2], self.count)
 

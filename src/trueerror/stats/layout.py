@@ -7,11 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import BLOCK_ROWS, Bins
+from trueerror.stats.cached import cached
 from trueerror.stats.design import INDEPENDENT, Design
 
 
@@ -61,7 +63,7 @@ class Layout:
             alike=None,
         )
 
-    @cached_property
+    @cached
     def blocks(self) -> list[tuple[slice, Layout]]:
         # Summing a block costs one step per bin, so a block has more rows than there are bins.
         step = max(BLOCK_ROWS, 2 * (self.slices if self.groups is None else self.groups).count)
@@ -74,14 +76,14 @@ class Layout:
     def distinct_blocks(self) -> Sequence[tuple[Any, Layout]]:
         return self.blocks if self.alike is None else [self.alike]
 
-    @cached_property
+    @cached
     def mass(self) -> Array | None:
         """What each row adds to a sum: its weight times its count."""
         if self.weights is None or self.counts is None:
             return self.counts if self.weights is None else self.weights
         return self.weights * self.counts
 
-    @cached_property
+    @cached
     def rows(self) -> Array:
         return self.slices.sizes if self.counts is None else self.slices.sum(self.counts).round()
 
@@ -94,9 +96,18 @@ class Layout:
 
     def effective_rows(self, chosen: Array | float = 1.0) -> Array:
         """How many equally weighted rows the chosen rows are worth (Kish's effective size)."""
+        return (
+            self._all_effective_rows if np.ndim(chosen) == 0 and chosen == 1 else self._effective_rows(chosen)
+        )
+
+    @cached
+    def _all_effective_rows(self) -> Array:
+        return self._effective_rows(1.0)
+
+    def _effective_rows(self, chosen: Array | float) -> Array:
         mass = self.weigh(chosen)
         total = self.slices.sum(mass)
-        return total if self.weights is None else total**2 / self.slices.sum(mass * self.weights)
+        return total if self.weights is None else total**2 / self.slices.dot(np.asarray(mass), self.weights)
 
     def effective_groups(self, chosen: Array | float = 1.0) -> Array:
         """What the chosen rows are worth if each group is a single observation."""

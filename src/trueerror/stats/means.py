@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trueerror.stats.arrays import Array
+from trueerror.stats.cached import cached
 from trueerror.stats.jackknife import Block, Jackknife, common_unit, in_units, power_sums, spread_of
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import RowTotals, Statistics
@@ -54,7 +54,7 @@ class MeanTotals(RowTotals):
             jackknife.known.append(spread._replace(skew=-spread.skew, bias=np.zeros(1)))
         return jackknife
 
-    @cached_property
+    @cached
     def _powers(self) -> tuple[Mean, Array, float]:
         """The total, and the power sums of the amounts measured from a first guess of their mean, with their unit."""
         sums: Any = 0.0

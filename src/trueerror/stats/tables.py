@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from copy import copy
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins, compact
+from trueerror.stats.cached import cached
 from trueerror.stats.jackknife import Block
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import Totals
@@ -106,7 +106,7 @@ class TableTotals(Totals):
         other.counts, other._spreads, other._known_terms = counts, {}, {}
         return other
 
-    @cached_property
+    @cached
     def typical_weight(self) -> Array | float:
         """The weight of a typical row of each slice and class, counting heavy rows more."""
         weights, actual = self.layout.weights, self.counts[1]
@@ -153,7 +153,7 @@ class TableTotals(Totals):
         rest = slices.at(sums) + np.stack([np.bincount(groups, line, slices.size) for line in change])
         yield Block(formula.combine(*rest) - slices.at(formula.combine(*sums)), slices)
 
-    @cached_property
+    @cached
     def _by_group(self) -> tuple[Array, Array, Array]:
         """The group, the cell and the three counts of every class that a group touches."""
         assert self.layout.groups is not None

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
+from trueerror.stats.cached import cached
 from trueerror.stats.jackknife import Block, Jackknife, Spread
 from trueerror.stats.layout import Layout
 
@@ -66,11 +67,11 @@ class RowTotals(Totals):
         super().__init__(layout)
         self.statistics = statistics
 
-    @cached_property
+    @cached
     def by_group(self) -> Statistics:
         return self.sums(grouped=True)
 
-    @cached_property
+    @cached
     def total(self) -> Statistics:
         if self.layout.groups is None:
             return self.sums(grouped=False)

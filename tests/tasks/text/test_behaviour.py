@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 import trueerror as te
-from benchmarks.text_coverage import Population, Study
+from benchmarks.coverage.text import Population, Study
 from trueerror.cli.main import run
 from trueerror.tasks.text.metrics import sequences
 from trueerror.tasks.text.task import Text

@@ -127,7 +127,7 @@ def test_the_size_of_a_block_changes_nothing(monkeypatch):
 def nltk_wordnet(tmp_path_factory):
     if not (WORDNET / "index.sense").exists():
         pytest.skip("Debian's wordnet-base and wordnet-sense-index are not installed")
-    from benchmarks.text import nltk_wordnet
+    from benchmarks.speed.text import nltk_wordnet
 
     folder = tmp_path_factory.mktemp("nltk_data")
     with warnings.catch_warnings():

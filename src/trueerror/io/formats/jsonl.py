@@ -13,6 +13,7 @@ import polars as pl
 from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.formats.files import NoRowsError
+from trueerror.io.formats.flat_json import flat_records
 from trueerror.io.formats.grid import check_width
 from trueerror.io.formats.json_layouts import records_in
 from trueerror.io.location import File, Location
@@ -29,6 +30,11 @@ _NOT_SPACE = re.compile(r"\S")
 def read_records(data: bytes, file: File, options: ReadOptions) -> Table:
     """``data`` is UTF-8. The keys of a nested object become columns such as ``meta.site``."""
     name, findings = file.name, list[Finding]()
+    if (flat := flat_records(data)) is not None:
+        return file_table(
+            flat, flat.columns, name, lambda row: Location(file, row + 1, row + 1, "record"),
+            Style(options.decimal, options.dates), findings,
+        )  # fmt: skip
     try:
         records, lines = _values(data.decode(), file)
     except RecursionError:

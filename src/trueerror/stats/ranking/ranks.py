@@ -8,13 +8,13 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
+from trueerror.stats.cached import cached
 from trueerror.stats.jackknife import Block, Jackknife
 from trueerror.stats.layout import Layout
 from trueerror.stats.ranking.steps import Cuts, Steps
@@ -117,7 +117,7 @@ class GainsByRow(OneRanking):
         return self.row_totals(formula).without_rows(formula)
 
     def without_groups(self, formula: RankFormula) -> Iterator[Block]:
-        own, slices = self.row_totals(formula).by_group, self.layout.group_slices
+        own, slices = RankSums(self.group_gains(formula), *self.group_masses), self.layout.group_slices
         value, gain = slices.at(self.value(formula)), slices.at(self.total(formula).gain) - own.gain
         if formula.pairwise:
             gain += value * own.positives * own.negatives
@@ -127,13 +127,16 @@ class GainsByRow(OneRanking):
         rest = RankSums(gain, *(slices.at(slices.sum(mass)) - mass for mass in own[1:]))
         yield Block(formula(rest) - value, slices)
 
-    @cached_property
+    def group_gains(self, formula: RankFormula) -> Array:
+        return np.asarray(self.row_totals(formula).by_group.gain)
+
+    @cached
     def group_masses(self) -> Array:
         """The positive and the negative mass of each group."""
         assert self.layout.groups is not None
         return np.array([self.layout.groups.sum(self.layout.weigh(rows)) for rows in self.classes])
 
-    @cached_property
+    @cached
     def rounds(self) -> Array:
         """The round in which each large group is left out, one of every slice at a time, and -1 for the rest."""
         slices, masses = self.layout.group_slices, self.group_masses
@@ -171,6 +174,11 @@ class RowRanks(GainsByRow):
             totals.total = RankSums(formula.total(self._steps), *self._steps.class_totals)
             self._totals[formula] = totals
         return self._totals[formula]
+
+    def group_gains(self, formula: RankFormula) -> Array:
+        assert self.layout.groups is not None
+        gains = self.row_totals(formula).statistics(slice(None)).gain
+        return self.layout.groups.sum(self.layout.weigh(gains))
 
     def totals_without_large(self, formula: RankFormula) -> Array:
         assert self.layout.groups is not None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins
+from trueerror.stats.cached import cached
 from trueerror.stats.ranking.sorting import LAST_KEY, Decoder, rank_keys, sort_with_order
 
 # The lines of the steps' ``above``.
@@ -165,17 +165,17 @@ class Steps:
     def tied(self) -> Array:
         return self.shape.split(self.mass)[2]
 
-    @cached_property
+    @cached
     def found(self) -> Array:
         """Positive mass on or above each step."""
         return self._from_top(self.positives, _POSITIVES)
 
-    @cached_property
+    @cached
     def passed(self) -> Array:
         """Negative mass on or above each step."""
         return self._from_top(self._negatives(self.mass), _NEGATIVES)
 
-    @cached_property
+    @cached
     def precision(self) -> Array:
         # A step has no mass above it once the group that held it is left out.
         return self.found / np.maximum(self.found + self.passed, 1e-12)

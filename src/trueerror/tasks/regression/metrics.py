@@ -71,10 +71,11 @@ def _fit(sample: Sample) -> RowTotals:
 
 def _unexplained(n: FitSums) -> Array:
     variation = np.square(n.truth)
-    variation /= -n.rows
+    variation *= -1 / n.rows
     variation += n.squared_truth
     # What is left when the only differing row is taken out is rounding, not variation.
-    variation[variation <= 1e-12 * n.squared_truth] = np.nan
+    if not variation.min(initial=np.inf) > 1e-12 * np.max(n.squared_truth, initial=0.0):
+        variation[variation <= 1e-12 * n.squared_truth] = np.nan
     return np.divide(n.squared_error, variation, out=variation)
 
 

@@ -29,7 +29,7 @@ _UNICODE_TOKEN = (
 )
 
 
-def _at_spaces(texts: Sequence[str]) -> list[list[str]]:
+def at_spaces(texts: Sequence[str]) -> list[list[str]]:
     return list(map(str.split, texts))
 
 
@@ -37,7 +37,7 @@ class Tokeniser(NamedTuple):
     # The tokens of each of some words.
     cut: Callable[[list[str]], list[list[str]]]
     # The words of each of some texts.
-    words: Callable[[Sequence[str]], list[list[str]]] = _at_spaces
+    words: Callable[[Sequence[str]], list[list[str]]] = at_spaces
 
 
 def _together(rewrite: Callable[[str], str]) -> Callable[[list[str]], list[list[str]]]:
@@ -76,7 +76,7 @@ def _words_13a(texts: Sequence[str]) -> list[list[str]]:
     together = "".join(texts)
     if "\n" in together or "<" in together:
         texts = [text.rstrip().replace("<skipped>", "").replace("-\n", "") for text in texts]
-    return _at_spaces(texts)
+    return at_spaces(texts)
 
 
 def _international(text: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, pairwise
@@ -13,15 +14,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trueerror.io.codes import code_numbers
 from trueerror.stats.arrays import Array
 from trueerror.tasks.text.corpus import Corpus
-from trueerror.tasks.text.tokenisers import CHARACTERS, OF_WORDS, TOKENISERS, Tokeniser, porter_stems
+from trueerror.tasks.text.tokenisers import (
+    CHARACTERS,
+    OF_WORDS,
+    TOKENISERS,
+    Tokeniser,
+    at_spaces,
+    porter_stems,
+)
 from trueerror.tasks.text.unicode import batches, code_points, urdu_folded
 
 # Tokens handled at once: few enough to stay in the processor's cache, and for n-grams to fit in 64 bits.
 _BLOCK_TOKENS = 24_000
 # Texts split into words at once, so that the words are still in the cache when they are looked up.
 _TEXTS_SPLIT = 128
+# With fewer texts, loading polars does not pay.
+_MANY_TEXTS = 25_000
 
 
 class Reading(NamedTuple):
@@ -124,6 +135,36 @@ def encode(columns: Sequence[Sequence[str]], reading: Reading) -> tuple[list[Tok
     """The tokens of each column of texts, and the word that each number stands for."""
     if reading.tokenize in CHARACTERS:
         return _encode_characters(columns, reading)
+    tokeniser = TOKENISERS[reading.tokenize]
+    if tokeniser.words is at_spaces and sum(map(len, columns)) >= _MANY_TEXTS:
+        # polars refuses half a character, which Python's strings may hold.
+        with suppress(UnicodeError):
+            return _encode_many(columns, reading)
+    return _encode_words(columns, reading)
+
+
+def _encode_many(columns: Sequence[Sequence[str]], reading: Reading) -> tuple[list[Tokens], list[str]]:
+    """polars cuts the texts at plain spaces, and only the distinct parts are read in Python."""
+    import polars as pl
+
+    def parts_of(batch: Sequence[str]) -> tuple[Tokens, list[str]]:
+        parts = pl.Series(batch, dtype=pl.String).str.split(" ")
+        words = parts.explode()
+        # Two words of one batch share 64 bits in about one batch of ten billion.
+        codes, distinct = code_numbers(words.hash().to_numpy().view(np.int64))
+        places = np.empty(distinct.size, np.intp)
+        places[codes] = np.arange(codes.size)
+        return Tokens(codes, parts.list.len().to_numpy().astype(np.int64)), words.gather(places).to_list()
+
+    vocabulary, split = Vocabulary(), []
+    for texts in columns:
+        found = map(parts_of, batches(texts, _MANY_TEXTS))
+        split.append(_joined([Tokens(vocabulary.number(w, len(w)).take(t.ids), t.lengths) for t, w in found]))
+    (pieces,), words = _encode_words([vocabulary.words], reading)
+    return [tokens.spelled_out(pieces) for tokens in split], words
+
+
+def _encode_words(columns: Sequence[Sequence[str]], reading: Reading) -> tuple[list[Tokens], list[str]]:
     tokeniser, whole_words = TOKENISERS[reading.tokenize], Vocabulary()
 
     def words_of(batch: Sequence[str]) -> Tokens:
@@ -189,11 +230,11 @@ def by_item(
     """``work`` on blocks of predictions, their references and the count of those. Items run along the last axis."""
     edges = np.concatenate([[0], np.cumsum(counts)])
     sizes = predicted.lengths + np.diff(references.bounds[edges])
-    parts = [
-        work(predicted.between(a, b), references.between(edges[a], edges[b]), counts[a:b])
-        for a, b in _spans(sizes)
-    ]
-    return np.concatenate(parts, axis=-1)
+
+    def block(a: int, b: int) -> Array:
+        return work(predicted.between(a, b), references.between(edges[a], edges[b]), counts[a:b])
+
+    return _in_blocks(block, sizes)
 
 
 def by_pair(
@@ -202,11 +243,17 @@ def by_pair(
     """``work`` on blocks of references, each beside its item's prediction. References run along the last axis."""
     items = np.repeat(np.arange(counts.size), counts)
     single = items.size == counts.size
-    parts = [
-        work(predicted.between(a, b) if single else predicted.take(items[a:b]), references.between(a, b))
-        for a, b in _spans(predicted.lengths[items] + references.lengths)
-    ]
-    return np.concatenate(parts, axis=-1)
+
+    def block(a: int, b: int) -> Array:
+        return work(
+            predicted.between(a, b) if single else predicted.take(items[a:b]), references.between(a, b)
+        )
+
+    return _in_blocks(block, predicted.lengths[items] + references.lengths)
+
+
+def _in_blocks(work: Callable[[int, int], Array], sizes: Array) -> Array:
+    return np.concatenate([work(a, b) for a, b in _spans(sizes)], axis=-1)
 
 
 def best_pairs(counts: Array, *merits: Array) -> Array:

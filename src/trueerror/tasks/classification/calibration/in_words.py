@@ -53,13 +53,14 @@ def miscalibration(evidence: Evidence) -> Remarks:
         sample = evidence.samples.whole[name]
         if not sample.rows.probabilities or sample.layout.rows[0] < FEW_UNITS:
             continue
-        faults = list(_of_level(sample, evidence.options, [""]))
+        some = _enough_for_the_level(sample, evidence.samples.at_hand.get(name))
+        faults = [_on(own, some, sample) for own in _of_level(some, evidence.options, [""])]
         overall = faults[0].shift if faults else math.nan
         if faults and evidence.parts and not evidence.runs:
             faults[0] = faults[0]._replace(words=f"{faults[0].words} overall")
         # With many classes, the level says the same more plainly.
         if sample.rows.schema.positive is not None or not faults:
-            faults += _of_spread(name, evidence)
+            faults += _of_spread(name, evidence, some)
         for labels, parts in () if evidence.runs else evidence.parts:
             places = [" where " + " and ".join(f"{k} is {v!r}" for k, v in own.items()) for own in labels]
             found = _of_level(parts.whole[name], evidence.options, places, len(evidence.parts))
@@ -78,6 +79,21 @@ def miscalibration(evidence: Evidence) -> Remarks:
             )
             findings.append(Finding("miscalibrated", "note", message))
     return Remarks(tuple(sentences), tuple(findings))
+
+
+def _enough_for_the_level(whole: Sample, at_hand: Sample | None) -> Sample:
+    """A sample of the rows, unless an outcome is too rare in it."""
+    if at_hand is None or len(some := thinned(at_hand).rows) == whole.layout.rows[0]:
+        return whole
+    count = np.count_nonzero(risks(some).happened)
+    return thinned(at_hand) if min(count, len(some) - count) >= _ROWS_OF_AN_OUTCOME else whole
+
+
+def _on(fault: _Fault, some: Sample, whole: Sample) -> _Fault:
+    rows = int(some.layout.rows[0])
+    return fault._replace(
+        evidence=fault.evidence + f", on {rows:,} of the rows" * (rows < int(whole.layout.rows[0]))
+    )
 
 
 def _joined(parts: list[str]) -> str:
@@ -134,11 +150,13 @@ def _confidence(too_much: bool) -> str:
     return "too confident" if too_much else "not confident enough"
 
 
-def _of_spread(name: str, evidence: Evidence) -> Iterator[_Fault]:
+def _of_spread(name: str, evidence: Evidence, enough: Sample) -> Iterator[_Fault]:
     whole, at_hand = evidence.samples.whole[name], evidence.samples.at_hand.get(name)
     if at_hand is None:
         return
-    sample = _by_outcome(thinned(at_hand) if whole.rows.schema.positive is None else at_hand)
+    sample = _by_outcome(
+        at_hand if enough is whole and whole.rows.schema.positive is not None else thinned(at_hand)
+    )
     slope = float(SLOPE_FIT.value(sample)[0])
     # Scores that run backwards have a warning of their own.
     if (
@@ -146,10 +164,8 @@ def _of_spread(name: str, evidence: Evidence) -> Iterator[_Fault]:
         and not math.exp(-_MATERIAL) <= slope <= math.exp(_MATERIAL)
         and _is_clear(SLOPE_FIT, sample)[0]
     ):
-        some = f", on {len(sample.rows):,} of the rows" * (len(sample.rows) < int(whole.layout.rows[0]))
         shown = _shown(SLOPE_FIT.value(sample), SLOPE_FIT.interval(sample, evidence.options))
-        numbers = f"calibration slope {shown}{some}"
-        yield _Fault(_confidence(slope < 1), numbers)
+        yield _on(_Fault(_confidence(slope < 1), f"calibration slope {shown}"), sample, whole)
 
 
 def _by_outcome(sample: Sample) -> Sample:

@@ -1,6 +1,6 @@
 """Coverage, false wins and speed of the forecasters' metrics, the deviances, D² and the averages over classes.
 
-python -m benchmarks.usual_metrics [DRAWS]
+python -m benchmarks.coverage.usual_metrics [DRAWS]
 
 The true score is that of two million rows.
 """

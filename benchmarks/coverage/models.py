@@ -1,6 +1,6 @@
 """Simulations of the protocol: coverage over folds, false wins, false claims on noise, and diagnoses.
 
-    python -m benchmarks.models_coverage [folds] [forward] [wins] [noise] [fit] [--draws N]
+    python -m benchmarks.coverage.models [folds] [forward] [wins] [noise] [fit] [--draws N]
 
 Each part takes a few CPU minutes at its own number of draws.
 """

@@ -1,6 +1,6 @@
 """How often the intervals of corrected judges and pass rates hold the truth, and how often equal models get a winner.
 
-python -m benchmarks.judged_coverage [DRAWS]
+python -m benchmarks.coverage.judged [DRAWS]
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """The search for weak slices on a million rows, beside the default `evaluate`; and what gaps add to `by=`.
 
-python -m benchmarks.slices [ROWS]
+python -m benchmarks.speed.slices [ROWS]
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """Multi-label scores with intervals beside scikit-learn's without, and sparse labels at their limit.
 
-python -m benchmarks.multilabel [ROWS]
+python -m benchmarks.speed.multilabel [ROWS]
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """How often the 95% intervals of multi-label scores hold the truth, and how often equal models get a winner.
 
-python -m benchmarks.multilabel_coverage [DRAWS]
+python -m benchmarks.coverage.multilabel [DRAWS]
 
 The labels run from 30% of the rows down to the rarest. A row's labels go together, and so do its mistakes.
 """

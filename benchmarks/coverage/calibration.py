@@ -1,6 +1,6 @@
 """Coverage of the intervals for risk models and raters, and how often their findings are false.
 
-python -m benchmarks.calibration.coverage [DRAWS] [PART OF A METRIC'S NAME]
+python -m benchmarks.coverage.calibration [DRAWS] [PART OF A METRIC'S NAME]
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import softmax
 
 import trueerror as te
-from benchmarks.calibration.scenarios import DESIGNS, MODELS, RiskModel, stacked_draws
+from benchmarks.coverage.risk_models import DESIGNS, MODELS, RiskModel, stacked_draws
 from benchmarks.scenarios import Design
 from benchmarks.simulate import slack
 from benchmarks.timing import header, line

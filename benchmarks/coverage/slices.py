@@ -1,6 +1,6 @@
 """False slices and power of the search, beside the reference implementation; and the gaps between given slices.
 
-python -m benchmarks.slices_coverage [DRAWS] [search | gaps]
+python -m benchmarks.coverage.slices [DRAWS] [search | gaps]
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """How often the 95% intervals of retrieval, spans and short answers hold the truth, for a score and for a gap.
 
-python -m benchmarks.search_and_spans_coverage [DRAWS]
+python -m benchmarks.coverage.search_and_spans [DRAWS]
 
 Each draw is a slice of one call. The true scores are those of all the draws pooled. Model b is as good as a, and c is
 worse. A hard query, sentence or group is hard for all three.

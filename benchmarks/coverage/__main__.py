@@ -13,16 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import (
-    arena_coverage,
-    decisions,
-    gaps_coverage,
-    multilabel_coverage,
-    peer_intervals,
-    search_and_spans_coverage,
-    simulate,
-    usual_metrics,
-)
+from benchmarks import peer_intervals, simulate
+from benchmarks.coverage import arena, decisions, gaps, multilabel, search_and_spans, usual_metrics
 from benchmarks.more_scenarios import MORE, MORE_HARD
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import HARD, NULL_PAIRS, SCENARIOS, Design, Scenario, regression_pair
@@ -165,10 +157,10 @@ def main(count: int = 2000) -> int:
     missed += [*false_wins(2 * count), *power(count)]
     thresholds(count // 4)
     missed += [*usual_metrics.coverage(count // 2), *usual_metrics.false_wins(count // 2)]
-    missed += gaps_coverage.coverage(count // 2)
-    missed += search_and_spans_coverage.coverage(count // 2)
-    missed += [*arena_coverage.coverage(count // 2), *arena_coverage.false_wins(count // 2)]
-    missed += multilabel_coverage.coverage(count // 4)
+    missed += gaps.coverage(count // 2)
+    missed += search_and_spans.coverage(count // 2)
+    missed += [*arena.coverage(count // 2), *arena.false_wins(count // 2)]
+    missed += multilabel.coverage(count // 4)
     print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
     return int(bool(missed))
 

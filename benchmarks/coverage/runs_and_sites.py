@@ -1,6 +1,6 @@
 """Methods over training seeds, and scores at a few sites: coverage, false wins and cost.
 
-python -m benchmarks.runs_and_sites [DRAWS [WORD]]
+python -m benchmarks.coverage.runs_and_sites [DRAWS [WORD]]
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """CPU time on a million rows, with intervals, beside a peer's bare value. Exits with 1 if a target is missed.
 
-python -m benchmarks.calibration.speed
+python -m benchmarks.speed.calibration
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 import trueerror as te
-from benchmarks.calibration.scenarios import Rater, RiskModel
+from benchmarks.coverage.risk_models import Rater, RiskModel
 from benchmarks.scenarios import Design
 from benchmarks.timing import best_time, header, line
 from trueerror.tasks.classification.task import Classification

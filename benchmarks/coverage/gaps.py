@@ -1,6 +1,6 @@
 """Mean grades with rare failures, leaderboards over fixed tasks, and gaps that rest on a few rows.
 
-python -m benchmarks.gaps_coverage [DRAWS]
+python -m benchmarks.coverage.gaps [DRAWS]
 """
 
 from __future__ import annotations

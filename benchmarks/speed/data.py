@@ -50,7 +50,9 @@ def write_parquet(folder: Path, rows: int) -> Path:
     return path
 
 
-def scikit_learn(names: list[str], truth: Array, pred: Array, score: Array | None = None) -> list[float]:
+def scikit_learn(
+    names: list[str], truth: Array, pred: Array, score: Array | None = None, **weights: Array
+) -> list[float]:
     from sklearn import metrics as m
 
     from_scores = {
@@ -59,7 +61,7 @@ def scikit_learn(names: list[str], truth: Array, pred: Array, score: Array | Non
         "log_loss": m.log_loss,
         "brier": m.brier_score_loss,
     }
-    from_predictions: dict[str, Callable[[Array, Array], float]] = {
+    from_predictions: dict[str, Callable[..., float]] = {
         "accuracy": m.accuracy_score,
         "precision": m.precision_score,
         "recall": m.recall_score,
@@ -75,7 +77,10 @@ def scikit_learn(names: list[str], truth: Array, pred: Array, score: Array | Non
         "mape": m.mean_absolute_percentage_error,
     }
     return [
-        from_scores[n](truth, score) if n in from_scores else from_predictions[n](truth, pred) for n in names
+        from_scores[n](truth, score, **weights)
+        if n in from_scores
+        else from_predictions[n](truth, pred, **weights)
+        for n in names
     ]
 
 

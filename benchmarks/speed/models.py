@@ -1,6 +1,6 @@
 """Cross-validation beside scikit-learn's, for the same fits and scores, and the time of a whole selection.
 
-Run ``python -m benchmarks.models``. Times are CPU seconds. Where TRUEERROR_TEST_DATA names the folder of outside
+Run ``python -m benchmarks.speed.models``. Times are CPU seconds. Where TRUEERROR_TEST_DATA names the folder of outside
 test data, the selection is timed on its heart disease table too.
 """
 

@@ -1,6 +1,6 @@
 """How often the 95% intervals of text metrics hold the true score, when documents are drawn from a real corpus.
 
-python -m benchmarks.text_coverage TEXT_FOLDER [--draws 2000]
+python -m benchmarks.coverage.text TEXT_FOLDER [--draws 2000]
 
 The whole corpus stands for the population, so its score is the truth. A test set is some of its documents,
 drawn with replacement. All the draws of a case are scored at once, as the slices of one layout.

@@ -1,6 +1,6 @@
 """What a page weighs and takes, what its chart data cost a result, and how often the curves' bands cover.
 
-python -m benchmarks.report
+python -m benchmarks.speed.report
 """
 
 from __future__ import annotations

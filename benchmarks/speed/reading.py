@@ -1,6 +1,6 @@
 """Time and memory of the way in: a clean CSV beside polars' own read, and arrays.
 
-    python -m benchmarks.reading [ROWS ...]
+    python -m benchmarks.speed.reading [ROWS ...]
 
 Each figure is the best of several runs in a fresh process. Memory is that process's peak.
 """

@@ -1,6 +1,6 @@
 """Rows that follow each other in time: coverage beside Newey and West's interval, folds, and the cost.
 
-python -m benchmarks.forecasts [coverage|folds|warnings|speed] [DRAWS]
+python -m benchmarks.coverage.forecasts [coverage|folds|warnings|speed] [DRAWS]
 
 Every series is stationary, so its true score has a closed form. A null pair's misses are false wins.
 """

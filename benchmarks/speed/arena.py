@@ -1,6 +1,6 @@
 """A million votes on 200 models with intervals, beside 100 bootstrap fits by evalica.
 
-python -m benchmarks.arena [VOTES]
+python -m benchmarks.speed.arena [VOTES]
 
 evalica's bootstrap takes each vote as independent, so it has one time for all the groupings.
 """

@@ -1,6 +1,6 @@
 """How often the 95% intervals of an arena hold the truth, and how often equal models get a winner.
 
-python -m benchmarks.arena_coverage [DRAWS]
+python -m benchmarks.coverage.arena [DRAWS]
 
 Each model has its own good or bad form on each prompt, and in each voter's eyes. The true strengths are the
 Bradley-Terry fit to the chances of winning, averaged over prompts and voters.

@@ -1,6 +1,6 @@
 """Do the ledger, the contest and the monitor keep their promises? Simulations against known true scores.
 
-    python -m benchmarks.tracking_simulations [ledger | contest | alarm | metrics | shift ...] [--scale 0.2]
+    python -m benchmarks.coverage.tracking [ledger | contest | alarm | metrics | shift ...] [--scale 0.2]
 
 Every run goes through the same functions as a user's call, with real files. `--scale` multiplies the runs.
 """

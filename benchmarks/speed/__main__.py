@@ -26,8 +26,8 @@ from scipy import stats
 from scipy.special import expit
 
 import trueerror as te
-from benchmarks import speed_data as data
-from benchmarks.speed_data import MANY_CLASSES, NINE, NUMBERS
+from benchmarks.speed import data
+from benchmarks.speed.data import MANY_CLASSES, NINE, NUMBERS
 from benchmarks.timing import best_time, header, line
 
 MILLION = 1_000_000
@@ -202,7 +202,7 @@ def commands() -> None:
     header("Command", "Time", "Peak memory", "polars and scikit-learn")
     flags = ["--truth", "y", "--score", "p", "--metric", ",".join(NINE)]
     peer = (
-        "import json, sys, polars; from benchmarks.speed_data import NINE, scikit_learn; "
+        "import json, sys, polars; from benchmarks.speed.data import NINE, scikit_learn; "
         "y, p = (c.to_numpy() for c in polars.read_parquet(sys.argv[1])); "
         "print(json.dumps(scikit_learn(NINE, y, p >= 0.5, p)))"
     )
@@ -233,19 +233,19 @@ def commands() -> None:
 
 
 def multilabel() -> None:
-    from benchmarks.multilabel import main
+    from benchmarks.speed.multilabel import main
 
     main(MILLION // 100 if QUICK else MILLION // 10)
 
 
 def search_and_spans() -> None:
-    from benchmarks.search_and_spans import main
+    from benchmarks.speed.search_and_spans import main
 
     main(700 if QUICK else 7000)
 
 
 def arena() -> None:
-    from benchmarks.arena import main
+    from benchmarks.speed.arena import main
 
     main(MILLION // 10 if QUICK else MILLION)
 
@@ -254,9 +254,9 @@ def text() -> None:
     folder = Path(os.environ.get("TRUEERROR_TEST_DATA", "")) / "data" / "text" / "wmt22-de-en"
     print(flush=True)
     if folder.is_dir():
-        subprocess.run([sys.executable, "-m", "benchmarks.text", folder], check=True)
+        subprocess.run([sys.executable, "-m", "benchmarks.speed.text", folder], check=True)
     else:
-        print("The text metrics need a corpus: python -m benchmarks.text FOLDER.")
+        print("The text metrics need a corpus: python -m benchmarks.speed.text FOLDER.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Retrieval and spans with intervals, beside pytrec_eval and seqeval without.
 
-python -m benchmarks.search_and_spans [QUERIES]
+python -m benchmarks.speed.search_and_spans [QUERIES]
 
 Each query has 1,000 documents. The times are CPU seconds over all threads, and the values are checked to agree.
 """

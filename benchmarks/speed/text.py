@@ -1,6 +1,6 @@
 """The speed and memory of the text metrics, with their intervals, beside peers that give none.
 
-python -m benchmarks.text WMT22_FOLDER [--segments 100000] [--peer-segments N]
+python -m benchmarks.speed.text WMT22_FOLDER [--segments 100000] [--peer-segments N]
 
 The folder holds ref.txt and wmt-best.txt, in English. The large corpus is made from their lines. Times are
 CPU seconds, so threads do not help, and the median of three where a run is short. With --peer-segments, the

@@ -1,6 +1,6 @@
 """Speed of a look in a full ledger, of a contest, and of the monitor beside evaluate.
 
-    python -m benchmarks.tracking [ROWS]
+    python -m benchmarks.speed.tracking [ROWS]
 
 Times are CPU seconds, the best of three, except for a look, which waits for the disk and so is timed by the clock.
 """

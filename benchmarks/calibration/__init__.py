@@ -1,1 +1,0 @@
-"""Coverage and speed of calibration, net benefit, operating points and weighted kappa."""
