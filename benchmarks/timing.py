@@ -28,3 +28,7 @@ def line(*cells: Any) -> None:
         for cell in cells
     )
     print(f"| {' | '.join(shown)} |", flush=True)
+
+
+def seconds(value: float) -> str:
+    return f"{value * 1000:.3g} ms" if value < 1 else f"{value:,.0f} s" if value >= 100 else f"{value:.3g} s"

@@ -14,7 +14,19 @@ from typing import Any
 import numpy as np
 
 from benchmarks import peer_intervals, simulate
-from benchmarks.coverage import arena, decisions, gaps, multilabel, search_and_spans, usual_metrics
+from benchmarks.coverage import (
+    arena,
+    calibration,
+    decisions,
+    forecasts,
+    gaps,
+    judged,
+    multilabel,
+    runs_and_sites,
+    search_and_spans,
+    slices,
+    usual_metrics,
+)
 from benchmarks.more_scenarios import MORE, MORE_HARD
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import HARD, NULL_PAIRS, SCENARIOS, Design, Scenario, regression_pair
@@ -161,6 +173,10 @@ def main(count: int = 2000) -> int:
     missed += search_and_spans.coverage(count // 2)
     missed += [*arena.coverage(count // 2), *arena.false_wins(count // 2)]
     missed += multilabel.coverage(count // 4)
+    missed += calibration.everything(count // 2)
+    missed += [*forecasts.coverage(count // 2), *forecasts.folds(count // 2)]
+    missed += [*runs_and_sites.coverage(count // 2), *judged.coverage(count // 2)]
+    missed += [*slices.search(count // 2), *slices.gaps(count // 2)]
     print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
     return int(bool(missed))
 

@@ -1,6 +1,7 @@
 """Tables scored in parts give what they give in memory."""
 
 import errno
+import itertools
 import os
 import signal
 import tempfile
@@ -12,9 +13,10 @@ import pytest
 from scipy.special import softmax
 
 import trueerror as te
-from trueerror.batches import engine, shuffle
+from trueerror.batches import engine
 from trueerror.cli.main import run
 from trueerror.io.formats import parts
+from trueerror.io.spill import Spill
 
 ROWS = 6000
 BINARY = ["roc_auc", "average_precision", "log_loss", "brier", "accuracy", "precision", "f1", "mcc"]
@@ -291,18 +293,19 @@ def test_cells_with_line_breaks_are_never_cut_in_two(tmp_path):
 
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
 def test_a_full_disk_or_ctrl_c_leaves_no_temporary_file(fault, path, tmp_path, monkeypatch, capsys):
-    files, put, temporary_file = [], engine._Spill.put, tempfile.TemporaryFile
+    files, append, temporary_file = [], Spill._append, tempfile.TemporaryFile
+    calls = itertools.count()
 
-    def failing(spill, thing):
-        if isinstance(thing, shuffle.Entries):
+    def failing(spill, data):
+        if next(calls) == 5:
             raise fault
-        return put(spill, thing)
+        return append(spill, data)
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(
         tempfile, "TemporaryFile", lambda **how: files.append(temporary_file(**how)) or files[-1]
     )
-    monkeypatch.setattr(engine._Spill, "put", failing)
+    monkeypatch.setattr(Spill, "_append", failing)
     full = isinstance(fault, OSError)
     assert run(["evaluate", str(path), "--truth", "y", "--score", "a"]) == (2 if full else 130)
     assert ("No space left" in (printed := capsys.readouterr().err) and "TMPDIR" in printed) == full
@@ -399,3 +402,46 @@ def test_a_worker_killed_in_mid_run_changes_nothing(path, client, monkeypatch):
     arguments = {"y_true": "y", "y_score": ["a", "b"], "groups": "clinic", "metrics": BINARY[:3]}
     check_same(te.compare(data=path, client=client, **arguments), te.compare(data=TABLE, **arguments))
     assert killed
+
+
+@pytest.mark.parametrize("design", [0, 5])
+@pytest.mark.parametrize("rows", [170, 750])
+def test_entries_that_travel_in_rounds_give_the_same_ranking(design, rows, path, monkeypatch):
+    monkeypatch.setattr(parts, "PART_ROWS", rows)
+    monkeypatch.setattr(engine.Threads, "most_pieces", 3)
+    arguments = {"y_true": "y", "y_score": "b", "metrics": BINARY[:2], **DESIGNS[design]}
+    check_same(te.evaluate(data=path, **arguments), te.evaluate(data=TABLE, **arguments))
+
+
+def test_a_shuffles_pieces_grow_about_as_the_parts_do(path, monkeypatch):
+    monkeypatch.setattr(engine.Threads, "most_pieces", 4)
+    made, keep = [], engine.Engine.keep
+    monkeypatch.setattr(
+        engine.Engine,
+        "keep",
+        lambda own, title, tasks, n: made.append(len(tasks) * n) or keep(own, title, tasks, n),
+    )
+
+    def pieces(count):
+        made.clear()
+        monkeypatch.setattr(parts, "PART_ROWS", -(-ROWS // count))
+        te.evaluate("y", y_score="a", data=path, metrics="roc_auc")
+        return sum(made)
+
+    assert pieces(64) < 6 * pieces(16)
+
+
+@pytest.mark.parametrize("on_cluster", [False, True])
+def test_what_makes_a_dask_frame_runs_once(on_cluster, request, tmp_path, monkeypatch):
+    def predict(frame):
+        with (tmp_path / "calls").open("a") as file:
+            file.write(".")
+        return frame.assign(p=frame["a"])
+
+    frame = pytest.importorskip("dask.dataframe").from_pandas(TABLE["y", "a"].to_pandas(), npartitions=5)
+    frame = frame.map_partitions(predict, meta={"y": int, "a": float, "p": float})
+    monkeypatch.setattr("trueerror.batches.run.default_client", lambda: None)
+    client = request.getfixturevalue("client") if on_cluster else None
+    found = te.evaluate("y", y_score="p", data=frame.assign(p=frame["p"] / frame["p"].max()), client=client)
+    assert (tmp_path / "calls").read_text() == "." * 5
+    assert found["roc_auc"].value == pytest.approx(te.evaluate("y", y_score="a", data=TABLE)["roc_auc"].value)

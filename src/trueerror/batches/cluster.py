@@ -53,7 +53,7 @@ def connected(client: Any) -> Iterator[Any]:
 class Cluster(Engine):
     """Every task can be run again from the files, which is how Dask makes up for a lost worker."""
 
-    is_local = False
+    is_local, most_pieces = False, 16
 
     def __init__(self, client: Any) -> None:
         super().__init__()
@@ -67,11 +67,13 @@ class Cluster(Engine):
                 "The Dask cluster has had no workers for a minute. Start one with `dask worker`."
             ) from None
 
+    def compute_once(self, parts: Sequence[DaskPartition]) -> None:
+        """All in one graph, since what makes the partitions may be shared between them."""
+        self._partitions.update(enumerate(self._client.compute([part.frame for part in parts])))
+
     def on_part(self, step: Callable[..., Any], part: Any) -> Job:
         if not isinstance(part, DaskPartition):
             return super().on_part(step, part)
-        if part.place not in self._partitions:
-            self._partitions[part.place] = self._client.compute(part.frame)
         return Job(partial(_on_frame, step, part.place), [self._partitions[part.place]])
 
     def _run(self, tasks: Sequence[Job], outputs: int) -> Iterator[tuple[Any, list[Handle]]]:
@@ -104,4 +106,4 @@ def _piece(whole: Any, place: int) -> Any:
 
 
 def _on_frame(step: Callable[..., Any], place: int, frame: Any) -> Any:
-    return step(DaskPartition(frame, place))
+    return step(DaskPartition(lambda: frame, place))

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import os
-import pickle
-import tempfile
-import threading
 import weakref
 from abc import ABC, abstractmethod
 from collections import deque
@@ -17,8 +14,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from trueerror.errors import InputError
 from trueerror.io.progress import tracked
+from trueerror.io.spill import Spill
 
 # Each thread holds a part in memory, so more of them would raise the peak.
 MOST_THREADS = 4
@@ -39,6 +36,8 @@ class Engine(ABC):
 
     # Whether the parts are on this machine, so that a sample of their rows may be drawn for charts.
     is_local: bool
+    # How many pieces a task may cut its work into. Each piece costs a cluster's scheduler a task.
+    most_pieces: int
 
     def __init__(self) -> None:
         self._cleanup = ExitStack()
@@ -57,6 +56,11 @@ class Engine(ABC):
         noting = [Job(partial(_noted, step), inputs) for step, inputs in tasks]
         return (note for note, _ in self.keep(title, noting, 0))
 
+    def shared(self, title: str, thing: Any) -> Handle:
+        """For what many tasks read, so that it is not sent with each."""
+        ((_, (handle,)),) = self.keep(title, [Job(lambda: (None, thing))], 1)
+        return handle
+
     def on_part(self, step: Callable[..., Any], part: Any) -> Job:
         return Job(partial(step, part))
 
@@ -74,48 +78,25 @@ def call(step: Callable[..., Any], *inputs: Any) -> Any:
         return step(*inputs)
 
 
-class _Spill:
-    """A temporary file without a name, so that it goes away however the process ends."""
-
-    def __init__(self) -> None:
-        self._file, self._lock = tempfile.TemporaryFile(buffering=0), threading.Lock()  # noqa: SIM115
-        self.close = weakref.finalize(self, self._file.close)
-
-    def put(self, thing: Any) -> Handle:
-        rest = data = memoryview(pickle.dumps(thing, protocol=5))
-        with self._lock:
-            start = self._file.seek(0, os.SEEK_END)
-            while rest:
-                rest = rest[self._file.write(rest) :]
-        return partial(self._get, start, len(data))
-
-    def _get(self, start: int, size: int) -> Any:
-        with self._lock:
-            self._file.seek(start)
-            data = self._file.read(size)
-        # Only this process has ever held the file.
-        return pickle.loads(data)
-
-
 class Threads(Engine):
-    is_local = True
+    is_local, most_pieces = True, 1024
 
     def __init__(self) -> None:
         super().__init__()
         self._threads = min(os.cpu_count() or 1, MOST_THREADS)
-        self._pool, self._spills = ThreadPoolExecutor(self._threads), weakref.WeakSet[_Spill]()
+        self._pool, self._spills = ThreadPoolExecutor(self._threads), weakref.WeakSet[Spill]()
         self._cleanup.callback(lambda: [spill.close() for spill in list(self._spills)])
         self._cleanup.callback(self._pool.shutdown, cancel_futures=True)
 
     def _run(self, tasks: Sequence[Job], outputs: int) -> Iterator[tuple[Any, list[Handle]]]:
-        spill = _on_disk(_Spill) if outputs else None
+        spill = Spill() if outputs else None
         if spill is not None:
             self._spills.add(spill)
 
         def run(task: Job) -> tuple[Any, list[Handle]]:
             loaded = {handle: handle() for handle in dict.fromkeys(task.inputs)}
             note, *made = call(task.step, *(loaded[handle] for handle in task.inputs))
-            return note, [] if spill is None else [_on_disk(partial(spill.put, thing)) for thing in made]
+            return note, [] if spill is None else [spill.put(thing) for thing in made]
 
         # Only a few tasks run ahead, so that their notes do not pile up in memory.
         running = deque[Future[Any]]()
@@ -125,13 +106,3 @@ class Threads(Engine):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
-
-
-def _on_disk(write: Callable[[], Any]) -> Any:
-    try:
-        return write()
-    except OSError as error:
-        raise InputError(
-            f"Cannot write temporary data to {tempfile.tempdir or 'any temporary folder'}: {error.strerror}. Large "
-            "files take up to 60 bytes a row there for each model. Free some space, or name another folder in TMPDIR."
-        ) from None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from trueerror.batches import shuffle
 from trueerror.batches.engine import Engine, Handle, Job
+from trueerror.batches.exchange import exchanged
 from trueerror.batches.totals import PartJackknife, PartTotals, Recipe
 from trueerror.stats.arrays import Array
 from trueerror.stats.jackknife import Block, Jackknife
@@ -110,25 +111,36 @@ class PartRanks(GainsByRow):
         engine, samples, formulas = self._source.engine, self._source.samples, self._source.formulas
         cuts, parts = self._cut_points(), len(samples.inputs)
         rounds = self.rounds if self.layout.groups is not None and self.rounds.max() >= 0 else None
-        cutting = samples.then(partial(shuffle.cut_runs, self._pair, cuts, rounds, self._anonymous)).tasks()
-        tails, runs = zip(*engine.keep("Sorting", cutting, cuts.shape[1] + 2), strict=True)
-        ways_back, first_slices = [own.pop(0) for own in runs], cuts[0].astype(int).tolist()
+        cut, at = (
+            partial(shuffle.cut_runs, self._pair, rounds, self._anonymous),
+            engine.shared("Sorting", cuts),
+        )
+        cutting = [
+            Job(partial(_of_part, partial(cut, place), samples.make), [at, *own])
+            for place, own in enumerate(samples.inputs)
+        ]
+        tails, first_slices = list[Array](), cuts[0].astype(int).tolist()
+        sent = exchanged(engine, "Sorting", cutting, cuts.shape[1] + 1, partial(_add_to, tails), keeps=1)
         ranking = [
             Job(partial(shuffle.rank_range, formulas, stretch), own)
-            for stretch, own in zip(
-                self._stretches(first_slices, np.sum(tails, axis=0)), zip(*runs, strict=True), strict=True
-            )
+            for stretch, own in zip(self._stretches(first_slices, tails[0]), sent.parcels, strict=True)
         ]
-        ranges, gains = zip(
-            *engine.keep("Ranking", ranking, len(formulas) if self._anonymous else parts), strict=True
-        )
-        del runs, ranking
+        ways_back, ranges = sent.kept, list[shuffle.Ranked]()
+        if self._anonymous:
+            notes, gains = zip(*engine.keep("Ranking", ranking, len(formulas)), strict=True)
+            ranges += notes
+        else:
+            gains = tuple(exchanged(engine, "Ranking", ranking, parts, ranges.append).parcels)
+        del sent, ranking
         # What the later ranges add to the entries whose slice goes on into them, from the bottom up.
         below = _carried([own.upward for own in ranges[:0:-1]], first_slices[::-1])[::-1]
         if self._anonymous:
             return Shuffled(ranges, gains, np.array(below))
-        step = partial(shuffle.gains_of_rows, np.array(below))
-        returning = [Job(step, inputs) for inputs in zip(ways_back, *gains, strict=True)]
+        shared = engine.shared("Ranking", np.array(below))
+        returning = [
+            Job(shuffle.gains_of_rows, [shared, *way, *own])
+            for way, own in zip(ways_back, gains, strict=True)
+        ]
         return Shuffled(
             ranges, [own for _, own in engine.keep("Ranking", returning, len(formulas))], np.array(below)
         )
@@ -149,6 +161,14 @@ class PartRanks(GainsByRow):
         aboves = [np.zeros((len(taken) + 1, 3)), *_carried(list(tails), first_slices)]
         for place, (first, above) in enumerate(zip([0, *first_slices], aboves, strict=True)):
             yield shuffle.Stretch(place, first, above, self._class_totals, taken, stride, self._anonymous)
+
+
+def _of_part(step: Callable[..., Any], make: Callable[..., Any], shared: Any, *inputs: Any) -> Any:
+    return step(shared, make(*inputs))
+
+
+def _add_to(total: list[Array], amount: Array) -> None:
+    total[:] = [sum(total, amount)]
 
 
 def _carried(amounts: list[Array], slices: list[int]) -> list[Array]:

@@ -15,11 +15,19 @@ from trueerror.batches.cluster import Cluster, connected, default_client
 from trueerror.batches.engine import Engine, Threads
 from trueerror.batches.samples import PartSamples, StoredParts
 from trueerror.batches.survey import marks_shown, with_mark
+from trueerror.batches.tallied import of_tallied, signatures, tallied
 from trueerror.data.request import Request
 from trueerror.data.rows import Dataset
 from trueerror.errors import InputError
 from trueerror.io import limits
-from trueerror.io.formats.parts import DaskPartition, LargeTable, NeedsWholeError, TablePart, WholeFile
+from trueerror.io.formats.parts import (
+    DaskPartition,
+    LargeTable,
+    NeedsWholeError,
+    TablePart,
+    WholeFile,
+    compute_once,
+)
 from trueerror.io.numerals import DoubtfulMarkError
 from trueerror.io.table import Table
 from trueerror.results.comparison import Comparison
@@ -35,6 +43,9 @@ from trueerror.tasks.detect import declared_task
 from trueerror.tasks.question import Question
 from trueerror.wording import option
 
+# A cell that is not one number takes about as much memory as this many that are.
+_WIDTH_OF_TEXT = 50
+
 
 def in_batches(
     request: Request, table: LargeTable, client: Any, question: Question
@@ -46,13 +57,20 @@ def in_batches(
     with ExitStack() as stack:
         engine = Threads() if client is None else Cluster(stack.enter_context(connected(client)))
         stack.enter_context(engine)
-        parts = table.parts_for(_width(request, table.top))
+        if isinstance(table.parts[0], DaskPartition):
+            engine.compute_once(table.parts) if isinstance(engine, Cluster) else compute_once(table)
+        task = declared_task(request, None)
+        is_alone = task is not None and task.scores_parts_alone
+        parts = table.parts_for(_width(request, table.top) * (_WIDTH_OF_TEXT if is_alone else 1))
+        request = replace(request, task=task.names[0]) if task is not None and is_alone else request
         try:
             kept = _kept(engine, request, table, parts, question)
         except InputError:
             _confirm_refusal(engine, replace(request, data=None), table, parts)
             raise
         card = question.scorecard(kept.dataset)
+        if card.task.scores_parts_alone:
+            card = replace(card, measures=[of_tallied(measure) for measure in card.measures])
         return result_of(replace(card, samples=_samples_of(kept, card)))
 
 
@@ -73,7 +91,7 @@ def _kept(
             raise NeedsWholeError(reason)
         for measure in trial.measures:
             _check(measure, trial)
-        kept.convert()
+        kept.convert(partial(tallied, question, signatures(trial)) if trial.task.scores_parts_alone else None)
         return kept
 
     try:
@@ -82,7 +100,7 @@ def _kept(
         # As in a small file, any row of the column may show the decimal mark.
         tasks = [engine.on_part(partial(marks_shown, doubt.column), part) for part in parts]
         marks = set().union(*engine.map("Reading", tasks))
-        if len(marks) != 1 or isinstance(parts[0], DaskPartition):
+        if len(marks) != 1 or not hasattr(parts[0], "options"):
             raise
         return keep([with_mark(part, *marks) for part in parts])
 

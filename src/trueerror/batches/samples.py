@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
 from itertools import accumulate
@@ -20,6 +20,7 @@ from trueerror.batches.totals import PartTotals, Recipe
 from trueerror.data.request import Request
 from trueerror.data.rows import Dataset, Rows, design_for
 from trueerror.io.formats.parts import TablePart
+from trueerror.results.finding import Finding
 from trueerror.scoring.estimators import Ranks
 from trueerror.scoring.metric import Measure
 from trueerror.scoring.samples import Samples, twins
@@ -33,6 +34,8 @@ from trueerror.tasks.classification.ranking import Contests, ranking
 
 # Rows drawn for the charts that are counted on a sample.
 _CHART_ROWS = 50_000
+
+Tallying = Callable[[Dataset], tuple[Mapping[str, Rows], list[Finding]]]
 
 
 class StoredParts:
@@ -49,17 +52,24 @@ class StoredParts:
         self.layouts: Sequence[Handle] = ()
         self.models: dict[str, Sequence[Handle]] = {}
 
-    def convert(self) -> None:
-        """Check each part against the schema, and keep its rows."""
+    def convert(self, tallied: Tallying | None) -> None:
+        """Check each part against the schema, and keep its rows or what is ``tallied`` of them."""
         dataset, starts = self.dataset, accumulate(self._sizes, initial=0)
         tasks = [
-            self.engine.on_part(partial(_converted, self._request, self._survey, dataset, start), part)
+            self.engine.on_part(
+                partial(_converted, self._request, self._survey, dataset, tallied, start), part
+            )
             for part, size, start in zip(self._parts, self._sizes, starts, strict=False)
             if size
         ]
-        contents, handles = zip(*self.engine.keep("Checking", tasks, 1 + len(dataset.models)), strict=True)
+        notes, handles = zip(*self.engine.keep("Checking", tasks, 1 + len(dataset.models)), strict=True)
         self.layouts, *models = zip(*handles, strict=True)
         self.models = dict(zip(dataset.models, models, strict=True))
+        contents, findings = zip(*notes, strict=True)
+        if tallied is not None:
+            dataset = survey.with_findings_of_parts(
+                dataset, self._survey, [f for own in findings for f in own]
+            )
         self.dataset = survey.fingerprinted(dataset, self._request, sum(contents), self._survey.rows)
 
     def _sized(self, found: survey.Survey) -> survey.Survey:
@@ -68,14 +78,20 @@ class StoredParts:
 
 
 def _converted(
-    request: Request, found: survey.Survey, whole: Dataset, start: int, part: TablePart
+    request: Request,
+    found: survey.Survey,
+    whole: Dataset,
+    tallied: Tallying | None,
+    start: int,
+    part: TablePart,
 ) -> tuple[Any, ...]:
     dataset, content = survey.checked(request, found, whole, start, part)
-    models, weights = list(dataset.models.values()), dataset.weights
+    kept, findings = (dataset.models, []) if tallied is None else tallied(dataset)
+    models, weights = list(kept.values()), dataset.weights
     if weights is not None and whole.weights is not None:
         weights = weights / whole.weights.max()
     slices, groups = (None if key is None else key.codes for key in (dataset.slices, dataset.groups))
-    return content, PartLayout(len(models[0]), slices, groups, weights), *models
+    return (content, findings), PartLayout(len(models[0]), slices, groups, weights), *models
 
 
 @dataclass(frozen=True, kw_only=True)

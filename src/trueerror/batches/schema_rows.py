@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,11 @@ def scored(roles: Roles) -> Roles:
     return Roles(roles.truth, roles.models, weights=roles.weights)
 
 
+def holds_objects(column: Column) -> bool:
+    """Whether a task has read it in its own way, as text is."""
+    return not column.is_text and column.values.dtype == object
+
+
 def schema_rows_of(roles: Roles) -> Roles:
     roles = scored(roles)
     labelled = [
@@ -31,7 +37,7 @@ def schema_rows_of(roles: Roles) -> Roles:
         *(column for model in roles.models.values() for column in (model.pred, model.grades)),
     ]
     chosen = [np.arange(min(_FIRST_ROWS, len(roles.columns()[0])))]
-    for column in roles.columns():
+    for column in filterfalse(holds_objects, roles.columns()):
         if any(column is other for other in labelled) and (
             column.kind != "fractional" or _has_few_values(column)
         ):

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from trueerror.batches.exchange import Parcel
 from trueerror.data.rows import ABSENT
 from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
@@ -39,8 +39,18 @@ class Entries(NamedTuple):
     counts: Array | None
     weights: Array | None
 
-    def between(self, start: int, stop: int) -> Entries:
-        return Entries._make(None if field is None else field[start:stop] for field in self)
+
+class Tails(NamedTuple):
+    """For each range but the last, where the entries start and stop whose slice goes on in the next."""
+
+    starts: Array
+    stops: Array
+
+    def entries(self) -> tuple[Array, Array]:
+        """Each of those, and its range."""
+        sizes = self.stops - self.starts
+        ranges = np.repeat(np.arange(sizes.size), sizes)
+        return (self.starts - (np.cumsum(sizes) - sizes))[ranges] + np.arange(ranges.size), ranges
 
 
 class Return(NamedTuple):
@@ -50,8 +60,7 @@ class Return(NamedTuple):
     chosen: slice | Array
     entry_of_row: Array
     positive: Array
-    # For each range but the last, the entries whose slice goes on in the next.
-    tails: list[slice]
+    tails: Tails
 
 
 class Stretch(NamedTuple):
@@ -85,9 +94,9 @@ def sampled(pair: Pair, sample: Sample) -> Array:
 
 
 def cut_runs(
-    pair: Pair, cuts: Array, rounds: Array | None, anonymous: bool, sample: Sample
-) -> tuple[Any, ...]:
-    """The sums of each range's tail, the way back, and the entries of each range."""
+    pair: Pair, rounds: Array | None, anonymous: bool, place: int, cuts: Array, sample: Sample
+) -> tuple[Array, Return | None, Parcel]:
+    """The sums of each range's tail, the way back, and the entries with the range of each."""
     chosen, score, positive = contest(sample.rows, *pair)
     layout = sample.layout[chosen]
     turns = None if rounds is None or layout.groups is None else layout.groups.at(rounds)
@@ -95,19 +104,25 @@ def cut_runs(
         entries, entry_of_row = _anonymous_entries(score, positive), ABSENT
     else:
         entries, entry_of_row = _entries(score, positive, layout.slices, turns, layout.weights)
-    borders, tails, falling = [0], [], -entries.score
-    for slice_, value in cuts.T:
-        low, high = (
-            (0, falling.size)
-            if entries.slices is None
-            else np.searchsorted(entries.slices, [slice_, slice_ + 1])
-        )
-        borders.append(low + int(np.searchsorted(falling[low:high], value)))
-        tails.append(slice(max(low, borders[-2]), borders[-1]))
-    lines = 1 if rounds is None else int(rounds.max()) + 2
-    sums = np.array([_class_sums(entries.between(tail.start, tail.stop), lines) for tail in tails])
+    borders, firsts = _borders(entries, cuts)
+    tails = Tails(np.maximum(firsts, np.append(0, borders)[:-1]), borders)
+    sums = _class_sums(entries, tails, 1 if rounds is None else int(rounds.max()) + 2)
     way_back = None if anonymous else Return(len(sample.rows), chosen, entry_of_row, entries.positive, tails)
-    return sums, way_back, *(entries.between(a, b) for a, b in pairwise([*borders, falling.size]))
+    return (
+        sums,
+        way_back,
+        Parcel.addressed(entries, place, np.diff(borders, prepend=0, append=entries.score.size)),
+    )
+
+
+def _borders(entries: Entries, cuts: Array) -> tuple[Array, Array]:
+    """For each cut, the first entry past it, and the first of its slice."""
+    falling = -entries.score
+    if entries.slices is None:
+        return np.searchsorted(falling, cuts[1]), np.zeros(cuts.shape[1], np.intp)
+    firsts, ends = (np.searchsorted(entries.slices, cuts[0] + step) for step in (0, 1))
+    inside = [np.searchsorted(falling[a:b], value) for a, b, value in zip(firsts, ends, cuts[1], strict=True)]
+    return firsts + np.array(inside, np.intp), firsts
 
 
 def _anonymous_entries(score: Array, positive: Array) -> Entries:
@@ -144,19 +159,25 @@ def _entries(
     return Entries(decode(keys), (keys & 1).astype(bool), slices_, turns_, repeats, mass), entry_of_row
 
 
-def _class_sums(entries: Entries, lines: int) -> Array:
-    turns = np.zeros(entries.score.size, np.intp) if entries.turns is None else entries.turns + 1
-    mass = entries.counts if entries.weights is None else entries.weights
-    by_class = np.bincount(turns + lines * ~entries.positive, mass, 2 * lines).reshape(2, lines)
-    return np.vstack([by_class, np.bincount(turns, entries.counts, lines)]).T
+def _class_sums(entries: Entries, tails: Tails, lines: int) -> Array:
+    """Of each tail and round: the positive mass, the negative mass and the rows."""
+    (chosen, ranges), size = tails.entries(), tails.starts.size * lines
+    own = Entries._make(None if field is None else field[chosen] for field in entries)
+    cells = ranges * lines + (0 if own.turns is None else own.turns + 1)
+    by_class = np.bincount(
+        2 * cells + ~own.positive, own.counts if own.weights is None else own.weights, 2 * size
+    )
+    return np.column_stack([by_class.reshape(size, 2), np.bincount(cells, own.counts, size)]).reshape(
+        -1, lines, 3
+    )
 
 
-def rank_range(formulas: Sequence[RankFormula], stretch: Stretch, *runs: Entries) -> tuple[Any, ...]:
+def rank_range(formulas: Sequence[RankFormula], stretch: Stretch, *parcels: Parcel) -> tuple[Any, ...]:
     """What the range adds to each formula, and then the gains: of each part's entries, or of its own kinds."""
-    sizes, count = [run.score.size for run in runs], stretch.class_totals.shape[1]
-    entries = Entries._make(_joined(field, sizes) for field in zip(*runs, strict=True))
+    parcel, count = Parcel.joined(parcels), stretch.class_totals.shape[1]
+    entries = Entries._make(parcel.columns)
     mass = entries.counts if entries.weights is None else entries.weights
-    slices = Bins(sum(sizes), entries.slices, count)
+    slices = Bins(entries.score.size, entries.slices, count)
     if stretch.anonymous and mass is None:
         (steps, ordered), kinds = Steps.of_scores(entries.score, entries.positive), ABSENT
     else:
@@ -180,24 +201,16 @@ def rank_range(formulas: Sequence[RankFormula], stretch: Stretch, *runs: Entries
         counts = steps.mass.astype(np.min_scalar_type(int(steps.mass.max())))
         return ranked, *((stretch.place, own, steps.shape, counts) for own in gains)
     of_entries = np.array([own.of_kinds().take(kinds) for own in gains])
-    return ranked, *(part.copy() for part in np.split(of_entries, np.cumsum(sizes)[:-1], axis=1))
+    return ranked, parcel.answered([of_entries])
 
 
-def _joined(field: Sequence[Array | None], sizes: Sequence[int]) -> Array | None:
-    """Only the counts are missing from some runs and not from others, and there they are 1."""
-    if all(own is None for own in field):
-        return None
-    return np.concatenate(
-        [np.ones(size, np.uint8) if own is None else own for own, size in zip(field, sizes, strict=True)]
-    )
-
-
-def gains_of_rows(below: Array, way_back: Return, *pieces: Array) -> tuple[Any, ...]:
+def gains_of_rows(below: Array, way_back: Return, *parcels: Parcel) -> tuple[Any, ...]:
     """For each formula, the statistics of the part's rows. A row that takes no part has none."""
-    gains = np.concatenate(pieces, axis=1)
-    for tail, upward in zip(way_back.tails, below, strict=True):
-        gains[:, tail] += upward[:, 1:] + (upward[:, :1] - upward[:, 1:]) * way_back.positive[tail]
-
+    (gains,) = Parcel.joined(parcels).columns
+    assert gains is not None
+    entries, ranges = way_back.tails.entries()
+    if entries.size:
+        gains[:, entries] += below[ranges, :, (~way_back.positive[entries]).view(np.int8)].T
     entry_of_row = way_back.entry_of_row.astype(np.intp)
 
     def of_rows(per_entry: Array) -> Array:

@@ -13,7 +13,14 @@ from typing import Any
 import numpy as np
 
 from trueerror.batches.agreement import Assumptions, check_columns
-from trueerror.batches.schema_rows import distinct_of, schema_rows_of, scored, stacked, stacked_columns
+from trueerror.batches.schema_rows import (
+    distinct_of,
+    holds_objects,
+    schema_rows_of,
+    scored,
+    stacked,
+    stacked_columns,
+)
 from trueerror.data.fingerprint import IdForm, content, from_content, id_form
 from trueerror.data.missing import LeftOut, gaps_in, usable
 from trueerror.data.repeats import id_columns, ids_repeat, repeated_ids
@@ -88,7 +95,12 @@ def survey(request: Request, names: Sequence[str], part: TablePart) -> Survey:
     if not left_out.kept:
         return Survey(left_out=left_out, findings=tuple(findings), assumed=assumed)
     findings += (replace(own, message=f"in one part, {own.message}") for own in repeated_ids(roles, table))
-    truth = roles.truth.numbers() if roles.truth is not None and roles.truth.kind == "fractional" else ABSENT
+    is_plain = roles.truth is not None and not holds_objects(roles.truth)
+    truth = (
+        roles.truth.numbers()
+        if roles.truth is not None and is_plain and roles.truth.kind == "fractional"
+        else ABSENT
+    )
     return Survey(
         witnesses=schema_rows_of(roles),
         groups=distinct_of(roles.groups),
@@ -149,9 +161,9 @@ def checked(
 ) -> tuple[Dataset, int]:
     """A part that has usable rows, in the codes of the whole table, and what it adds to the fingerprint."""
     roles = _usable(_roles(request, part.table(), []), request)[0]
-    dataset = from_roles(
-        replace(request, task=whole.schema.task), stacked([found.witnesses, scored(roles)]), None, []
-    )
+    is_alone = task_named(whole.schema.task).scores_parts_alone
+    behind = scored(roles) if is_alone else stacked([found.witnesses, scored(roles)])
+    dataset = from_roles(replace(request, task=whole.schema.task), behind, None, [])
     groups = make_groups(stacked_columns([found.groups, roles.groups]), [])
     slices = make_slices(stacked_columns([found.by, roles.by]), [])
     if _outline(replace(dataset, groups=groups, slices=slices)) != _outline(whole):
@@ -160,7 +172,7 @@ def checked(
     dataset = replace(
         dataset,
         models={name: rows[own] for name, rows in dataset.models.items()},
-        weights=None if dataset.weights is None else dataset.weights[own],
+        weights=None if whole.weights is None or roles.weights is None else roles.weights.numbers(),
         groups=groups and Groups(groups.name, groups.codes[own].astype(np.int32), groups.count),
         slices=slices and Slices(slices.codes[own].astype(np.int32), ()),
     )
@@ -168,6 +180,14 @@ def checked(
         return dataset, 0
     truth = None if roles.truth is None else task_named(whole.schema.task).truth_hashes(roles.truth)
     return dataset, content(truth, roles.ids, start=start, form=found.id_form)
+
+
+def with_findings_of_parts(whole: Dataset, found: Survey, of_parts: Sequence[Finding]) -> Dataset:
+    """In place of those about the witnesses, whose counts mean nothing."""
+    findings = list(found.findings)
+    make_groups(found.groups, findings), make_slices(found.by, findings)
+    findings += (replace(own, message=f"in one part, {own.message}") for own in first_of_each(of_parts))
+    return replace(whole, findings=(*findings, *found.left_out.findings()))
 
 
 def fingerprinted(whole: Dataset, request: Request, contents: int, rows: int) -> Dataset:

@@ -92,7 +92,7 @@ class PartTotals(RowTotals):
 
     def _of_summary_rows(self, _: slice) -> Statistics:
         # An interval asks only which rows are trials, and for a share of scores or grades that is all of them.
-        return self.total._make(1.0 for _ in self.total)
+        return self.total._make(1.0 if own.ndim == 1 else np.ones((len(own), 1)) for own in self.total)
 
 
 def _without_rows(total: Statistics, formula: Formula, part: RowTotals) -> Iterable[Block]:

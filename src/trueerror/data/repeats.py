@@ -115,6 +115,10 @@ def id_columns(roles: Roles, table: Table | None) -> Iterator[tuple[Column, int]
             yield column, _FEWEST_UNITS
 
 
+def may_be_an_id(name: str) -> bool:
+    return is_id_name(name) or bool(_ROW_NUMBER.fullmatch(name))
+
+
 def is_id_name(name: str) -> bool:
     words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
     if not words or _CATEGORY_WORDS.intersection(words):

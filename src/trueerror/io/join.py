@@ -106,11 +106,18 @@ def align(base: Table, other: Table, id_name: str) -> Table:
 
 def _exact_rows(ours: Column, theirs: Column) -> Array | None:
     """The quick way, where both sides spell every id alike. A hash join spares sorting the text."""
-    left, right = (column.text().str.strip_chars(PADDING).to_frame("id") for column in (ours, theirs))
-    ids = left["id"]
-    # Ids that have other spellings, or that may stand for none, take the careful way.
-    if len(left) != len(right) or ids.str.contains(r"^[^0-9]{0,7}$|[.,]00?$|[^ -~]|^#").any():
+    import polars as pl
+
+    if len(ours) != len(theirs):
         return None
+    if all(not own.is_text and own.values.dtype.kind == "i" for own in (ours, theirs)):
+        left, right = (pl.DataFrame({"id": own.values}).cast(pl.Int64) for own in (ours, theirs))
+    else:
+        left, right = (column.text().str.strip_chars(PADDING).to_frame("id") for column in (ours, theirs))
+        # Ids that have other spellings, or that may stand for none, take the careful way.
+        if left["id"].str.contains(r"^[^0-9]{0,7}$|[.,]00?$|[^ -~]|^#").any():
+            return None
+    ids = left["id"]
     if ids.null_count() or ids.n_unique() < len(ids):
         return None
     rows = left.join(right.with_row_index("row"), on="id", how="left", maintain_order="left")["row"]

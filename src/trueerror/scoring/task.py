@@ -83,6 +83,9 @@ class Task(ABC):
     in_contests: ClassVar[bool] = False
     # Whether a score depends on classes that no row has, so that a log must be scored on those of its test.
     counts_absent_classes: ClassVar[bool] = False
+    # Whether its metrics are settled on the very rows that they score. Each part of a large table is then
+    # scored alone, and keeps only its rows' statistics.
+    scores_parts_alone: ClassVar[bool] = False
 
     def not_in_batches(self, request: Request) -> str | None:
         """Why a large table must be read whole, unless its parts can be scored one at a time."""

@@ -21,9 +21,10 @@ from trueerror.io.table import Table, plain_name
 from trueerror.io.vectors import unwrapped
 from trueerror.results.finding import Finding
 from trueerror.sources.conll import tagged_files
+from trueerror.sources.large_joins import joined_in_parts, large_tables
 from trueerror.sources.lines import label_column
 from trueerror.sources.samples import without_counters
-from trueerror.sources.submissions import agreed_column, line_up, model_names
+from trueerror.sources.submissions import agreed_column, line_up, model_names, obvious_id
 from trueerror.wording import listed, option
 
 Outputs = Mapping[str, Sequence[str]]
@@ -84,7 +85,14 @@ def gather(
     if "-" in paths and "-" in truth_paths:
         raise InputError("Standard input can be read only once. Give the truth or the predictions as a file.")
     models = [[path] for path in paths] if many else [paths]
-    own = read_tables([*models, truth_paths] if truth_paths else models, options)
+    sources = [*models, truth_paths] if truth_paths else models
+    if not in_parts and (
+        joined := _joined_in_parts(
+            sources, options, model_names(paths), names, outputs, many, bool(truth_paths)
+        )
+    ):
+        return joined
+    own = read_tables(sources, options)
     solution = own.pop() if truth_paths else None
     by_name = dict(zip(model_names(paths), own, strict=False))
     if not outputs and names.y_true is None and (tagged := tagged_files(by_name, solution, many=many)):
@@ -97,6 +105,33 @@ def gather(
             for role, given in outputs.items()
         }
     return _joined(own, solution, model_names(paths), names, outputs, many)
+
+
+def _joined_in_parts(
+    sources: Sequence[Sequence[str]],
+    options: ReadOptions,
+    stems: list[str],
+    names: Names,
+    outputs: Outputs,
+    many: bool,
+    has_solution: bool,
+) -> dict[str, Any] | None:
+    """None where the files are small, share no id, or will have to be scored whole."""
+    needs_whole = names.runs or names.others or names.usage or names.absent_is_missing or "grades" in outputs
+    if needs_whole or (tables := large_tables(sources, options)) is None:
+        return None
+    tops = [table.parts[0].table() for table in tables]
+    tops = [tops[-1], *tops[:-1]] if has_solution else tops
+    if (id_name := names.ids or obvious_id(tops, names.used(), names.groups)) is None:
+        return None
+    is_named = outputs and (names.y_true or names.references)
+
+    def join(own: list[Table]) -> dict[str, Any]:
+        return _joined(
+            own[: len(own) - has_solution], own[-1] if has_solution else None, stems, names, outputs, many
+        )
+
+    return joined_in_parts(tables, id_name, [*names.used(), *names.groups] if is_named else ["*"], join)
 
 
 def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encoding: str) -> dict[str, Any]:
@@ -130,7 +165,12 @@ def _one_table(table: Table, names: Names, outputs: Outputs, many: bool, encodin
             table = table.with_findings([*table.findings, *findings])
     return {
         "data": table,
-        "y_true": _references([table], names.references) or names.y_true,
+        "y_true": (
+            list(names.references)
+            if isinstance(table, LargeTable)
+            else _references([table], names.references)
+        )
+        or names.y_true,
         **(_by_role(_models(outputs)) if many else _one_model(outputs)),
         "ids": names.ids,
         "groups": _columns(table, names.groups, encoding),

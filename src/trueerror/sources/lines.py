@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
 from trueerror.io.formats.files import STANDARD_INPUT, decoded, display_name, expand, load, not_text
 from trueerror.io.location import File, Location, Where
-from trueerror.io.table import Table
+from trueerror.io.table import Table, plain_name
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
+from trueerror.sources.line_parts import in_line_parts, lines_of
 from trueerror.sources.submissions import model_names
 from trueerror.tasks.text.columns import objects
 from trueerror.wording import listed
@@ -28,7 +30,6 @@ _REFERENCE_NAME = re.compile(r"(?:^|\.)(?i:ref(?:erence)?s?)(?![a-z]{2})")
 
 
 def read_lines(path: str, encoding: str) -> list[str]:
-    """Only a line feed ends a line. Cutting at U+2028, U+0085 or a lone CR would misalign the items."""
     name = display_name(path)
     text = decoded(load(path), encoding, File(name))
     if "\0" in text[:200]:
@@ -39,8 +40,7 @@ def read_lines(path: str, encoding: str) -> list[str]:
         raise InputError(
             f"The lines of {name} end in a carriage return alone. Save it with LF or CRLF endings."
         )
-    lines = text.removesuffix("\n").split("\n")
-    return [line.rstrip("\r") for line in lines] if "\r" in text else lines
+    return lines_of(text)
 
 
 def _where(path: str) -> Where:
@@ -79,6 +79,13 @@ def line_arguments(
     paths = _models_among(given, reference_paths, label_paths, fewest=2 if many else 1)
     _check_models(paths, many)
     names = model_names(paths)
+    findings = list(_about_files(given, paths, reference_paths))
+    if (
+        encoding == "utf-8"
+        and not findings
+        and (large := _in_parts(names, paths, reference_paths, others, many))
+    ):
+        return large
     truth = [_text_column(path, encoding) for path in reference_paths]
     predicted = {name: _text_column(path, encoding, name) for name, path in zip(names, paths, strict=True)}
     labels = {
@@ -88,13 +95,38 @@ def line_arguments(
     columns = [*truth, *predicted.values(), *(column for found in labels.values() for column in found)]
     for path, column in zip(sources, columns, strict=True):
         _check_count(truth[0], display_name(path), column)
-    findings = list(_about_files(given, paths, reference_paths))
     return {
         "data": Table((), len(truth[0]), [].__getitem__, "the files", findings) if findings else None,
         "y_true": truth,
         "y_pred": predicted if many else predicted[names[0]],
         **{role: found[0] if len(found) == 1 else found for role, found in labels.items()},
     }
+
+
+def _in_parts(
+    models: list[str],
+    paths: list[str],
+    references: list[str],
+    others: Mapping[str, Sequence[str]],
+    many: bool,
+) -> dict[str, Any] | None:
+    """The same arguments as names in a table, where the files are large."""
+    labels = {role: {Path(path).stem: path for path in named} for role, named in others.items() if named}
+    texts = [*zip(models, paths, strict=True), *((path, path) for path in references)]
+    columns = [*texts, *(pair for own in labels.values() for pair in own.items())]
+    if len({plain_name(name) for name, _ in columns}) < len(columns) or any(
+        _TABLE_NAME.search(p) for _, p in texts
+    ):
+        return None
+
+    def whole() -> Table:
+        read = [replace(label_column(path, "utf-8"), name=name) for name, path in columns]
+        return Table([name for name, _ in columns], len(read[0]), read.__getitem__, "the files")
+
+    if (table := in_line_parts(dict(columns), whole)) is None:
+        return None
+    named = {role: next(iter(own)) if len(own) == 1 else list(own) for role, own in labels.items()}
+    return {"data": table, "y_true": references, "y_pred": models if many else models[0], **named}
 
 
 def refuse_references_as_truth(files: Sequence[str], truth: str | None) -> None:

@@ -39,13 +39,8 @@ def line_up(
     """
     base, findings = tables[0], []
     if id_name is None:
-        roles = {plain_name(name) for name in used}
-        shared = [n for n in base.names if plain_name(n) not in roles and all(n in table for table in tables)]
-        # Without headers, the first column of one file has nothing to do with the first of another.
-        shared = [] if shared and base.column_at(0).is_numbered else shared
-        id_name = _obvious_id(base, shared, groups)
-        if id_name is None:
-            return list(tables), None, [_pair_by_position(tables, shared)]
+        if (id_name := obvious_id(tables, used, groups)) is None:
+            return list(tables), None, [_pair_by_position(tables, _shared_names(tables, used))]
         message = f"joined the files on column {id_name!r}. Name another with {option('ids')}."
         findings.append(Finding("columns-assumed", "note", message))
     if grades and (aligned := aligned_samples(tables, id_name, grades)):
@@ -77,7 +72,15 @@ def _padded(base: Table, table: Table, id_name: str, outputs: Sequence[str]) -> 
     return Table(table.names, len(table) + len(rows), fetch, table.source, table.findings)
 
 
-def _obvious_id(base: Table, shared: list[str], groups: Sequence[str]) -> str | None:
+def _shared_names(tables: Sequence[Table], used: Sequence[str]) -> list[str]:
+    base, roles = tables[0], {plain_name(name) for name in used}
+    shared = [n for n in base.names if plain_name(n) not in roles and all(n in table for table in tables)]
+    # Without headers, the first column of one file has nothing to do with the first of another.
+    return [] if shared and base.column_at(0).is_numbered else shared
+
+
+def obvious_id(tables: Sequence[Table], used: Sequence[str], groups: Sequence[str]) -> str | None:
+    base, shared = tables[0], _shared_names(tables, used)
     usual = [name for name in usual_columns(base, "ids") if name in shared]
     for name in [*usual, *filter(is_id_name, shared)]:
         if _is_unique(base.column(name, lists=True)):

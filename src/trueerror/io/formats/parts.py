@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,8 +17,10 @@ from trueerror.io.formats.detect import empty_part, read_bytes, read_tables
 from trueerror.io.formats.files import STANDARD_INPUT, NoRowsError, expand, load, part_files
 from trueerror.io.formats.stretches import Lines, cut_lines
 from trueerror.io.formats.stretches import NeedsWholeError as NeedsWholeError
+from trueerror.io.join import stack
 from trueerror.io.location import File, rows_of
 from trueerror.io.options import ReadOptions
+from trueerror.io.spill import Spill
 from trueerror.io.style import Style
 from trueerror.io.table import Table, file_table, frame_table
 from trueerror.results.finding import Finding
@@ -133,15 +136,13 @@ class WholeFile:
 
 @dataclass(frozen=True)
 class DaskPartition:
-    """``frame`` is a pandas frame, or the delayed call that makes it."""
+    """``frame`` is the delayed call that makes a pandas frame, until it is replaced by one that gives it."""
 
     frame: Any
     place: int
 
     def table(self) -> Table:
-        frame = (
-            self.frame if is_a(self.frame, "pandas", "DataFrame") else self.frame.compute(scheduler="sync")
-        )
+        frame = self.frame()
         names, place = [str(name) for name in frame.columns], self.place
 
         def fetch(position: int) -> Column:
@@ -149,6 +150,15 @@ class DaskPartition:
             return replace(column, where=rows_of(f"partition {place}"))
 
         return Table(names, len(frame), fetch, "the Dask frame")
+
+
+def compute_once(table: LargeTable) -> None:
+    """Put a Dask frame's partitions on disk. What makes them may be costly, and be shared between them."""
+    dask, spill = import_module("dask"), Spill()
+    put = dask.delayed(lambda frame: spill.put(frame), name="spill", pure=False)
+    kept = dask.compute(*(put(part.frame) for part in table.parts), scheduler="threads")
+    table.parts = parts = [DaskPartition(own, place) for place, own in enumerate(kept)]
+    table._read_whole = lambda: stack([part.table() for part in parts])
 
 
 def in_parts(data: Any, *, always: bool = False) -> LargeTable | None:

@@ -44,9 +44,10 @@ class Text(Task):
     }
     truth_role = "references"
     in_contests = True
+    scores_parts_alone = True
 
-    def not_in_batches(self, request: Request) -> str:
-        return "text is scored as a whole corpus"
+    def not_in_batches(self, request: Request) -> None:
+        return None
 
     def columns(self, request: Request, table: Table | None) -> Request:
         return with_text_columns(request, table)
