@@ -36,6 +36,7 @@ class Schema:
     ordered: bool = False
     # What a report calls one of the classes, such as a label or an entity type.
     class_noun: str = "class"
+    row_noun: str = "row"
     # Where each class's scores were cut, if not all at one threshold.
     thresholds: tuple[float, ...] = ()
 

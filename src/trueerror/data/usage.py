@@ -95,5 +95,5 @@ def with_usage(models: dict[str, Rows], roles: Roles, findings: list[Finding]) -
             f"{name} has no usage for {lacking[name]:,} of {len(found[name]):,} items. Its mean usage is over the "
             "others, which is too low if those that lack one were cut off for running long."
         )
-        findings.append(Finding("usage-missing", "warning", message))
+        findings.append(Finding("usage-missing", "warning", message, tuple(kinds)))
     return found

@@ -8,6 +8,7 @@ from trueerror.ledger.file import contents
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.results.tracking import History, short_name
+from trueerror.tasks import catalog
 
 
 def history(path: Any, test_set: str | None = None) -> History:
@@ -39,4 +40,5 @@ def history(path: Any, test_set: str | None = None) -> History:
         test_sets=tuple(used),
         looks=tuple(looks),
         budget=budget,
+        titles={score.metric: catalog.title_of(score.metric) for look in looks for score in look.scores},
     )

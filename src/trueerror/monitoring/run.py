@@ -214,8 +214,9 @@ def _result(
         *verdict.findings(result, windowed, alarm, reference.data),
         *([] if shift is None else [shift.finding]),
     ]
+    drop = None if result.since_drop is None else windowed.difference(main, result.since_drop, test)
     return replace(
-        result, summary=verdict.summary(result, windowed, alarm), findings=tuple(dict.fromkeys(notes))
+        result, summary=verdict.summary(result, windowed, alarm, drop), findings=tuple(dict.fromkeys(notes))
     )
 
 

@@ -8,17 +8,17 @@ import numpy as np
 
 from trueerror.monitoring.alarm import Alarm
 from trueerror.monitoring.window_scores import WindowScores
-from trueerror.results.digits import counted, percent
+from trueerror.results.digits import counted, percent, with_interval
 from trueerror.results.finding import Finding
-from trueerror.results.records import DataInfo
+from trueerror.results.records import DataInfo, Difference
 from trueerror.results.tracking import FEWEST_IN_STEP, Monitoring
 from trueerror.results.verdicts import sentence
 from trueerror.stats.intervals.rules import FEW_UNITS
 from trueerror.wording import option
 
 
-def summary(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> str:
-    parts = [_sounded(result, windowed, alarm) if result.alarm else _quiet(result, windowed, alarm)]
+def summary(result: Monitoring, windowed: WindowScores, alarm: Alarm, drop: Difference | None) -> str:
+    parts = [_sounded(result, windowed, alarm, drop) if result.alarm else _quiet(result, windowed, alarm)]
     if windowed.has_labels and result.missing_labels:
         parts.append(
             f"{counted(result.missing_labels, 'label')} {'is' if result.missing_labels == 1 else 'are'} missing."
@@ -28,7 +28,7 @@ def summary(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> str:
     return " ".join(parts)
 
 
-def _sounded(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> str:
+def _sounded(result: Monitoring, windowed: WindowScores, alarm: Alarm, drop: Difference | None) -> str:
     assert alarm.window is not None
     assert alarm.drop_window is not None
     title, test, start = (
@@ -37,10 +37,13 @@ def _sounded(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> str:
         windowed.log.windows.name(alarm.drop_window - 1),
     )
     later = f", and the alarm sounded in window {alarm.window:,}" if alarm.window > alarm.drop_window else ""
+    size = ""
+    if drop is not None and not drop.undefined_because:
+        size = f": a {'fall' if drop.value < 0 else 'rise'} of {_unsigned(-drop if drop.value < 0 else drop)}"
     if not alarm.stuck:
         return (
             f"Alarm: {title} got worse in {start}{later}. Since the drop it is {result.since_drop}, against {test} "
-            "on the test set."
+            f"on the test set{size}."
         )
     rows = windowed.dataset.models[windowed.model][
         (windowed.codes >= alarm.drop_window - 1) & (windowed.codes < alarm.window)
@@ -52,6 +55,10 @@ def _sounded(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> str:
         f"Alarm: the model stopped predicting the class {rows.schema.classes[lost]!r} in {start}{later}. That "
         f"leaves {title} undefined, against {test} on the test set."
     )
+
+
+def _unsigned(gap: Difference) -> str:
+    return with_interval(gap.value, gap.low, gap.high)
 
 
 def _quiet(result: Monitoring, windowed: WindowScores, alarm: Alarm) -> str:

@@ -107,6 +107,9 @@ def _of_comparison(compared: Comparison) -> Status | None:
     if any(gap.undefined_because for gap in gaps):
         return None
     if any(rank.worst == 1 for rank in compared.ranks if rank.slice is None):
+        elsewhere = (gap.verdict for gap in compared.site_differences if gap.metric == main)
+        if len(compared.models) == 2 and "undecided" in elsewhere:
+            return Status("A winner at these sites; unclear elsewhere", "open")
         return Status("Clear winner", "good")
     if all(gap.verdict == "equivalent" for gap in gaps):
         return Status("Equivalent", "good")

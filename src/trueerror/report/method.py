@@ -56,7 +56,7 @@ def data_phrases(result: Result) -> list[str]:
 
 def _of_rows(data: DataInfo) -> Iterator[str]:
     named = "" if data.groups is None else aside(data.groups_name)
-    yield rows_in_groups(data.rows, data.groups) + named
+    yield rows_in_groups(data.rows, data.groups, data.row_noun) + named
     yield f"multiclass, {len(data.classes):,} classes" if data.task == "multiclass" else data.task
     if data.classes and data.class_noun != "class":
         yield counted(len(data.classes), data.class_noun)

@@ -21,7 +21,7 @@ from trueerror.report.charts.legend import legend
 from trueerror.report.charts.scores import explained
 from trueerror.report.charts.shapes import Chart, Forest, Matrix, Plot
 from trueerror.report.labels import INTERVAL, label, legible
-from trueerror.report.outline import opening, warnings_first
+from trueerror.report.outline import Ranked, opening, ranked
 from trueerror.report.paragraph import methods
 from trueerror.report.phrases import undefined_note
 from trueerror.report.tables.catalog import tables
@@ -35,6 +35,7 @@ from trueerror.results.verdicts import sentence
 _MOST_ROWS_BEFORE_WARNINGS = 6
 # About as many characters as a table can have across a sheet of paper.
 _TABLE_WIDTH = 118
+_PHONE_WIDTH = 44
 _MOST_FINDINGS = 50
 _LONGEST_SENTENCES = 1500
 _MOST_CLASSES_IN_HALF = 5
@@ -50,7 +51,7 @@ def fragment(result: Result) -> str:
 
 
 def _content(result: Result) -> dict[str, Any]:
-    shown, findings = charts(result), warnings_first(result)
+    shown, findings = charts(result), ranked(result)
     lead, rest = shown[:1], shown[1:]
     details = (row.detail for chart in shown if isinstance(chart, Forest) for row in chart.rows)
     said = " ".join([*(chart.caption for chart in shown), *details])
@@ -65,9 +66,8 @@ def _content(result: Result) -> dict[str, Any]:
         "warnings_lead": any(
             isinstance(c, Forest) and len(c.rows) > _MOST_ROWS_BEFORE_WARNINGS for c in lead
         ),
-        "warnings": [f for f in findings[:_MOST_FINDINGS] if f.severity == "warning"],
-        "notes": [f for f in findings[:_MOST_FINDINGS] if f.severity != "warning"],
-        "more_findings": max(len(findings) - _MOST_FINDINGS, 0),
+        "findings": Ranked(*(part[:_MOST_FINDINGS] for part in findings)),
+        "more_findings": sum(len(part[_MOST_FINDINGS:]) for part in findings),
         "undefined": undefined_note(result),
         "charts": list(_laid_out(rest)),
         "tables": [(table, _panels(table)) for table in uncharted],
@@ -79,6 +79,13 @@ def _content(result: Result) -> dict[str, Any]:
 def _panels(table: ReportTable) -> list[ReportTable]:
     header, *lines = ([label(cell) for cell in line] for line in table.grid())
     return panels(replace(table, header=header, lines=lines), _TABLE_WIDTH)
+
+
+def _fits_a_phone(table: ReportTable) -> bool:
+    """Cells can break between words, and before an interval."""
+    columns = zip(*table.grid(), strict=True)
+    widths = (max(len(word) for cell in column for word in re.split("(?<!,) ", cell)) for column in columns)
+    return sum(width + 2 for width in widths) <= _PHONE_WIDTH
 
 
 def _laid_out(shown: Sequence[Chart]) -> Iterator[tuple[Chart, str]]:
@@ -145,6 +152,7 @@ def _environment() -> Environment:
         "legend": legend,
         "counts_columns": counts_columns,
         "marks_key": marks_key,
+        "fits_a_phone": _fits_a_phone,
     }
     environment.tests |= {
         "finite": math.isfinite,

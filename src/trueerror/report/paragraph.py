@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from trueerror.report import arena, slices
 from trueerror.report.designs import design_sentences
 from trueerror.report.labels import label
 from trueerror.report.lookup import metric_titles_by
 from trueerror.report.method import design_phrases
-from trueerror.report.phrases import rows_in_groups
+from trueerror.report.phrases import cost_phrases, rows_in_groups
 from trueerror.report.series import time_methods
 from trueerror.results.arena import Arena
 from trueerror.results.base import Result
 from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan, Ranking
-from trueerror.results.digits import counted, level_name
+from trueerror.results.digits import counted, level_name, plural
+from trueerror.results.evaluation import Scores
 from trueerror.results.models import Selection, Tuning
-from trueerror.results.records import DataInfo, Difference, Estimate
+from trueerror.results.records import Difference, Estimate
+from trueerror.results.tracking import Board, Monitoring
 from trueerror.wording import joined
 
+_MOST_NAMED = 6
 _METHODS = {
-    "agresti_coull": "the Agresti-Coull method",
+    "agresti_coull": "the Agresti-Coull method on the effective sample size",
     "wald": "the Wald method",
     "wilson": "Wilson's score method",
     "clopper_pearson": "the Clopper-Pearson method",
@@ -47,7 +50,7 @@ _METHODS = {
     "mover_ratio": "Fieller's method with recovered variances (MOVER)",
     "order_statistics": "order statistics",
     "nadeau_bengio": "Nadeau and Bengio's corrected resampled t",
-    "paired_jackknife": "the paired jackknife",
+    "paired_jackknife": "a t test with the paired jackknife's standard error",
     "one_step_jackknife": "the one-step jackknife",
     "two_way_jackknife": "the one-step jackknife with two-way clustering",
     "mover": "the recovery of variance estimates (MOVER)",
@@ -61,6 +64,7 @@ _TASKS = {
     "binary": "binary classification",
     "multiclass": "classification",
     "multilabel": "multi-label classification",
+    "spans": "span tagging",
     "text": "text generation",
     "graded": "graded items",
 }
@@ -72,11 +76,22 @@ def methods(result: Result) -> str:
         *(f"The signature of {info.title} is {info.signature}." for info in result.metrics if info.signature),
         f"Computed with trueerror {result.version}.",
     ]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _of_scores(result: Result) -> Iterator[str]:
-    for part in (_protocol, _data, _choices, _design, _intervals, _tests, slices.methods, design_sentences):
+    for part in (
+        _protocol,
+        _data,
+        _choices,
+        _design,
+        _intervals,
+        _grades,
+        _tests,
+        _gate,
+        slices.methods,
+        design_sentences,
+    ):
         yield from part(result)
 
 
@@ -88,6 +103,7 @@ def _protocol(result: Result) -> Iterator[str]:
             yield "Each of these sites was scored by a model that was chosen, tuned and fitted without it."
         yield f"Scores of {joined(map(label, compared.models))} came from {compared.settings['folds']}."
         yield result.cv_because.partition(" To repeat")[0]
+        yield f"The chosen model was {label(result.chosen)}."
     tuning = result.tuning if isinstance(result, Selection) else result
     if isinstance(tuning, Tuning):
         yield f"Tuning tried {counted(len(tuning.trials), 'setting')} of {label(tuning.name)}."
@@ -106,11 +122,15 @@ def _data(result: Result) -> Iterator[str]:
         data.split_fingerprint and f"split fingerprint {data.split_fingerprint}",
     ]
     opening = "The test part held" if isinstance(result, Selection) and not result.sites else "The data were"
-    yield f"{opening} {rows_in_groups(data.rows, data.groups)} ({'; '.join(part for part in about if part)})."
+    yield (
+        f"{opening} {rows_in_groups(data.rows, data.groups, data.row_noun)} ("
+        f"{'; '.join(part for part in about if part)})."
+    )
     if data.steps is not None:
         yield from time_methods(result)
     elif data.groups is None:
-        yield f"Rows were taken to be independent{' within each site' * bool(data.sites_name)}."
+        within = " within each site" * bool(data.sites_name)
+        yield f"{plural(data.row_noun).capitalize()} were taken to be independent{within}."
     else:
         named = "" if data.groups_name in (None, "groups") else f" ('{label(str(data.groups_name))}')"
         yield f"The group{named} was the independent unit."
@@ -119,7 +139,7 @@ def _data(result: Result) -> Iterator[str]:
 
 
 def _choices(result: Result) -> Iterator[str]:
-    settings, data = result.settings, result.data
+    settings = result.settings
     if settings.get("threshold") is not None:
         yield f"Rows that scored at least {settings['threshold']:.6g} were predicted positive."
     if settings.get("thresholds"):
@@ -127,21 +147,11 @@ def _choices(result: Result) -> Iterator[str]:
     if settings.get("scored_on"):
         demand = f" under the constraint {settings['constraint']}" if settings.get("constraint") else ""
         yield f"The threshold was chosen{demand} on validation rows, and scored on {settings['scored_on']}."
-    if settings.get("costs") is not None and data is not None:
-        yield _costs(settings["costs"], data)
+    if prices := cost_phrases(result):
+        yield f"The costs were {joined(prices)}."
     if isinstance(result, Plan):
+        yield result.summary.partition("\n")[0]
         yield f"Sizes follow from the normal approximation, two-sided, at the {level_name(settings['level'])} level."
-
-
-def _costs(costs: Sequence[Sequence[float]], data: DataInfo) -> str:
-    if data.task != "binary" or data.positive is None:
-        return "Mistakes were priced by a cost matrix, which the saved JSON holds."
-    positive = data.classes.index(data.positive)
-    negative = 1 - positive
-    wrong = {"a miss": costs[positive][negative], "a false alarm": costs[negative][positive]}
-    right = {"a hit": costs[positive][positive], "a true negative": costs[negative][negative]}
-    prices = wrong | {words: cost for words, cost in right.items() if cost}
-    return f"The costs were {joined(f'{cost:g} for {words}' for words, cost in prices.items())}."
 
 
 def _design(result: Result) -> Iterator[str]:
@@ -166,14 +176,33 @@ def _by_method(result: Result, lines: Iterable[Estimate | Difference]) -> str:
 
 
 def _intervals(result: Result) -> Iterator[str]:
-    if len(result.metrics) > 1:
-        yield f"The main metric was {result.metrics[0].title}."
+    if result.metrics:
+        yield f"The {'main ' * (len(result.metrics) > 1)}metric was {result.metrics[0].title}."
     if named := _by_method(result, result.estimates):
         yield f"{level_name(result.estimates[0].level)} confidence intervals came from {named}."
+    if (tried := result.settings.get("models_tried", 1)) > 1 and result.settings.get("looks", 1) > 1:
+        yield f"That level is Bonferroni's correction for the {tried:,} models that were scored on this test set."
     if any("bootstrap" in line.method for line in result.estimates):
         yield f"Resampling used the seed {result.settings.get('random_state')}."
     if result.baselines:
         yield f"The baseline for {result.metrics[0].title} was {label(str(result.baselines[0].model))}."
+
+
+def _grades(result: Result) -> Iterator[str]:
+    if any(info.name.startswith(("pass@", "pass^")) for info in result.metrics):
+        yield "Pass rates were each problem's unbiased estimate from all its samples, averaged over the problems."
+    if isinstance(result, Scores) and result.judges:
+        marks = joined(f"{own.labelled:,} for {label(own.model)}" for own in result.judges[:_MOST_NAMED])
+        yield f"The items that people marked ({marks}) were taken to be a random sample of all the items."
+
+
+def _gate(result: Result) -> Iterator[str]:
+    if isinstance(result, Comparison) and result.gate is not None:
+        rule = "superiority" if result.gate.requirement == "better" else "non-inferiority within the margin"
+        worst = ", and again with every missing mark set against the candidate" * bool(
+            result.incomplete.worst_case
+        )
+        yield f"The gate required {rule} on the main metric{worst}."
 
 
 def _tests(result: Result) -> Iterator[str]:
@@ -189,5 +218,11 @@ def _tests(result: Result) -> Iterator[str]:
         if (count := len(result.models)) > 2:
             pairs = count * (count - 1) // 2
             yield f"Verdicts follow Holm's correction over the {pairs:,} pairs in each metric and slice."
+        if len(result.metrics) > 1 or any(gap.slice for gap in result.differences):
+            yield "Tests on other metrics and in slices were exploratory, with no correction for their number."
         if result.settings.get("margin") is not None:
             yield f"Models were called equivalent where the interval lay within ±{result.settings['margin']:g}."
+    if isinstance(result, Monitoring):
+        yield f"Each window was set against the worse limit of the test set's score, {result.test_score}."
+    if isinstance(result, Board) and result.closed:
+        yield "Ranks came from two-sided paired tests of every pair of teams on the hidden rows."

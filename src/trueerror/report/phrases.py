@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from trueerror.report.labels import label
 from trueerror.report.lookup import metric_titles_by
 from trueerror.results.base import Result
 from trueerror.results.digits import counted, decimals, number
 from trueerror.results.records import Estimate
 from trueerror.results.verdicts import sentence
 
+_MOST_COSTS = 3
 
-def rows_in_groups(rows: int, groups: int | None) -> str:
-    return counted(rows, "row") + ("" if groups is None else f" in {counted(groups, 'group')}")
+
+def rows_in_groups(rows: int, groups: int | None, noun: str = "row") -> str:
+    return counted(rows, noun) + ("" if groups is None else f" in {counted(groups, 'group')}")
 
 
 def p_text(p_value: float) -> str:
@@ -41,3 +44,32 @@ def baseline_value(baseline: Estimate, beside: Estimate) -> str:
     if baseline.undefined_because or beside.undefined_because:
         return str(baseline).partition(" [")[0]
     return number(baseline.value, decimals(beside.value, beside.low, beside.high))
+
+
+def cost_phrases(result: Result) -> list[str]:
+    """What each kind of mistake costs. Of many classes, the dearest few."""
+    costs, data = result.settings.get("costs"), result.data
+    if costs is None or data is None:
+        return []
+    prices = {
+        (true, predicted): cost
+        for true, row in zip(data.classes, costs, strict=True)
+        for predicted, cost in zip(data.classes, row, strict=True)
+        if cost or true != predicted
+    }
+    if data.positive is not None:
+        kinds = {
+            (True, False): "a miss",
+            (False, True): "a false alarm",
+            (True, True): "a hit",
+            (False, False): "a true negative",
+        }
+        named = {
+            (true == data.positive, said == data.positive): cost for (true, said), cost in prices.items()
+        }
+        return [f"{named[kind]:g} for {words}" for kind, words in kinds.items() if kind in named]
+    dearest = sorted(prices, key=lambda pair: -prices[pair])
+    shown, rest = dearest[:_MOST_COSTS], [prices[pair] for pair in dearest[_MOST_COSTS:]]
+    others = " to ".join(dict.fromkeys(f"{cost:g}" for cost in rest[-1:] + rest[:1]))
+    phrases = [f"{prices[pair]:g} for {label(pair[0], 20)} taken for {label(pair[1], 20)}" for pair in shown]
+    return phrases + [f"{others} for the rest"] * bool(rest)

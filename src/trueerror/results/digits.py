@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 
 # A limit this many times the size of the rest of its interval says no more than infinity does.
 _FAR = 1e9
@@ -111,5 +112,9 @@ def rounded_up(count: float) -> int:
     return math.ceil(count / step) * step
 
 
+def plural(noun: str) -> str:
+    return re.sub("(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith("s") else "s")
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}{'es' if noun.endswith('s') else 's'}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"

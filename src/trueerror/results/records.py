@@ -303,6 +303,7 @@ class DataInfo:
     sites_name: str | None = None
     # What one of the classes is, such as a label or an entity type.
     class_noun: str = "class"
+    row_noun: str = "row"
     # Where the rows follow each other in time: the column that says so, and how many distinct times it has.
     time_name: str | None = None
     steps: int | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from trueerror.results.base import ByMetric, Result
@@ -54,6 +54,8 @@ class History(Result):
     test_sets: tuple[Usage, ...] = ()
     looks: tuple[Look, ...] = ()
     budget: int | None = None
+    # Each metric's title, by its name.
+    titles: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from trueerror.scoring.textbook import applies
 from trueerror.stats.intervals.paired import FEW_DF
 from trueerror.stats.intervals.rules import FEW_UNITS
 from trueerror.stats.serial.design import Serial
-from trueerror.wording import aside, listed, option
+from trueerror.wording import aside, joined, listed, option
 
 _FEW_GAP_DF = 20
 # Fewer groups than this are better reported one by one.
@@ -93,10 +93,12 @@ def _no_better(evidence: Evidence) -> Iterator[Finding]:
         )
         claim = f"show {subject} to be worse" if is_worse else f"do not show {subject} to be better"
         size = f" (difference {gaps[0]})" if len(gaps) == 1 else ""
-        message = (
-            f"these rows {claim} than {gaps[0].versus} on {evidence.measures[0].title}{size}. Check that the "
-            f"columns line up{'' if is_worse else f', or test on more {evidence.unit}s'}."
+        advice = (
+            "The baseline would serve you better."
+            if is_worse
+            else f"Either there is little skill to find, or there are too few {evidence.unit}s to show it."
         )
+        message = f"these rows {claim} than {gaps[0].versus} on {evidence.measures[0].title}{size}. {advice}"
         if is_naive(gaps[0].versus):
             message += " That baseline is a one-step forecast, which one made further ahead may not match."
         yield Finding("no-better-than-baseline", "warning", message)
@@ -105,20 +107,20 @@ def _no_better(evidence: Evidence) -> Iterator[Finding]:
 def _dominated_losses(robust_metric: str | None, evidence: Evidence) -> Iterator[Finding]:
     few = min(FEW_DF, (evidence.samples.layout.units[0] - 1) / 2)
     dominated = [
-        (found.limits.df[0], measure.title, model)
+        (found.limits.df[0], measure.title, measure.name, model)
         for measure, scores in zip(evidence.measures, evidence.scores, strict=True)
         for model, found in scores.items()
         if found.limits.df is not None and found.limits.df[0] < few and not np.isnan(found.value[0])
     ]
     if dominated:
-        dfs, titles, models = (list(dict.fromkeys(column)) for column in zip(*dominated, strict=True))
+        dfs, titles, names, models = (list(dict.fromkeys(column)) for column in zip(*dominated, strict=True))
         message = (
             f"a few {evidence.unit}s dominate the {' and '.join(titles)} of {evidence.subject(models)} (the "
             f"interval rests on about {min(dfs) + 1:.0f} of them), so the true error may be larger than it shows. "
             "Look at the largest errors"
         )
         advice = "." if robust_metric is None else f", and report {robust_metric} too."
-        yield Finding("few-rows-dominate", "warning", message + advice)
+        yield Finding("few-rows-dominate", "warning", message + advice, tuple(names))
 
 
 def _dominated_gaps(evidence: Evidence) -> Iterator[Finding]:
@@ -152,16 +154,19 @@ def _named_method(evidence: Evidence) -> Iterator[Finding]:
 
 def _no_width(evidence: Evidence) -> Iterator[Finding]:
     found = [s for scores in evidence.scores for s in scores.values()]
-    if flat := {s.measure.name: 0 for s in found if s.limits.low[0] == s.limits.high[0]}:
+    if flat := {s.measure.name: s.measure.title for s in found if s.limits.low[0] == s.limits.high[0]}:
         advice = (
             "Test on more rows." if evidence.options.method == "auto" else f"Leave {option('method')} out."
         )
-        message = f"the interval of {listed(flat)} has no width because the rows all agree, which is no proof. {advice}"
-        yield Finding("no-variation", "warning", message)
+        message = (
+            f"the interval of {joined(flat.values())} has no width because the rows all agree, which is no "
+            f"proof. {advice}"
+        )
+        yield Finding("no-variation", "warning", message, tuple(flat))
     elif blank := {
         s.measure.name: 0 for s in found if s.limits.replicates is not None and np.isinf(s.limits.low[0])
     }:
         message = (
             f"every resample gives the same {listed(blank)}, so it has no interval. Use a built-in metric."
         )
-        yield Finding("no-variation", "warning", message)
+        yield Finding("no-variation", "warning", message, tuple(blank))

@@ -132,7 +132,11 @@ class Scorecard:
             details |= own.details
         findings = (
             *dataset.findings,
-            *(finding for measure in self.measures for finding in measure.rule.findings),
+            *(
+                replace(own, metrics=(measure.name,))
+                for measure in self.measures
+                for own in measure.rule.findings
+            ),
             *(finding for check in self.task.checks for finding in check(evidence)),
             *slices.findings,
             *sites.findings,
@@ -323,6 +327,7 @@ def describe(dataset: Dataset, layout: Layout | None = None) -> DataInfo:
         time_name=None if clock is None else clock.name,
         steps=None if clock is None else clock.times.size,
         class_noun=schema.class_noun,
+        row_noun=schema.row_noun,
     )
 
 

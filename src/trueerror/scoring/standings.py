@@ -11,7 +11,7 @@ from itertools import combinations
 from trueerror.errors import InputError
 from trueerror.results.base import recast
 from trueerror.results.comparison import Comparison
-from trueerror.results.digits import counted, rounded_up
+from trueerror.results.digits import counted, plural, rounded_up
 from trueerror.results.evaluation import Scores, summary_of
 from trueerror.results.finding import Finding
 from trueerror.results.graded import more_marks, precision_of
@@ -83,12 +83,13 @@ def corrected_away(race: Comparison) -> Iterator[Finding]:
     lost = [gap for gap in undecided if gap.p_value < 1 - gap.level]
     if lost:
         gap, pairs = lost[0], math.comb(len(race.models), 2)
+        title = next((info.title for info in race.metrics if info.name == gap.metric), gap.metric)
         where = (
             f" in {', '.join(gap.slice.values())}" if gap.slice else f" of {gap.class_}" if gap.class_ else ""
         )
         message = (
             f"{counted(len(lost), 'difference')} would be clear alone, but not after Holm's correction for testing "
-            f"{pairs:,} pairs, such as {gap.model} against {gap.versus} on {gap.metric}{where} (p = "
+            f"{pairs:,} pairs, such as {gap.model} against {gap.versus} on {title}{where} (p = "
             f"{gap.p_value:.2g}, adjusted {gap.p_adjusted:.2g}). Such a gap stays undecided; to settle it, compare "
             "just that pair on new rows."
         )
@@ -210,22 +211,24 @@ def _alpha(race: Comparison, gap: Difference) -> float:
 def _more_data(race: Comparison, gap: Difference) -> str:
     if race.data is None or gap.method == "unpaired":
         return ""
-    units, noun = (race.data.rows, "row") if race.data.groups is None else (race.data.groups, "group")
+    units, noun = (
+        (race.data.rows, race.data.row_noun) if race.data.groups is None else (race.data.groups, "group")
+    )
     if race.data.steps is not None:
         units, noun = race.data.steps, "time step"
     if gap.value == 0:
-        return f"The two score the same here, so there is no gap to size more {noun}s on."
+        return f"The two score the same here, so there is no gap to size more {plural(noun)} on."
     if gap.growth_needed is not None:
         return (
-            f"The lead is steady, but so few {noun}s cannot rule out rare outright failures; about "
+            f"The lead is steady, but so few {plural(noun)} cannot rule out rare outright failures; about "
             f"{rounded_up(units * gap.growth_needed):,} in all would. If no such failure can happen, set "
             f"{option('method')} to 't' for the textbook paired t test."
         )
     growth = growth_for_gap(gap.standard_error, gap.value, 1 - _alpha(race, gap), 0.8)
     if not 1 < growth < math.inf:
-        return f"More {noun}s are needed, and these are too few to say how many."
+        return f"More {plural(noun)} are needed, and these are too few to say how many."
     if growth > _MOST_GROWTH:
-        return f"A gap this small would take over {_MOST_GROWTH:,} times as many {noun}s to show."
+        return f"A gap this small would take over {_MOST_GROWTH:,} times as many {plural(noun)} to show."
     size, groups = counted(rounded_up(units * growth), noun), race.data.groups
     if race.precisions:
         size = more_marks(precision_of(race.precisions, gap.model, gap.versus), growth, race.data.rows)

@@ -97,6 +97,14 @@ def _named(text: Any) -> Named:
     return Named(by_task)
 
 
+def title_of(name: str) -> str:
+    """For a stored name, which may be that of a user's function."""
+    try:
+        return name if ":" in name or "@" in name else _named(name).metric.title
+    except InputError:
+        return name
+
+
 def _with_options(namesakes: Sequence[Metric], keys: Sequence[str]) -> Metric:
     for metric in namesakes:
         if all(key in metric.options for key in keys):

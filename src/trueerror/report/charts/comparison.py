@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator
 
 from trueerror.report.charts.axis import span_of
-from trueerror.report.charts.scores import MOST_SLICES, explained, model_scores, more, row_of, with_size
-from trueerror.report.charts.shapes import Forest, Row, on_one_axis
+from trueerror.report.charts.gaps import ZERO, gain_to_the_right, gap_row, oriented, sides
+from trueerror.report.charts.scores import MOST_SLICES, explained, model_scores, more, with_size
+from trueerror.report.charts.shapes import Forest, Row
 from trueerror.report.lookup import IndexedComparison, reported
 from trueerror.results.comparison import Comparison
-from trueerror.results.records import Difference, judged
 from trueerror.results.verdicts import sentence
 
 # Every model has its score drawn, but only the best have their differences and ranks too.
@@ -19,12 +19,6 @@ _READING_GAPS = (
     "A bar that crosses zero cannot tell the two apart. "
     "This is a sharper test than whether the models' own bars overlap."
 )
-_VERDICTS = {
-    "better": "better",
-    "worse": "worse",
-    "undecided": "too close to call",
-    "equivalent": "equivalent",
-}
 
 
 def charts(result: Comparison, compared: IndexedComparison) -> Iterator[Forest]:
@@ -37,17 +31,6 @@ def charts(result: Comparison, compared: IndexedComparison) -> Iterator[Forest]:
         yield rank_ranges({name: places[name] for name in compared.order})
 
 
-def gap_row(label: str, gap: Difference, subject: str = "") -> Row:
-    gap = judged(gap)
-    row = row_of(label, gap)._replace(reference=0.0, tone=gap.verdict)
-    words = _VERDICTS[gap.verdict]
-    if subject and gap.verdict in ("better", "worse"):
-        words = f"{subject} is {words}"
-    elif gap.verdict == "undecided" and gap.p_value < 1 - gap.level:
-        words += ", given the other pairs"
-    return row._replace(remark=row.remark or words)
-
-
 def _pair(result: Comparison, compared: IndexedComparison) -> Forest:
     new, old = compared.challenger, compared.reference
     margin, metrics = result.settings.get("margin"), reported(result)
@@ -58,16 +41,17 @@ def _pair(result: Comparison, compared: IndexedComparison) -> Forest:
         if margin and info is compared.main:
             sizes.append(margin)
         _, end = span_of([0.0, max(sizes, default=0.0) or 0.1])
-        # Zero is in the middle of every axis and a gain is to its right, so that unlike metrics line up.
-        span = (-end, end) if info.higher_is_better or len(metrics) == 1 else (end, -end)
-        rows.append(row._replace(detail=explained(info), span=span))
+        role = "Decides the verdict. " if info is compared.main and len(metrics) > 1 else ""
+        # Zero is in the middle of every axis, so that unlike metrics line up.
+        rows.append(row._replace(detail=role + explained(info), span=oriented((-end, end), info)))
     return Forest(
         kind="differences",
         title=f"Differences: {new} minus {old}",
-        caption=(f"To its right, {new} is ahead. " if len(metrics) > 1 else "") + _READING_GAPS,
+        caption=_READING_GAPS,
+        sides=sides(compared.main, old, new),
         rows=rows,
         axis=f"{new} minus {old}",
-        reference="no difference",
+        reference=ZERO,
         margin=margin,
     )
 
@@ -79,9 +63,10 @@ def _against_one(result: Comparison, compared: IndexedComparison) -> Forest:
         kind="differences",
         title=f"Differences in {compared.main.judged_title}: each model minus {compared.reference}",
         caption=_READING_GAPS + more(len(compared.others), len(rows)),
-        rows=on_one_axis(rows, *((-margin, margin) if margin else ())),
+        rows=gain_to_the_right(rows, compared.main, *((-margin, margin) if margin else ())),
+        sides=sides(compared.main, compared.reference, "the other"),
         axis=f"{compared.main.title} minus that of {compared.reference}",
-        reference="no difference",
+        reference=ZERO,
         margin=margin,
     )
 
@@ -115,7 +100,8 @@ def slices(compared: IndexedComparison) -> Iterator[Forest]:
         title=f"{sentence(main.title)} by {compared.by}: {new} minus {old}",
         caption="Each slice is tested alone, so among many, a few differ by chance."
         + more(len(compared.slices), len(parts)),
-        rows=on_one_axis(rows),
+        rows=gain_to_the_right(rows, main),
+        sides=sides(main, old, new),
         axis=f"{new} minus {old}",
-        reference="no difference",
+        reference=ZERO,
     )

@@ -224,10 +224,18 @@ def _forest(chart: Forest, ax: Axes) -> None:
         ax.axvspan(-chart.margin, chart.margin, color=PALETTE["c2"], alpha=0.12, linewidth=0)
     names = [label(row.label, _LONGEST_TICK) for row in chart.rows]
     _frame(ax, "; ".join(filter(None, [chart.axis, chart.reference and f"| marks {chart.reference}"])), "")
+    if chart.sides:
+        # They take the place of a first row.
+        for x, side, words in zip((0, 1), ("left", "right"), ("← {}", "{} →"), strict=True):
+            text = words.format(label(chart.sides[x]))
+            ax.text(x, -1, text, ha=side, transform=ax.get_yaxis_transform(), **_SMALL_PRINT, **literal(text))
     ax.set_yticks(places, names, **literal(*names))
     ticks = chart.ticks() if shared else []
     ax.set_xticks(ticks, [tick_text(x) for x in ticks])
-    ax.set(xlim=_padded(chart.rows[0].span if shared else (0.0, 1.0)), ylim=(len(names) - 0.4, -0.6))
+    ax.set(
+        xlim=_padded(chart.rows[0].span if shared else (0.0, 1.0)),
+        ylim=(len(names) - 0.4, -1.1 if chart.sides else -0.6),
+    )
     ax.spines["left"].set_visible(False)
     ax.spines["bottom"].set_visible(shared)
 

@@ -72,7 +72,7 @@ def own_scores(result: Result) -> Iterator[Forest]:
                 title=title,
                 caption=bars(result) if kind == "scores" else "",
                 rows=rows,
-                reference="baseline: what guessing scores, with no model" if based else "",
+                reference="the baseline: what guessing scores, with no model" if based else "",
             )
 
 
@@ -124,7 +124,7 @@ def slices(result: Result) -> Iterator[Forest]:
         caption=f"Among many slices, a few stray by chance alone.{order}{more(len(lines), len(shown))}",
         rows=on_one_axis(rows),
         axis=main.title,
-        reference=f"all rows: {whole}",
+        reference=f"the score on all rows, {whole}",
     )
 
 
@@ -132,9 +132,9 @@ def model_scores(result: Result, lines: Sequence[Estimate]) -> Forest:
     """Several models on the main metric, in the order given."""
     main = result.metrics[0]
     baseline, shown = _baseline(result, main), lines[:MOST_MODEL_LINES]
-    reference, named = (math.nan, "") if main.ideal is None else (main.ideal, f"ideal: {main.ideal:g}")
+    reference, named = (math.nan, "") if main.ideal is None else (main.ideal, f"the ideal, {main.ideal:g}")
     if baseline is not None and main.ideal is None:
-        reference, named = baseline.value, f"baseline, {_named(baseline, lines[0])}"
+        reference, named = baseline.value, f"the baseline, {_named(baseline, lines[0])}"
     return Forest(
         kind="scores",
         title=sentence(main.title),

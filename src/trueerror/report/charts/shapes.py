@@ -58,13 +58,15 @@ class Forest(Chart):
     # Gaps up to this size do not matter.
     margin: float | None = None
     whole_numbers: bool = False
+    # What a point to the left and to the right of the reference means.
+    sides: tuple[str, str] | None = None
 
     @property
     def shares_axis(self) -> bool:
-        return len({row.span for row in self.rows}) == 1 and self.rows[0].span[0] < self.rows[0].span[1]
+        return len({row.span for row in self.rows}) == 1 and self.rows[0].span[0] != self.rows[0].span[1]
 
     def ticks(self) -> list[float]:
-        start, end = self.rows[0].span
+        start, end = sorted(self.rows[0].span)
         slack = (end - start) * 1e-6
         return [x for x in round_numbers(start, end, self.whole_numbers) if start - slack <= x <= end + slack]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from trueerror.report.charts.comparison import gap_row
+from trueerror.report.charts.gaps import ZERO, gain_to_the_right, gap_row, sides
 from trueerror.report.charts.scores import MOST_SLICES, more, row_of, with_size
 from trueerror.report.charts.shapes import Forest, Row, on_one_axis
 from trueerror.report.lookup import IndexedComparison
@@ -70,7 +70,8 @@ def _gaps(result: Scores, line: AcrossSites, versus: str) -> Forest:
         title=f"{_title(result)}: {line.model} minus {versus}",
         caption="Each site is tested alone, on its own rows. The last bar also allows for how much the sites differ."
         + more(len(rows), MOST_SLICES),
-        rows=on_one_axis([*rows[:MOST_SLICES], typical]),
+        rows=gain_to_the_right([*rows[:MOST_SLICES], typical], result.metrics[0]),
+        sides=sides(result.metrics[0], versus, line.model),
         axis=f"{line.model} minus {versus}",
-        reference="no difference",
+        reference=ZERO,
     )

@@ -28,7 +28,7 @@ def ledger(history: History) -> Iterator[ReportTable]:
     for usage in history.test_sets[-MOST_LINES:]:
         looks = [look for look in history.looks if look.fingerprint == usage.fingerprint]
         thresholds_differ = len({look.threshold for look in looks} - {None}) > 1
-        lines = [line for look in looks for line in _look(look, thresholds_differ)]
+        lines = [line for look in looks for line in _look(look, thresholds_differ, history.titles)]
         title = (
             f"Test set {short_name(usage)} ({counted(usage.rows, 'row')}, {usage.task}): "
             f"{counted(usage.looks, 'look')}{'' if usage.budget is None else f' of {usage.budget:,} allowed'}, "
@@ -42,11 +42,11 @@ def ledger(history: History) -> Iterator[ReportTable]:
         )
 
 
-def _look(look: Look, with_threshold: bool) -> Iterator[list[str]]:
+def _look(look: Look, with_threshold: bool, titles: dict[str, str]) -> Iterator[list[str]]:
     cut = f" at {look.threshold:g}" if with_threshold and look.threshold is not None else ""
     for place, score in enumerate(look.scores):
         start = ["", ""] if place else [str(look.number), _minute(look.time)]
-        yield [*start, f"{score.model}{cut}", score.metric, str(score)]
+        yield [*start, f"{score.model}{cut}", titles.get(score.metric, score.metric), str(score)]
 
 
 def contest(board: Board) -> ReportTable:

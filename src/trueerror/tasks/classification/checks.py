@@ -69,7 +69,7 @@ def _imbalance(evidence: Evidence) -> Iterator[Finding]:
             f"{' and '.join(measure.title for measure in flattered)}: a model can score well while it misses most "
             "of the rest, or raises mostly false alarms. Judge it by precision and recall."
         )
-        yield Finding("imbalance", "warning", message)
+        yield Finding("imbalance", "warning", message, tuple(measure.name for measure in flattered))
 
 
 def _no_better_than_guessing(evidence: Evidence) -> Iterator[Finding]:

@@ -23,6 +23,7 @@ from trueerror.scoring.metric import Measure, Metric, Setting
 from trueerror.scoring.task import Outputs, Remarks, Task
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
+from trueerror.tasks.graded.checks import all_zero
 from trueerror.tasks.graded.columns import HUMAN, SAMPLES, beside, with_graded_columns
 from trueerror.tasks.graded.estimator import FixedTasks, Questions, questions_of
 from trueerror.tasks.graded.judge_checks import about_judges, human_marks
@@ -66,7 +67,7 @@ class Graded(Task):
     name = "graded"
     names = ("graded",)
     metrics = (MEAN, PASS_AT, PASS_ALL, PERPLEXITY, BITS_PER_BYTE)
-    checks = (*usual_checks(), human_marks)
+    checks = (*usual_checks(), human_marks, all_zero)
     truth_role = None
     in_contests = True
     usual_metric = "'mean' (the share that is right, for such marks)"

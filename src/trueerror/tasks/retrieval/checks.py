@@ -67,7 +67,12 @@ def ties_decide(evidence: Evidence) -> Iterator[Finding]:
                 "descending order of their ids, as in trec_eval. To keep your own order, give scores that differ."
             )
             found.append(
-                Finding("ties-decide", "warning" if ranges[widest[0]][0] >= _WORRYING else "note", message)
+                Finding(
+                    "ties-decide",
+                    "warning" if ranges[widest[0]][0] >= _WORRYING else "note",
+                    message,
+                    (measure.name,),
+                )
             )
     yield from sorted(found, key=lambda finding: finding.severity != "warning")[:1]
 

@@ -73,7 +73,7 @@ class Retrieval(Task):
         judgments = Judgments.of(truth)
         runs = {name: Run.of(judgments, _documents(model.pred)) for name, model in roles.models.items()}
         findings += [*truth.findings, *about_queries(judgments, runs)]
-        schema, places = Schema(self.name), np.arange(judgments.count)
+        schema, places = Schema(self.name, row_noun="query"), np.arange(judgments.count)
         return Outputs({name: Rows(schema, items=Queries(run, places)) for name, run in runs.items()})
 
     def truth_hashes(self, truth: Column) -> Hashes:

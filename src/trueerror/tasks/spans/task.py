@@ -80,7 +80,7 @@ class Spans(Task):
             {name: Tokens.of(own, types) for name, own in columns.items()},
         )
         findings += [*truth.findings, *about_tags(true, predicted, types, truth.where)]
-        schema = Schema(self.name, tuple(types), class_noun="entity type")
+        schema = Schema(self.name, tuple(types), class_noun="entity type", row_noun="sentence")
         places = np.arange(len(truth))
         return Outputs(
             {
