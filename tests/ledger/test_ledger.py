@@ -202,7 +202,7 @@ def test_the_command_lists_when_which_model_and_which_result(command, as_json):
         (2, "boost", results[1].estimate().value),
     ]
     assert abs(np.datetime64(looks[0]["time"][:-1]) - np.datetime64("now")) < np.timedelta64(5, "m")
-    assert f"forest balanced_accuracy {results[0].estimate()}" in command("ledger looks.db")[1]
+    assert f"forest balanced accuracy {results[0].estimate()}" in command("ledger looks.db")[1]
     assert te.load("history.json") == history("looks.db")
 
 

@@ -391,7 +391,7 @@ def test_a_streak_sounds_when_its_chance_is_small_enough_and_a_break_ends_it():
 
 
 def test_every_argument_of_evaluate_is_taken_and_none_is_ignored_in_silence(tmp_path):
-    of_test_sets = {"runs", "sites", "human", "samples"}
+    of_test_sets = {"usage", "runs", "sites", "human", "samples"}
     assert set(signature(te.evaluate).parameters) - of_test_sets <= set(signature(te.monitor).parameters)
     result = te.monitor(*STEADY, against=TEST, ledger="looks.db", client=object())
     assert codes(result) == {"ledger-unused", "cluster-unused"}

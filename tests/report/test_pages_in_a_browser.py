@@ -33,6 +33,8 @@ def test_every_page_stands_alone_and_fits_a_phone(tab, pages):
     for name, path in pages.items():
         tab.goto(path.as_uri())
         assert tab.evaluate("document.documentElement.scrollWidth") <= 375, name
+        cut_off = "[...document.querySelectorAll('.te-table')].filter(e => e.scrollWidth > e.parentNode.clientWidth)"
+        assert tab.evaluate(cut_off + ".length") == 0, name
         assert tab.evaluate("[window.ran, document.querySelector('script, img, iframe, a')]") == [
             None,
             None,

@@ -55,7 +55,7 @@ def _content(result: Result) -> dict[str, Any]:
     lead, rest = shown[:1], shown[1:]
     details = (row.detail for chart in shown if isinstance(chart, Forest) for row in chart.rows)
     said = " ".join([*(chart.caption for chart in shown), *details])
-    uncharted = [table for table in tables(result) if not (table.charted and shown)]
+    laid_out = [(table, _panels(table)) for table in tables(result) if not (table.charted and shown)]
     return {
         "title": headline.title(result),
         "facts": headline.facts(result),
@@ -66,11 +66,12 @@ def _content(result: Result) -> dict[str, Any]:
         "warnings_lead": any(
             isinstance(c, Forest) and len(c.rows) > _MOST_ROWS_BEFORE_WARNINGS for c in lead
         ),
+        "most_columns": max((len(panel.header) for _, own in laid_out for panel in own), default=0),
         "findings": Ranked(*(part[:_MOST_FINDINGS] for part in findings)),
         "more_findings": sum(len(part[_MOST_FINDINGS:]) for part in findings),
         "undefined": undefined_note(result),
         "charts": list(_laid_out(rest)),
-        "tables": [(table, _panels(table)) for table in uncharted],
+        "tables": laid_out,
         "glossary": [(info.title, explained(info)) for info in result.metrics if info.meaning not in said],
         "methods": methods(result),
     }
@@ -86,6 +87,12 @@ def _fits_a_phone(table: ReportTable) -> bool:
     columns = zip(*table.grid(), strict=True)
     widths = (max(len(word) for cell in column for word in re.split("(?<!,) ", cell)) for column in columns)
     return sum(width + 2 for width in widths) <= _PHONE_WIDTH
+
+
+def _css_names(header: Sequence[str]) -> str:
+    """A property for each column's name. All but letters and digits are escaped, so a name stays text."""
+    escaped = (re.sub(r"\W", lambda found: f"\\{ord(found[0]):x} ", name) for name in header)
+    return ";".join(f"--te-n{place}:'{name}'" for place, name in enumerate(escaped, 1))
 
 
 def _laid_out(shown: Sequence[Chart]) -> Iterator[tuple[Chart, str]]:
@@ -152,6 +159,7 @@ def _environment() -> Environment:
         "legend": legend,
         "counts_columns": counts_columns,
         "marks_key": marks_key,
+        "css_names": _css_names,
         "fits_a_phone": _fits_a_phone,
     }
     environment.tests |= {

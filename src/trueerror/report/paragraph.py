@@ -199,9 +199,8 @@ def _grades(result: Result) -> Iterator[str]:
 def _gate(result: Result) -> Iterator[str]:
     if isinstance(result, Comparison) and result.gate is not None:
         rule = "superiority" if result.gate.requirement == "better" else "non-inferiority within the margin"
-        worst = ", and again with every missing mark set against the candidate" * bool(
-            result.incomplete.worst_case
-        )
+        has_gaps = result.incomplete is not None and bool(result.incomplete.worst_case)
+        worst = ", and again with every missing mark set against the candidate" * has_gaps
         yield f"The gate required {rule} on the main metric{worst}."
 
 

@@ -7,7 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from trueerror.results.finding import Finding
-from trueerror.scoring.evidence import Evidence
+from trueerror.scoring.evidence import Evidence, Parts
+from trueerror.scoring.metric import Measure
+from trueerror.scoring.options import Options
+from trueerror.scoring.score import score
 from trueerror.wording import listed
 
 # Fewer items than this may all be failed by chance.
@@ -16,20 +19,24 @@ _FEWEST = 5
 
 def all_zero(evidence: Evidence) -> Iterator[Finding]:
     """A task that nobody solves more often has a broken scorer than hard items."""
-    dataset = evidence.dataset
-    scored = np.any([rows.pred != 0 for rows in dataset.models.values()], axis=0)
-    if not evidence.measures[0].metric.direction or scored.size < _FEWEST:
+    main, where = evidence.measures[0], ""
+    if not main.metric.direction or evidence.samples.layout.rows[0] < _FEWEST:
         return
-    where = ""
-    if scored.any():
-        if (slices := dataset.slices) is None:
+    if any(found.value[0] != 0 for found in evidence.scores[0].values()):
+        names = [name for parts in evidence.parts for name in _blank(parts, main, evidence.options)]
+        if not names:
             return
-        blank = (np.bincount(slices.codes, scored) == 0) & (np.bincount(slices.codes) >= _FEWEST)
-        if not blank.any():
-            return
-        where = f" of {listed(', '.join(slices.labels[code].values()) for code in np.flatnonzero(blank))}"
+        where = f" of {listed(names)}"
     message = (
-        f"{'every' if len(dataset.models) > 1 else 'the'} model scores 0 on every item{where}. That often means "
-        "that the answers are not being parsed, or that the wrong grade was taken. Read a few of them."
+        f"{'every' if len(evidence.dataset.models) > 1 else 'the'} model scores 0 on every item{where}. That "
+        "often means that the answers are not being parsed, or that the wrong grade was taken. Read a few of them."
     )
     yield Finding("all-zero", "warning", message)
+
+
+def _blank(parts: Parts, main: Measure, options: Options) -> list[str]:
+    blank = parts.samples.layout.rows >= _FEWEST
+    for sample in parts.samples.for_measure(main, options).values():
+        if not (blank := blank & (score(main, sample, options).value == 0)).any():
+            break
+    return [", ".join(parts.labels[place].values()) for place in np.flatnonzero(blank)]

@@ -8,7 +8,6 @@ import numpy as np
 
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
-from trueerror.results.verdicts import sentence
 from trueerror.scoring.estimators import Sums
 from trueerror.scoring.evidence import Evidence
 from trueerror.stats.arrays import Array
@@ -109,7 +108,7 @@ def _rows_without_labels(evidence: Evidence) -> Iterator[Finding]:
             about = "up to " if min(empty) < max(empty) else ""
             message = (
                 f"{about}{max(empty):,} of {len(evidence.samples.first.rows):,} rows "
-                f"have no {family.needs} label. {sentence(measure.title)} scores them 0, as scikit-learn does, "
+                f"have no {family.needs} label. {measure.name} scores them 0, as scikit-learn does, "
                 f"even where no label is the right answer. Go by micro_{name} or accuracy."
             )
             yield Finding("rows-without-labels", "warning", message, (measure.name,))
