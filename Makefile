@@ -3,7 +3,7 @@ VENV ?= .venv
 PYTEST_FLAGS ?= -n auto --maxprocesses 4
 BIN = $(VENV)/bin
 
-.PHONY: demo test oldest lint bench coverage
+.PHONY: demo test oldest lint docs bench coverage
 
 demo: $(VENV)/.installed
 	$(BIN)/trueerror evaluate examples/visits.csv --truth sick --score new --groups patient
@@ -24,6 +24,10 @@ lint: $(VENV)/.with-test $(VENV)/.with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# A broken link is a warning, and a warning fails the build.
+docs: $(VENV)/.with-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --doctree-dir build/doctrees docs site
 
 bench: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks.speed

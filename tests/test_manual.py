@@ -16,7 +16,11 @@ import pytest
 from trueerror.cli.main import run
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/*/*.md")),
+    *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/index.md"}),
+]
 SOURCES = sorted(
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
     for path in ROOT.glob("src/**/*.py")
@@ -105,8 +109,8 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"\]\((docs/[\w-]+\.md)", PAGES[0].read_text(encoding="utf-8")))
-    assert listed == {f"docs/{page.name}" for page in PAGES[1:]}
+    listed = set(re.findall(r"\]\((docs/[\w/-]+\.md)", PAGES[0].read_text(encoding="utf-8")))
+    assert listed == {page.relative_to(ROOT).as_posix() for page in PAGES[1:]}
 
 
 @pytest.mark.parametrize("module", SOURCES)

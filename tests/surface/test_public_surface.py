@@ -25,6 +25,9 @@ METRICS = [metric for task in TASKS for metric in task.metrics]
 SHORTHANDS = [name for task in TASKS for name in task.shorthands]
 RELEASED = Path(__file__).with_name("released.txt")
 SOURCE = Path(te.__file__).parent
+REFERENCE = [
+    page.read_text(encoding="utf-8") for page in Path(__file__).parents[2].glob("docs/reference/*.md")
+]
 
 
 def parameters(name, function):
@@ -155,16 +158,18 @@ def test_every_public_function_has_an_example():
     assert {f.__qualname__ for f in functions if ">>> " not in (inspect.getdoc(f) or "")} == set()
 
 
-def test_the_manual_lists_every_flag():
-    page = (Path(__file__).parents[2] / "docs" / "flags.md").read_text(encoding="utf-8")
+def test_the_manual_names_only_flags_that_exist():
     in_use = {word.removesuffix("...") for line in flags() for word in line.split() if word.startswith("--")}
-    assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", page)) - {"--help", "--version"} == in_use
+    named = {flag for page in REFERENCE for flag in re.findall(r"`(--[a-z][a-z-]*)", page)}
+    assert named - in_use == {"--log", "--paired-bs"}  # of other tools
 
 
-def test_the_manual_lists_every_finding():
-    page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text(encoding="utf-8")
-    cells = re.findall(r"(?m)^\| (`.*?) \|", page)
-    assert {code for cell in cells for code in re.findall(r"`(.*?)`", cell)} == set(finding_codes())
+def test_the_manual_lists_every_finding_once():
+    tables = (page.partition("## Findings")[2].partition("\n## ")[0] for page in REFERENCE)
+    cells = re.findall(r"(?m)^\| (`.*?) \|", "".join(tables))
+    assert sorted(code for cell in cells for code in re.findall(r"`(.*?)`", cell)) == sorted(
+        set(finding_codes())
+    )
 
 
 def test_no_module_has_the_name_of_a_public_function():

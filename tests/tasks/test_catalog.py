@@ -362,8 +362,13 @@ def test_tiny_and_lopsided_test_sets_give_an_interval_in_range_or_a_reason(kind,
 
 @every_kind
 def test_the_manual_gives_each_metrics_direction_and_interval(kind):
-    page = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
-    lines = [line.split(" | ") for line in page.splitlines() if line.startswith("| `")]
+    page = "".join(
+        (Path(__file__).parents[2] / f"docs/reference/{name}.md").read_text(encoding="utf-8")
+        for name in ("metrics", "text", "llm")
+    )
+    lines = [
+        line.split(" | ") for line in page.splitlines() if line.startswith("| `") and line.count(" |") == 6
+    ]
     documented = {name: cells for cells in lines for name in re.findall(r"`(\w+(?::\w+)?)", cells[0])}
     documented = {name.partition(":")[0]: cells for name, cells in documented.items()} | documented
     result = te.evaluate(**columns(kind), **options(kind))

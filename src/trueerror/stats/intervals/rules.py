@@ -1,4 +1,4 @@
-"""The default interval rules for scores made of sums. docs/methods.md gives their measured coverage."""
+"""The default interval rules for scores made of sums. docs/methods gives their measured coverage."""
 
 from __future__ import annotations
 
