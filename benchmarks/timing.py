@@ -31,4 +31,10 @@ def line(*cells: Any) -> None:
 
 
 def seconds(value: float) -> str:
-    return f"{value * 1000:.3g} ms" if value < 1 else f"{value:,.0f} s" if value >= 100 else f"{value:.3g} s"
+    return (
+        f"{value * 1000:.3g} ms"
+        if value < 0.9995
+        else f"{value:,.0f} s"
+        if value >= 100
+        else f"{value:.3g} s"
+    )

@@ -12,3 +12,5 @@ myst_heading_anchors = 3
 # Smart quotes would turn --flags into dashes.
 smartquotes = False
 autodoc_typehints = "none"
+# scikit-learn adds this method to Folds, with links into its own manual.
+autodoc_default_options = {"exclude-members": "set_split_request"}

@@ -40,7 +40,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def blocks(page):
-    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"))
+    return re.findall(r"(?ms)^```([\w{}-]*)\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
 def exit_code(line):
@@ -93,7 +93,7 @@ def test_the_page_runs(page, folder, capfd):
         elif language == "console":
             check_transcript(block, capfd)
         else:
-            assert language in ("text", "json"), block
+            assert language in ("text", "json", "{eval-rst}"), block
             assert not re.search(r"(?m)^(\$ |trueerror |import |te\.)", block), f"This is not run:\n{block}"
 
 

@@ -25,9 +25,10 @@ def tables(result: Scores) -> Iterator[ReportTable]:
     ]
     lines = [_line(own, same_scale) for own in result.judges]
     notes = (
-        "Bias is the judge's mean less people's." if same_scale else "The judge's scale is not people's.",
-        "With the judge, the human marks are as precise as their worth would be alone.",
-        "A gap is corrected by itself, so it may differ a little from the two means'." * (len(lines) > 1),
+        "Bias is the judge's mean minus people's." if same_scale else "The judge's scale is not people's.",
+        "Worth is how many human marks would give this precision without the judge.",
+        "A gap is corrected separately, so it may not equal the difference of the two means."
+        * (len(lines) > 1),
     )
     yield ReportTable("The judge against people", header, lines).capped(MOST_MODEL_LINES).with_notes(*notes)
 
