@@ -88,3 +88,11 @@ def test_every_methods_paragraph_has_the_metric_the_interval_and_the_version(res
         assert ("confidence intervals" in said) == bool(result.estimates), name
     assert "Holm" in methods(results["many"])
     assert "The gate required superiority" in methods(results["gate"])
+
+
+def test_a_subgroup_with_fewer_events_is_not_called_worse_for_its_net_benefit():
+    risk = np.repeat([0.1, 0.6], 2000) + RNG.uniform(-0.09, 0.3, 4000)
+    truth, by = RNG.random(4000) < risk, np.repeat(["low", "high"], 2000)
+    result = te.evaluate(truth, y_score=risk, by=by, metrics="net_benefit:threshold=0.2")
+    assert "worse" in {gap.verdict for gap in result.slice_gaps}
+    assert "much worse" not in result.summary

@@ -132,6 +132,8 @@ class Metric:
     chance: float | None = None
     # Whether the score is about the positive class alone.
     of_one_class: bool = False
+    # False where a perfect model's score depends on the rows, so that a lower one in a slice shows no fault.
+    has_fixed_best: bool = True
     # Whether guessing at random can outscore the majority class.
     rewards_guessing: bool = False
     # The best value, where that is neither end of the scale. Such a metric has ``higher_is_better=False``.

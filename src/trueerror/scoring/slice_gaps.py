@@ -76,8 +76,10 @@ def _of_model(
         clear, named if metric.has_direction and metric.ideal is None else "differs", "undecided"
     )
     best = most if metric.higher_is_better else least
-    much = (verdicts == "worse") & (
-        np.isinf(best) | (np.abs(own.value - best) >= _MUCH * np.abs(rest - best))
+    much = (
+        (verdicts == "worse")
+        & metric.has_fixed_best
+        & (np.isinf(best) | (np.abs(own.value - best) >= _MUCH * np.abs(rest - best)))
     )
     columns = (column.tolist() for column in (gap.value, low, high, rest, p_value, verdicts, much))
     lines = [

@@ -67,12 +67,14 @@ def own_scores(result: Result) -> Iterator[Forest]:
     for kind, (title, infos) in parts.items():
         if rows := [_own_row(result, info, lines[info.name]) for info in infos]:
             based = any(_baseline(result, info) is not None for info in infos)
+            has_ideal = any(info.ideal is not None for info in infos)
             yield Forest(
                 kind=kind,
                 title=title,
                 caption=bars(result) if kind == "scores" else "",
                 rows=rows,
-                reference="the baseline: what guessing scores, with no model" if based else "",
+                reference=f"{'the ideal, or else ' * has_ideal}the baseline: what guessing scores, with no model"
+                * based,
             )
 
 

@@ -114,7 +114,11 @@ class Columns:
         amounts = [[epoch[kind] for epoch in item.usage.values() if kind in epoch] for item in items]
         if not any(amounts):
             known = dict.fromkeys(name for item in items for epoch in item.usage.values() for name in epoch)
-            has = f"They record {listed(known)}." if known else "Only Inspect logs tokens, seconds and cost."
+            has = (
+                f"They record {listed(known)}."
+                if known
+                else "They record no tokens, seconds or cost, so leave it out."
+            )
             raise InputError(f"The logs of {model} do not record {kind!r} for {option('usage')}. {has}")
         return self._column(kind, [sum(own) / len(own) if own else np.nan for own in amounts])
 

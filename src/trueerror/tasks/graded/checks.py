@@ -39,4 +39,4 @@ def _blank(parts: Parts, main: Measure, options: Options) -> list[str]:
     for sample in parts.samples.for_measure(main, options).values():
         if not (blank := blank & (score(main, sample, options).value == 0)).any():
             break
-    return [", ".join(parts.labels[place].values()) for place in np.flatnonzero(blank)]
+    return [", ".join(parts.labels[place].values()) for place in np.flatnonzero(blank).tolist()]

@@ -79,6 +79,7 @@ NET_BENEFIT = Metric(
     meaning="True positives per row, less the false positives weighted by the odds of the threshold.",
     needs="probabilities",
     rule=_net_benefit,
+    has_fixed_best=False,
     options={"threshold": SHARE},
     of_one_class=True,
 )
