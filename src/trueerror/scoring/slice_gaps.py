@@ -23,6 +23,8 @@ from trueerror.stats.intervals.rules import FEW_UNITS
 MOST_LINES = 200
 # The four-fifths rule, turned around.
 _MUCH = 1.25
+# Set by simulation, on rare mistakes and lognormal losses in up to 1,000 slices.
+_SKEW_OF_BOUNDED, _SKEW_OF_UNBOUNDED = 0.3, 1.0
 
 
 class Sliced(NamedTuple):
@@ -60,7 +62,8 @@ def _of_model(
     weight = np.where(in_rest, (layout.rows if trials is None else trials) * sliced.mean_weights, 0.0)
     bias = np.nan_to_num(own.estimator.bias(own.sample)) if trials is None and count > 2 else 0.0
     error = (own.limits.high - own.limits.low) / (2 * ndtri(options.tail)) if count > 2 else 0 * weight
-    parts = Parts(own.value, _margins(own, wider, options), error, bias + 0 * weight, weight, layout.units)
+    margins = _margins(own, wider, options) * _for_skew(own, wider, options)
+    parts = Parts(own.value, margins, error, bias + 0 * weight, weight, layout.units)
     adds_up = trials is not None and np.isclose(
         np.average(own.value[in_rest], weights=weight[in_rest]), whole.value[0], rtol=1e-9, atol=0
     )
@@ -115,3 +118,10 @@ def _margins(found: Score, wider: Options, usual: Options) -> Array:
     least, most = found.measure.rule.bounds
     reach = [found.value - np.fmax(limits.low, least), np.fmin(limits.high, most) - found.value]
     return np.maximum(reach, 0.0)
+
+
+def _for_skew(found: Score, wider: Options, usual: Options) -> Array:
+    """Far into its tails a small slice's score is not normal, so the margin grows by a Cornish-Fisher term."""
+    far, near = (abs(ndtri(own.tail)) for own in (wider, usual))
+    skew = _SKEW_OF_UNBOUNDED if np.isinf(found.measure.rule.bounds).any() else _SKEW_OF_BOUNDED
+    return 1 + skew * (far**2 - near**2) / (far * np.sqrt(np.maximum(found.sample.layout.units, 1)))
