@@ -45,6 +45,10 @@ def test_the_costs_are_in_the_opening():
     three = te.evaluate(list("abc") * 20, list("abb") * 20, costs=[[0, 1, 1], [1, 0, 4], [9, 2, 0]])
     dearest = "9 for c taken for a, 4 for b taken for c, 2 for c taken for b and 1 for the rest"
     assert f"The costs are {dearest}." in opening(three)
+    with_positive = te.evaluate(
+        list("abc") * 20, list("abb") * 20, costs=three.settings["costs"], pos_label="c"
+    )
+    assert f"The costs are {dearest}." in opening(with_positive)
 
 
 @pytest.mark.parametrize(
@@ -66,6 +70,7 @@ def test_a_task_that_every_model_fails_is_named():
     assert "every model scores 0 on every item of 'broken'." in found.message
     assert "all-zero" in [own.code for own in te.evaluate(grades=[0] * 40).findings]
     assert "all-zero" not in [own.code for own in te.evaluate(grades=grades["a"]).findings]
+    assert "all-zero" not in [own.code for own in te.evaluate(grades=[-1, 1] * 20).findings]
 
 
 def test_the_hardest_class_is_named_with_what_it_is_taken_for():

@@ -57,7 +57,7 @@ def cost_phrases(result: Result) -> list[str]:
         for predicted, cost in zip(data.classes, row, strict=True)
         if cost or true != predicted
     }
-    if data.positive is not None:
+    if data.positive is not None and len(data.classes) == 2:
         kinds = {
             (True, False): "a miss",
             (False, True): "a false alarm",

@@ -20,7 +20,8 @@ _FEWEST = 5
 def all_zero(evidence: Evidence) -> Iterator[Finding]:
     """A task that nobody solves more often has a broken scorer than hard items."""
     main, where = evidence.measures[0], ""
-    if not main.metric.direction or evidence.samples.layout.rows[0] < _FEWEST:
+    # Only where 0 is the lowest score does a mean of 0 show that every item got it.
+    if not main.metric.direction or main.rule.bounds[0] != 0 or evidence.samples.layout.rows[0] < _FEWEST:
         return
     if any(found.value[0] != 0 for found in evidence.scores[0].values()):
         names = [name for parts in evidence.parts for name in _blank(parts, main, evidence.options)]
