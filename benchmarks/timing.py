@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 
@@ -38,3 +38,9 @@ def seconds(value: float) -> str:
         if value >= 100
         else f"{value:.3g} s"
     )
+
+
+def exit_code(missed: Sequence[str]) -> int:
+    """Prints the targets that were missed, and is 1 if there are any."""
+    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
+    return int(bool(missed))

@@ -31,7 +31,7 @@ from benchmarks.more_scenarios import MORE, MORE_HARD
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import HARD, NULL_PAIRS, SCENARIOS, Design, Scenario, regression_pair
 from benchmarks.simulate import slack
-from benchmarks.timing import header, line
+from benchmarks.timing import exit_code, header, line
 
 
 def width_ratio(methods: Any, scenario: Scenario, sets: simulate.Draws) -> float:
@@ -177,8 +177,7 @@ def main(count: int = 2000) -> int:
     missed += [*forecasts.coverage(count // 2), *forecasts.folds(count // 2)]
     missed += [*runs_and_sites.coverage(count // 2), *judged.coverage(count // 2)]
     missed += [*slices.search(count // 2), *slices.gaps(count // 2)]
-    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
-    return int(bool(missed))
+    return exit_code(missed)
 
 
 if __name__ == "__main__":

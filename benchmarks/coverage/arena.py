@@ -22,7 +22,7 @@ import trueerror as te
 from benchmarks import simulate
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import Array, Design
-from benchmarks.timing import header, line
+from benchmarks.timing import exit_code, header, line
 from trueerror.stats.bradley_terry import fit
 
 _NORMAL = ndtri((np.arange(20_000) + 0.5) / 20_000)
@@ -144,8 +144,7 @@ def false_wins(count: int) -> Iterator[str]:
 
 def main(count: int = 2000) -> int:
     missed = [*coverage(count), *false_wins(count)]
-    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
-    return int(bool(missed))
+    return exit_code(missed)
 
 
 if __name__ == "__main__":

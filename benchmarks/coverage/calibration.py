@@ -18,7 +18,7 @@ import trueerror as te
 from benchmarks.coverage.risk_models import DESIGNS, MODELS, RiskModel, stacked_draws
 from benchmarks.scenarios import Design
 from benchmarks.simulate import slack
-from benchmarks.timing import header, line
+from benchmarks.timing import exit_code, header, line
 
 
 def _covered(lines: Sequence[Any], metric: str, truth: float) -> float:
@@ -141,5 +141,4 @@ def everything(count: int) -> Iterator[str]:
 if __name__ == "__main__":
     draws = int(sys.argv[1]) if sys.argv[1:] else 1000
     missed = list(coverage(draws, sys.argv[2]) if sys.argv[2:] else everything(draws))
-    print("\nTargets missed:", *missed or ["none"], sep="\n")
-    sys.exit(int(bool(missed)))
+    sys.exit(exit_code(missed))

@@ -20,7 +20,7 @@ import trueerror as te
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import Array
 from benchmarks.simulate import slack
-from benchmarks.timing import best_time, header, line
+from benchmarks.timing import best_time, exit_code, header, line
 
 Rng = np.random.Generator
 # The truth "y", a model "a" and perhaps "b", and any of the arguments time, groups, by and sample_weight.
@@ -299,5 +299,4 @@ if __name__ == "__main__":
     chosen = [name for name in sys.argv[1:] if name in sections] or sections
     draws = next((int(word) for word in sys.argv[1:] if word.isdigit()), 1000)
     missed = [miss for name in chosen for miss in (speed() if name == "speed" else sections[name](draws))]
-    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
-    sys.exit(bool(missed))
+    sys.exit(exit_code(missed))

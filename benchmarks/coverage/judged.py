@@ -18,7 +18,7 @@ import trueerror as te
 from benchmarks import simulate
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import Array, Design
-from benchmarks.timing import header, line
+from benchmarks.timing import exit_code, header, line
 
 # How often a judge passes a wrong and a right answer.
 JUDGES = {"good": (0.1, 0.9), "sharp": (0.02, 0.99), "lenient": (0.5, 0.98), "useless": (0.7, 0.7)}
@@ -217,8 +217,7 @@ def main(count: int = 1000) -> int:
     missed = list(coverage(count))
     warnings(count)
     plans(count // 10)
-    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
-    return int(bool(missed))
+    return exit_code(missed)
 
 
 if __name__ == "__main__":

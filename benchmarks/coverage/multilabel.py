@@ -20,7 +20,7 @@ from scipy.special import expit, ndtr, ndtri
 import trueerror as te
 from benchmarks import simulate
 from benchmarks.scenarios import Array, Design
-from benchmarks.timing import header, line
+from benchmarks.timing import exit_code, header, line
 
 _NORMAL = ndtri((np.arange(20_000) + 0.5) / 20_000)
 METRICS = (
@@ -131,8 +131,7 @@ def coverage(count: int) -> Iterator[str]:
 
 def main(count: int = 1000) -> int:
     missed = list(coverage(count))
-    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
-    return int(bool(missed))
+    return exit_code(missed)
 
 
 if __name__ == "__main__":

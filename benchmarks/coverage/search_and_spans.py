@@ -21,7 +21,7 @@ import polars as pl
 import trueerror as te
 from benchmarks import simulate
 from benchmarks.scenarios import Array
-from benchmarks.timing import header, line
+from benchmarks.timing import exit_code, header, line
 
 Rng = np.random.Generator
 _SKILLS = {"a": 1.0, "b": 1.0, "c": 0.85}
@@ -145,8 +145,7 @@ def coverage(count: int) -> Iterator[str]:
 
 def main(count: int = 1000) -> int:
     missed = list(coverage(count))
-    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
-    return int(bool(missed))
+    return exit_code(missed)
 
 
 if __name__ == "__main__":

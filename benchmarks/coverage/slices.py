@@ -17,7 +17,7 @@ import trueerror as te
 from benchmarks import simulate
 from benchmarks.reference import reference_module
 from benchmarks.scenarios import Design
-from benchmarks.timing import header, line
+from benchmarks.timing import exit_code, header, line
 from trueerror.stats.arrays import Array
 
 ROWS, FEW, GROUPS, UNEQUAL = Design(2000), Design(200), Design(2000, 40), Design(2000, 200, 0.8)
@@ -185,8 +185,7 @@ def gaps(count: int) -> Iterator[str]:
 
 def main(count: int = 1000, *parts: str) -> int:
     missed = [miss for part in (search, gaps) if not parts or part.__name__ in parts for miss in part(count)]
-    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
-    return int(bool(missed))
+    return exit_code(missed)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from sklearn import metrics as sk
 import trueerror as te
 from benchmarks import simulate
 from benchmarks.scenarios import Array, Design, Scenario
-from benchmarks.timing import best_time, header, line
+from benchmarks.timing import best_time, exit_code, header, line
 
 Columns = Callable[[np.random.Generator, Design], dict[str, Array]]
 DESIGNS = {
@@ -137,5 +137,4 @@ if __name__ == "__main__":
     draws = int(sys.argv[1]) if sys.argv[1:] else 1000
     missed = [*coverage(draws), *false_wins(draws)]
     speed()
-    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
-    sys.exit(int(bool(missed)))
+    sys.exit(exit_code(missed))

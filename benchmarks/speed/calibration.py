@@ -19,7 +19,7 @@ from sklearn.calibration import calibration_curve
 import trueerror as te
 from benchmarks.coverage.risk_models import Rater, RiskModel
 from benchmarks.scenarios import Design
-from benchmarks.timing import best_time, header, line
+from benchmarks.timing import best_time, exit_code, header, line
 from trueerror.tasks.classification.task import Classification
 
 ROWS = 1_000_000
@@ -94,5 +94,4 @@ def default_panel() -> Iterator[str]:
 
 if __name__ == "__main__":
     missed = [*beside_peers(), *default_panel()]
-    print(f"\nTargets missed: {'; '.join(missed) or 'none'}.")
-    sys.exit(int(bool(missed)))
+    sys.exit(exit_code(missed))

@@ -95,12 +95,8 @@ def survey(request: Request, names: Sequence[str], part: TablePart) -> Survey:
     if not left_out.kept:
         return Survey(left_out=left_out, findings=tuple(findings), assumed=assumed)
     findings += (replace(own, message=f"in one part, {own.message}") for own in repeated_ids(roles, table))
-    is_plain = roles.truth is not None and not holds_objects(roles.truth)
-    truth = (
-        roles.truth.numbers()
-        if roles.truth is not None and is_plain and roles.truth.kind == "fractional"
-        else ABSENT
-    )
+    given = roles.truth
+    truth = ABSENT if given is None or holds_objects(given) or given.kind != "fractional" else given.numbers()
     return Survey(
         witnesses=schema_rows_of(roles),
         groups=distinct_of(roles.groups),

@@ -179,7 +179,8 @@ def _data_arguments(flags: dict[str, Any], many: bool) -> dict[str, Any]:
 
 
 def _table_arguments(flags: dict[str, Any], options: ReadOptions, many: bool) -> dict[str, Any]:
-    from trueerror.sources.layouts import Names, gather
+    from trueerror.sources.layouts import gather
+    from trueerror.sources.named_columns import Names
 
     outputs = {"y_pred": flags["pred"], "y_score": flags["score"], "grades": flags["grade"]}
     labels = flags["score_labels"]

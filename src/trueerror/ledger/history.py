@@ -33,12 +33,13 @@ def history(path: Any, test_set: str | None = None) -> History:
         for usage in used
         if usage.looks > 1
     ]
+    scores = tuple(score for look in looks for score in look.scores)
     return History(
         summary=summary,
-        estimates=tuple(score for look in looks for score in look.scores),
+        estimates=scores,
         findings=tuple(findings),
         test_sets=tuple(used),
         looks=tuple(looks),
         budget=budget,
-        titles={score.metric: catalog.title_of(score.metric) for look in looks for score in look.scores},
+        titles={name: catalog.title_of(name) for name in dict.fromkeys(score.metric for score in scores)},
     )

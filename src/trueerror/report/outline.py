@@ -63,6 +63,8 @@ def _other_metrics(result: Comparison) -> Iterator[str]:
 
 def _worst_class(result: Scores) -> Iterator[str]:
     """Of the only model, or the leading one."""
+    if result.data is None or len(result.data.classes) < 3:
+        return
     models = (
         IndexedComparison(result).order if isinstance(result, Comparison) else [result.estimates[0].model]
     )
@@ -72,7 +74,7 @@ def _worst_class(result: Scores) -> Iterator[str]:
         (name for name in ("recall", "f1", "span_f1") if any(e.metric == name for e in lines)), None
     )
     lines = [e for e in lines if e.metric == metric and not math.isnan(e.value)]
-    if result.data is None or len(lines) < 3 or len({e.value for e in lines}) == 1:
+    if len(lines) < 3 or len({e.value for e in lines}) == 1:
         return
     # The upper limit counts too, so that a class of two rows is not picked by luck.
     worst = min(lines, key=lambda e: (e.value + e.high, e.value))

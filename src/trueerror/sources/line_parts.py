@@ -12,7 +12,7 @@ import numpy as np
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
 from trueerror.io.formats import parts
-from trueerror.io.formats.files import decoded
+from trueerror.io.formats.files import decoded, packed_by
 from trueerror.io.location import File, Location
 from trueerror.io.table import Table
 
@@ -74,7 +74,7 @@ def _is_plain(file: Path) -> bool:
     """Not packed, not UTF-16, and with line feeds."""
     with file.open("rb") as opened:
         top = opened.read(1 << 20)
-    return b"\n" in top and b"\0" not in top and not top.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ"))
+    return b"\n" in top and b"\0" not in top and packed_by(top) is None
 
 
 def _cuts(file: Path) -> tuple[list[int], int]:

@@ -118,7 +118,7 @@ def load(path: str) -> bytes:
         ) from None
     except OSError as error:
         raise InputError(f"Cannot read {display_name(path)}: {error.strerror}.") from error
-    packing = next((module for module, magic in _PACKED.items() if re.match(magic, data)), None)
+    packing = packed_by(data)
     return data if packing is None else _unpack(data, packing, display_name(path))
 
 
@@ -190,3 +190,8 @@ def not_text(name: str, encoding: str, evidence: str) -> InputError:
         f"{name} is not {encoding.upper()} text: {evidence}. Name its encoding, such as cp1252 or utf-16, "
         f"with {reading_option('encoding')}, or save it as UTF-8."
     )
+
+
+def packed_by(data: bytes) -> str | None:
+    """The module that unpacks a file which starts so, if it is packed."""
+    return next((module for module, magic in _PACKED.items() if re.match(magic, data)), None)

@@ -16,6 +16,7 @@ from scipy.special import logit
 
 from trueerror.results.digits import percent, with_interval
 from trueerror.results.finding import Finding
+from trueerror.results.verdicts import sentence
 from trueerror.scoring.estimators import Sums
 from trueerror.scoring.evidence import Evidence
 from trueerror.scoring.options import Options
@@ -70,9 +71,7 @@ def miscalibration(evidence: Evidence) -> Remarks:
             what = "risks" if sample.rows.schema.positive is not None else "probabilities"
             whose = evidence.named(name)
             subject = f"the {what} of {whose}" if whose else f"the predicted {what}"
-            sentences.append(
-                f"{subject[0].upper()}{subject[1:]} are {_joined([own.words for own in faults])}."
-            )
+            sentences.append(f"{sentence(subject)} are {_joined([own.words for own in faults])}.")
             message = (
                 f"{subject} are {_joined([f'{own.words} ({own.evidence})' for own in faults])}. Recalibrate them on "
                 "other rows before anyone reads them as chances."
