@@ -19,11 +19,12 @@ oldest: $(VENV)/.with-oldest
 	$(BIN)/uv pip install --quiet --python $(VENV)/oldest --resolution lowest-direct --editable ".[all]" --group test
 	$(VENV)/oldest/bin/python -m pytest -q $(PYTEST_FLAGS)
 
+# No caches: where an import sorts depends on which files exist, and a cache does not notice that.
 lint: $(VENV)/.with-test $(VENV)/.with-lint
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
+	$(BIN)/ruff check --no-cache .
+	$(BIN)/ruff format --no-cache --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-cache
 
 # A broken link is a warning, and a warning fails the build.
 docs: $(VENV)/.with-docs

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from benchmarks.speed.commands import COMMAND, run
 
 import trueerror as te
 from benchmarks.speed import data
+from benchmarks.speed.commands import COMMAND, run
 from benchmarks.timing import header, line, seconds
 
 MILLION = 1_000_000
