@@ -14,8 +14,8 @@ from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import Score, score
 from trueerror.scoring.tally import Sample
-from trueerror.stats.arrays import Array
-from trueerror.stats.bins import BLOCK_ROWS, Bins
+from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.bins import Bins
 from trueerror.stats.layout import Layout
 from trueerror.tasks.classification.ranking import ranking
 from trueerror.wording import option

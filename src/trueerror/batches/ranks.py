@@ -17,8 +17,7 @@ from trueerror.stats.arrays import Array
 from trueerror.stats.jackknife import Block, Jackknife
 from trueerror.stats.layout import Layout
 from trueerror.stats.ranking.averaged_ranks import AveragedRanks
-from trueerror.stats.ranking.plain_ranks import kind_blocks
-from trueerror.stats.ranking.ranks import GainsByRow, RankFormula, RankSums
+from trueerror.stats.ranking.ranks import GainsByRow, RankFormula, RankSums, kind_blocks
 from trueerror.stats.ranking.steps import Cuts
 from trueerror.stats.totals import RowTotals
 

@@ -19,8 +19,8 @@ from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
 from trueerror.stats.ranking.ranks import RankFormula, RankSums, masses_by_round
-from trueerror.stats.ranking.sorting import rank_keys, sort_with_order
-from trueerror.stats.ranking.steps import Cuts, Steps
+from trueerror.stats.ranking.sorting import are_positive, rank_keys, sort_with_order
+from trueerror.stats.ranking.steps import Cuts, Ranking, Steps
 from trueerror.tasks.classification.ranking import contest
 
 _SAMPLES = 256
@@ -133,14 +133,13 @@ def _anonymous_entries(score: Array, positive: Array) -> Entries:
     runs = np.diff(starts, append=keys.size)
     counts = runs if runs.max() > max(keys.size // 1000, 1) else None
     keys = keys if counts is None else keys[starts]
-    return Entries(decode(keys), (keys.astype(np.uint8) & 1).view(bool), None, None, counts, None)
+    return Entries(decode(keys), are_positive(keys), None, None, counts, None)
 
 
 def _entries(
     score: Array, positive: Array, slices: Bins, turns: Array | None, weights: Array | None
 ) -> tuple[Entries, Array]:
-    keys, decode = rank_keys(score, positive)
-    keys, order = sort_with_order(keys)
+    keys, order = sort_with_order(rank_keys(score, positive)[0])
     if turns is not None and (keys[1:] == keys[:-1]).any():
         order = order[np.lexsort((turns[order], keys))]
     by_slice = slices[order].order()
@@ -152,11 +151,11 @@ def _entries(
     )
     starts, entry_of_row = np.flatnonzero(fresh), np.empty(keys.size, dtype=np.int32)
     entry_of_row[order] = np.cumsum(fresh, dtype=np.int32) - 1
-    counts, keys = np.diff(starts, append=keys.size), keys[starts]
+    counts, firsts = np.diff(starts, append=keys.size), order[starts]
     slices_, turns_ = (None if column is None else column[starts] for column in others)
     repeats = None if starts.size == order.size else counts.astype(np.min_scalar_type(counts.max()))
     mass = None if weights is None else np.bincount(entry_of_row, weights, starts.size)
-    return Entries(decode(keys), (keys & 1).astype(bool), slices_, turns_, repeats, mass), entry_of_row
+    return Entries(score[firsts], positive[firsts], slices_, turns_, repeats, mass), entry_of_row
 
 
 def _class_sums(entries: Entries, tails: Tails, lines: int) -> Array:
@@ -179,9 +178,11 @@ def rank_range(formulas: Sequence[RankFormula], stretch: Stretch, *parcels: Parc
     mass = entries.counts if entries.weights is None else entries.weights
     slices = Bins(entries.score.size, entries.slices, count)
     if stretch.anonymous and mass is None:
-        (steps, ordered), kinds = Steps.of_scores(entries.score, entries.positive), ABSENT
+        (steps, scores_at), kinds = Steps.of_scores(entries.score, entries.positive), ABSENT
     else:
-        steps, kinds, ordered = Steps.of_rows(entries.score, entries.positive, slices, mass, entries.counts)
+        ranking = Ranking.of(entries.score, entries.positive, slices)
+        kinds, scores_at = ranking.kinds_of_rows(), ranking.scores_at
+        steps = Steps.of_rows(ranking.shape, kinds, mass, entries.counts)
     above = stretch.above[..., None] * (np.arange(count) == stretch.first_slice)
     steps = replace(steps, class_totals=stretch.class_totals, above=above.sum(0))
     without = []
@@ -195,7 +196,7 @@ def rank_range(formulas: Sequence[RankFormula], stretch: Stretch, *parcels: Parc
         np.array([formula.total(steps) for formula in formulas]),
         np.array(without),
         np.array([np.broadcast_to(own.upward, (2, count))[:, stretch.first_slice] for own in gains]),
-        steps.cuts(ordered, stretch.stride) if entries.slices is None else None,
+        steps.cuts(scores_at, stretch.stride) if entries.slices is None else None,
     )
     if stretch.anonymous:
         counts = steps.mass.astype(np.min_scalar_type(int(steps.mass.max())))

@@ -16,6 +16,7 @@ from trueerror.stats.bins import compact
 from trueerror.stats.design import INDEPENDENT, Design, Grouped
 
 ABSENT: Array = np.empty(0)
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ class Rows:
         return max(len(self.truth), len(self.pred), len(self.score), len(self.items or ()))
 
     def __getitem__(self, index: slice | Array) -> Rows:
+        if isinstance(index, slice) and index == _ALL:
+            return self
         columns = self.truth, self.pred, self.score, self.decisions, self.usage
         truth, pred, score, decisions, usage = [a if a is ABSENT or not len(a) else a[index] for a in columns]
         items = None if self.items is None else self.items[index]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from trueerror.stats.arrays import Array
+from trueerror.stats.arrays import BLOCK_ROWS, Array, block_slices, extremes
 
 if TYPE_CHECKING:
     import polars as pl
@@ -36,15 +36,28 @@ def recode(codes: Array, new: list[int] | Array, count: int) -> Array:
 
 def code_numbers(values: Array) -> Coded:
     """Code booleans, integers, or floats that hold no NaN."""
-    low, high = values.min().item(), values.max().item()
+    dtype, values = values.dtype, _narrowed(values)
+    low, high = extremes(values)
     if not (high - low < max(4 * len(values), 1024) and low > -(2**53) and high < 2**53):
         return _code_scattered(values)
     if values.dtype.kind != "f":
-        return _code_range(values, int(low), int(high), values.dtype)
+        return _code_range(values, int(low), int(high), dtype)
     whole = values.astype(np.int8 if low >= -128 and high <= 127 else np.int64)
     if np.array_equal(whole, values):
-        return _code_range(whole, int(low), int(high), values.dtype)
+        return _code_range(whole, int(low), int(high), dtype)
     return _code_scattered(values)
+
+
+def _narrowed(values: Array) -> Array:
+    """Many small integers in one byte each. They are checked and copied while they are in the cache."""
+    if values.size <= BLOCK_ROWS or values.dtype.kind not in "iu" or values.itemsize == 1:
+        return values
+    narrow = np.empty(values.size, np.int8)
+    for rows in block_slices(values.size):
+        if not 0 <= np.bitwise_or.reduce(values[rows]) <= 127:
+            return values
+        narrow[rows] = values[rows]
+    return narrow
 
 
 def _code_range(values: Array, low: int, high: int, dtype: np.dtype[Any]) -> Coded:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +14,8 @@ from trueerror.io.codes import Coded, code_numbers, code_text, recode
 from trueerror.io.labels import MISSING_WORDS, PADDING, Labels, canonical, in_order, typed
 from trueerror.io.location import Location, Where
 from trueerror.io.style import Style
-from trueerror.stats.arrays import Array
+from trueerror.stats.arrays import Array, extremes
+from trueerror.stats.cached import cached
 from trueerror.wording import listed, option
 
 if TYPE_CHECKING:
@@ -167,17 +167,19 @@ class Column:
             )
         return numbers
 
-    @cached_property
+    @property
     def low(self) -> float:
-        return (
-            self.matrix.low if self.matrix else float((self._floats if self.is_text else self.values).min())
-        )
+        return float(self._extremes[0])
 
-    @cached_property
+    @property
     def high(self) -> float:
-        return (
-            self.matrix.high if self.matrix else float((self._floats if self.is_text else self.values).max())
-        )
+        return float(self._extremes[1])
+
+    @cached
+    def _extremes(self) -> tuple[float, float]:
+        if self.matrix:
+            return self.matrix.low, self.matrix.high
+        return extremes(self._floats if self.is_text else self.values)
 
     def labels(self, most: int = limits.CLASSES, what: str = "classes") -> Labels:
         """Codes into canonical names, for a column with no missing values."""
@@ -190,12 +192,12 @@ class Column:
             )
         return self._labels
 
-    @cached_property
+    @cached
     def coded(self) -> Coded:
         """The distinct values as they stand."""
         return self._cells if self.is_text else code_numbers(self.values)
 
-    @cached_property
+    @cached
     def ids(self) -> Coded:
         """Codes for a column that may hold millions of ids. ``7`` and ``7.0`` are one, ``007`` another."""
         if not self.is_text:
@@ -217,7 +219,7 @@ class Column:
 
         return parse_times(self, self.coded)
 
-    @cached_property
+    @cached
     def kind(self) -> Kind:
         """What the values look like. A stray word does not stop a column from being one of numbers."""
         if not self.is_text:
@@ -239,7 +241,7 @@ class Column:
         numbers = self if numeric.all() else self.take(np.flatnonzero(numeric[self._cells.codes]))
         return "whole" if _all_whole(numbers._floats) else "fractional"
 
-    @cached_property
+    @cached
     def _labels(self) -> Labels:
         codes, distinct = self.coded
         if not self.is_text:
@@ -262,11 +264,11 @@ class Column:
         marked = have_thousands_marks(distinct, self.style.decimal).any()
         return marked and are_numbers(distinct).all() and self.kind == "whole"
 
-    @cached_property
+    @cached
     def _cells(self) -> Coded:
         return code_text(self.values.fill_null("") if self.values.null_count() else self.values)
 
-    @cached_property
+    @cached
     def _starts_numeric(self) -> bool:
         """Whether the first cells are fractions or varied numbers, which are quicker to parse than to code."""
         import polars as pl
@@ -274,13 +276,13 @@ class Column:
         head = self.values.head(_HEAD).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         return not head.null_count() and (head.n_unique() > _HEAD // 2 or not _all_whole(head.to_numpy()))
 
-    @cached_property
+    @cached
     def _plain(self) -> Array | None:
         from trueerror.io.parsing import plain_numbers
 
         return plain_numbers(self)
 
-    @cached_property
+    @cached
     def _floats(self) -> Array:
         if not self.is_text:
             return np.ascontiguousarray(self.values, dtype=np.float64)

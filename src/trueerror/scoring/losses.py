@@ -16,8 +16,8 @@ from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import unavailable
 from trueerror.scoring.tally import Sample
 from trueerror.scoring.task import Task
-from trueerror.stats.arrays import Array
-from trueerror.stats.bins import BLOCK_ROWS, Bins
+from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.bins import Bins
 from trueerror.stats.layout import Layout
 
 # Each model costs a pass over the rows, and so many are a leaderboard, not a change.

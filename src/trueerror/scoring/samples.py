@@ -15,8 +15,8 @@ from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import resamples
 from trueerror.scoring.tally import Kept, Sample
-from trueerror.stats.arrays import Array
-from trueerror.stats.bins import BLOCK_ROWS, Bins, SortedBins
+from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.layout import Layout
 from trueerror.stats.quadrature import stand_ins
 
@@ -192,20 +192,20 @@ def _with_few_weights(samples: Sequence[Sample], columns: Sequence[Array]) -> Se
 def _keys(bins: Bins, columns: Sequence[Array], classes: int) -> tuple[Array, int]:
     """Each row's bin and classes as one number, and how many such numbers there can be."""
     space = bins.count * classes ** len(columns)
-    keys = np.zeros(bins.size, np.min_scalar_type(-space - 1))
-    for column in columns if bins.codes is None else [bins.codes, *columns]:
+    first, *others = columns if bins.codes is None else [bins.codes, *columns]
+    keys = first.astype(np.min_scalar_type(-space - 1))
+    for column in others:
         keys *= classes
         np.add(keys, column, out=keys, casting="unsafe")
     return keys, space
 
 
 def _counts(bins: Bins, columns: Sequence[Array], classes: int, counts: Array | None) -> Array:
+    """Of the rows with each of the ``_keys``."""
+    if counts is None:
+        return bins.crossed(*_keys(Bins(bins.size), columns, classes)).ravel()
     keys, space = _keys(bins, columns, classes)
-    # Counting widens the keys to eight bytes, so it takes them a stretch at a time.
-    stretches = (slice(start, start + space + 2**16) for start in range(0, keys.size, space + 2**16))
-    return np.asarray(
-        sum(np.bincount(keys[own], None if counts is None else counts[own], space) for own in stretches)
-    )
+    return np.bincount(keys, counts, space)
 
 
 def _alike(layout: Layout, columns: Sequence[Array], classes: int) -> tuple[Array, Layout]:

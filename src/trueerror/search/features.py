@@ -13,8 +13,7 @@ import numpy as np
 from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.column import Column
-from trueerror.stats.arrays import Array
-from trueerror.stats.bins import BLOCK_ROWS
+from trueerror.stats.arrays import BLOCK_ROWS, Array
 from trueerror.stats.search.cells import Cells
 from trueerror.stats.search.search import FEWEST_ROWS
 

@@ -1,4 +1,4 @@
-"""The type of every array, and a quick way to clip one."""
+"""The type of every array, and the size of the blocks in which long ones are read."""
 
 from typing import Any
 
@@ -7,8 +7,27 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# Rows handled at once, so that a chain of array operations stays in the processor's cache.
+BLOCK_ROWS = 32_768
 
-def clipped(values: Array, low: float, high: float) -> Array:
-    """Twice as fast as ``clip``."""
-    raised = np.maximum(values, low)
-    return np.minimum(raised, high, out=raised)
+
+def block_slices(rows: int, step: int = BLOCK_ROWS) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def extremes(values: Array) -> tuple[Any, Any]:
+    """The least and the most, or NaN if any value is. A long array is read from memory once for both."""
+    if values.size <= 2 * BLOCK_ROWS:
+        return values.min().item(), values.max().item()
+    ends = np.array(
+        [extremes(values[rows]) for rows in block_slices(values.size, 2 * BLOCK_ROWS)], values.dtype
+    )
+    return ends.min().item(), ends.max().item()
+
+
+def taken(values: Array, places: Array) -> Array:
+    """``values[places]`` for places that are known to be in range, without first widening them all."""
+    found = np.empty(places.size, values.dtype)
+    for rows in block_slices(places.size):
+        values.take(places[rows], out=found[rows], mode="clip")
+    return found

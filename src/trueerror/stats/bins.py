@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from trueerror.stats.arrays import Array
+from trueerror.stats.arrays import BLOCK_ROWS, Array, block_slices
 from trueerror.stats.cached import cached
 
-# Rows handled at once, so that a chain of array operations stays in the processor's cache.
-BLOCK_ROWS = 32_768
 # BLAS starts threads for a dot product past 10,000 numbers, which costs more than it saves.
 _ONE_THREAD = 8192
-_ONES = np.ones(_ONE_THREAD)
 # Summing run by run pays only where the runs are at least this long.
 _LONG_RUN = 16
-
-
-_added = partial(np.add.reduce, axis=-1, keepdims=True)
+# Up to so many kinds of item, it is quicker to count each kind in a pass of its own.
+_FEW_KINDS = 8
 
 
 def compact(keys: Array, space: int) -> tuple[Array, Array]:
@@ -31,6 +26,10 @@ def compact(keys: Array, space: int) -> tuple[Array, Array]:
     used = np.zeros(space, dtype=bool)
     used[keys] = True
     return np.flatnonzero(used), (np.cumsum(used) - 1)[keys]
+
+
+def _in_lines(values: Array, size: int) -> Array:
+    return values[..., :size].reshape(*values.shape[:-1], -1, _ONE_THREAD)
 
 
 @dataclass(frozen=True)
@@ -64,28 +63,50 @@ class Bins:
         """Add up each bin's items, along the last axis. A plain number stands for every item."""
         if not isinstance(values, np.ndarray):
             return values * self.sizes
-        if self.codes is None and values.dtype == float and values.size and not self.size % _ONE_THREAD:
-            # A dot product with ones is three times as fast as a sum.
-            return _added(np.vecdot(values.reshape(*values.shape[:-1], -1, _ONE_THREAD), _ONES))
+        if self.codes is None and values.dtype == bool and values.ndim == 1:
+            return np.array([float(np.count_nonzero(values))])
         if self.codes is None:
             return np.add.reduce(values, axis=-1, dtype=float, keepdims=True)
-        if values.ndim == 1:
+        if values.ndim > 1:
+            return np.stack([self.sum(line) for line in values])
+        if self.size < BLOCK_ROWS:
             return np.bincount(self.codes, values, self.count)
-        return np.stack([self.sum(line) for line in values])
+        # This starts more slowly than bincount, but does not first widen the codes and look through them.
+        sums = np.zeros(self.count)
+        np.add.at(sums, self.codes, values.astype(float, copy=False))
+        return sums
 
     def dot(self, a: Array, b: Array) -> Array:
         """The sum of ``a * b`` in each bin."""
+        return np.asarray(self.dots((a, b))[0])
+
+    def dots(self, *pairs: tuple[Array, Array]) -> Array:
+        """The ``dot`` of each pair, along a new first axis."""
         if self.codes is not None:
-            return self.sum(a * b)
+            return np.array([self.sum(a * b) for a, b in pairs])
         if self.size <= _ONE_THREAD:
-            return np.vecdot(a, b)[..., None]
-        whole, shape = self.size - self.size % _ONE_THREAD, (*a.shape[:-1], -1, _ONE_THREAD)
-        if whole == self.size:
-            return _added(np.vecdot(a.reshape(shape), b.reshape(shape)))
-        return (
-            Bins(whole).dot(a[..., :whole], b[..., :whole])
-            + np.vecdot(a[..., whole:], b[..., whole:])[..., None]
-        )
+            return np.array([np.vecdot(a, b) for a, b in pairs])[..., None]
+        whole = self.size - self.size % _ONE_THREAD
+        lines = [np.vecdot(_in_lines(a, whole), _in_lines(b, whole)) for a, b in pairs]
+        sums = np.add.reduce(lines, axis=-1)
+        if whole < self.size:
+            sums += [np.vecdot(a[..., whole:], b[..., whole:]) for a, b in pairs]
+        return np.asarray(sums)[..., None]
+
+    def crossed(self, kinds: Array, count: int) -> Array:
+        """How many items of each of ``count`` kinds are in each bin, shaped (bins, kinds)."""
+        if count <= _FEW_KINDS and self.size > BLOCK_ROWS and self._has_long_runs:
+            return np.stack([self.sum(kinds == kind) for kind in range(count)], axis=-1)
+        space, counts = self.count * count, np.zeros(self.count * count)
+        # Counting takes keys of eight bytes, so they are made a stretch at a time.
+        for items in block_slices(self.size, space + 2 * BLOCK_ROWS):
+            firsts = 0 if self.codes is None else np.multiply(self.codes[items], count, dtype=np.intp)
+            counts += np.bincount(firsts + kinds[items], minlength=space)
+        return counts.reshape(self.count, count)
+
+    @property
+    def _has_long_runs(self) -> bool:
+        return self.codes is None
 
     def at(self, per_bin: Array) -> Array:
         """Each item's value of its bin, in a shape that broadcasts over the items."""
@@ -102,10 +123,18 @@ class Bins:
 
     def running(self, values: Array) -> Array:
         """Each item's sum with those before it in its bin. The items must come bin by bin."""
-        sums = np.cumsum(values)
+        sums = values.cumsum()
         if self.codes is not None and self.size:
             ends = np.cumsum(self.sizes).astype(np.intp)
             sums -= self.at(np.concatenate([[0.0], np.where(ends > 0, sums[ends - 1], 0.0)[:-1]]))
+        return sums
+
+    def remaining(self, values: Array) -> Array:
+        """Each item's sum with those after it in its bin. The items must come bin by bin."""
+        if self.codes is not None:
+            return self.at(self.sum(values)) - self.running(values) + values
+        sums = np.empty(self.size)
+        values[::-1].cumsum(out=sums[::-1])
         return sums
 
     def order(self) -> slice | Array:
@@ -147,15 +176,23 @@ class SortedBins(Bins):
     def sizes(self) -> Array:
         return np.bincount(self._runs[0], self._runs[2], self.count)
 
+    @property
+    def _has_long_runs(self) -> bool:
+        return self._runs[0].size * _LONG_RUN <= self.size
+
     def sum(self, values: Array | float) -> Array:
-        if not isinstance(values, np.ndarray) or self._runs[0].size * _LONG_RUN > self.size:
+        if not isinstance(values, np.ndarray) or not self._has_long_runs:
             return super().sum(values)
         sums = np.zeros((*values.shape[:-1], self.count))
-        sums[..., self._runs[0]] = np.add.reduceat(values, self._runs[1], axis=-1, dtype=float)
+        exact = np.dtype(float)
+        if values.dtype == bool:
+            # Counting in the narrowest type that will do is many times quicker.
+            values, exact = values.view(np.uint8), np.min_scalar_type(self._runs[2].max(initial=0))
+        sums[..., self._runs[0]] = np.add.reduceat(values, self._runs[1], axis=-1, dtype=exact)
         return sums
 
     def at(self, per_bin: Array) -> Array:
-        if self._runs[0].size * _LONG_RUN > self.size:
+        if not self._has_long_runs:
             return super().at(per_bin)
         return np.repeat(per_bin.take(self._runs[0], axis=-1), self._runs[2], axis=-1)
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from trueerror.stats.added import Part, added_critical, added_p_value, fewest_df, total_variance
-from trueerror.stats.arrays import Array
-from trueerror.stats.bins import BLOCK_ROWS, Bins
+from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.bins import Bins
 
 # Shifts this small, relative to the score, are rounding.
 _ROUNDING = 1e-13
@@ -136,20 +136,18 @@ def in_units(shifts: Array, unit: float) -> Array:
 
 def power_sums(shifts: Array, slices: Bins, counts: Array | None) -> Array:
     """Undefined shifts, units, and the sums of the first four powers. Blocks merge by addition."""
-    weighted = shifts if counts is None else shifts * counts
-    first = slices.sum(weighted)
-    if not np.isfinite(first).all():
-        defined, each = np.isfinite(shifts), 1.0 if counts is None else counts
-        sums = power_sums(np.where(defined, shifts, 0.0), slices, defined * each)
-        sums[0] = slices.sum(~defined * each)
+    squares, sums = np.square(shifts), np.zeros((6, *shifts.shape[:-1], slices.count))
+    if counts is None:
+        sums[1], sums[2] = slices.sizes, slices.sum(shifts)
+        sums[3:] = slices.dots((shifts, shifts), (squares, shifts), (squares, squares))
+    else:
+        counted, sums[1] = squares * counts, slices.sum(counts)
+        sums[2:] = slices.dots((shifts, counts), (squares, counts), (counted, shifts), (counted, squares))
+    if np.isfinite(sums[2]).all() or (defined := np.isfinite(shifts)).all():
         return sums
-    squares = np.square(shifts) if counts is None else weighted * shifts
-    sums = np.zeros((6, *first.shape))
-    sums[1] = slices.sizes if counts is None else slices.sum(counts)
-    sums[2] = first
-    sums[3] = slices.dot(weighted, shifts) if slices.codes is None else slices.sum(squares)
-    sums[4] = slices.dot(squares, shifts)
-    sums[5] = slices.dot(squares, squares if counts is None else shifts * shifts)
+    each = 1.0 if counts is None else counts
+    sums = power_sums(np.where(defined, shifts, 0.0), slices, defined * each)
+    sums[0] = slices.sum(~defined * each)
     return sums
 
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.stats.arrays import Array
-from trueerror.stats.bins import BLOCK_ROWS, Bins
+from trueerror.stats.arrays import BLOCK_ROWS, Array, block_slices
+from trueerror.stats.bins import Bins
 from trueerror.stats.cached import cached
 from trueerror.stats.design import INDEPENDENT, Design
 
@@ -54,14 +54,8 @@ class Layout:
         return Layout.of(Bins(self.slices.size)[rows], self.design.take(rows), weights)
 
     def __getitem__(self, index: slice | Array) -> Layout:
-        return replace(
-            self,
-            slices=self.slices[index],
-            design=self.design[index],
-            weights=None if self.weights is None else self.weights[index],
-            counts=None if self.counts is None else self.counts[index],
-            alike=None,
-        )
+        weights, counts = (None if own is None else own[index] for own in (self.weights, self.counts))
+        return Layout(self.slices[index], self.design[index], weights, counts, self.origins)
 
     @cached
     def blocks(self) -> list[tuple[slice, Layout]]:
@@ -69,8 +63,7 @@ class Layout:
         step = max(BLOCK_ROWS, 2 * (self.slices if self.groups is None else self.groups).count)
         if self.slices.size <= step:
             return [(slice(None), replace(self))]
-        parts = (slice(start, start + step) for start in range(0, self.slices.size, step))
-        return [(part, self[part]) for part in parts]
+        return [(part, self[part]) for part in block_slices(self.slices.size, step)]
 
     @property
     def distinct_blocks(self) -> Sequence[tuple[Any, Layout]]:
@@ -93,6 +86,15 @@ class Layout:
 
     def weigh(self, values: Array | float) -> Array | float:
         return values if self.mass is None else values * self.mass
+
+    def sum(self, values: Array | float, grouped: bool = False) -> Array:
+        """Weighted, in each slice or in each group. A plain number stands for every row."""
+        key = self.groups if grouped and self.groups else self.slices
+        if self.mass is None:
+            return key.sum(values)
+        if not isinstance(values, np.ndarray):
+            return values * key.sum(self.mass)
+        return key.dot(values, self.mass) if values.dtype == float else key.sum(values * self.mass)
 
     def effective_rows(self, chosen: Array | float = 1.0) -> Array:
         """How many equally weighted rows the chosen rows are worth (Kish's effective size)."""

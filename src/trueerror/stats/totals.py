@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -96,13 +97,22 @@ class RowTotals(Totals):
         yield Block(self._shifts(formula, self.value(formula), self.by_group, slices), slices)
 
     def _shifts(self, formula: Formula, value: Array, own: Statistics, slices: Bins) -> Array:
-        rest = self.total._make(slices.at(total) - part for total, part in zip(self.total, own, strict=True))
+        rest = self.total._make(
+            [slices.at(total) - part for total, part in zip(self.total, own, strict=True)]
+        )
         return formula(rest) - slices.at(value)
 
     def sums(self, grouped: bool) -> Statistics:
-        sums: Any = 0.0
+        sums: dict[int, Any] = defaultdict(float)
         for rows, block in self.layout.blocks:
             statistics = self.statistics(rows)
-            key = block.groups if grouped and block.groups else block.slices
-            sums = sums + np.array([key.sum(block.weigh(statistic)) for statistic in statistics])
-        return statistics._make(sums)
+            for place, own in enumerate(statistics):
+                if isinstance(own, np.ndarray):
+                    sums[place] += block.sum(own, grouped)
+        # A statistic that is the same number in every row needs no pass over them.
+        return statistics._make(
+            [
+                sums[place] if place in sums else self.layout.sum(own, grouped)
+                for place, own in enumerate(statistics)
+            ]
+        )

@@ -7,7 +7,7 @@ stretches that fit the processor's cache. That takes about nine bytes a row.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.jackknife import Block, Jackknife
 from trueerror.stats.layout import Layout
-from trueerror.stats.ranking.ranks import Gains, OneRanking, RankFormula, RankSums, RowRanks
+from trueerror.stats.ranking.ranks import OneRanking, RankFormula, RankSums, RowRanks, kind_blocks
 from trueerror.stats.ranking.sorting import rank_keys
-from trueerror.stats.ranking.steps import Cuts, Shape, Sorted, Steps
+from trueerror.stats.ranking.steps import Cuts, Shape, Steps, scores_of_keys
 
 STRETCH_ROWS = 49_152
 # Up to this many rows the steps are kept for the next formula, and past it they are made again.
@@ -30,9 +30,8 @@ class PlainRanks(OneRanking):
         self._score, order = score, layout.slices.order()
         slices = layout.slices if isinstance(order, slice) else SortedBins.of_sizes(layout.slices.sizes)
         keys, decode = rank_keys(score[order], positive[order])
-        for members in slices.members():
-            keys[members].sort()
-        self._sorted, self._starts = Sorted(keys, decode), _borders(keys, slices)
+        _sort_each(keys, slices)
+        self._keys, self._decode, self._starts = keys, decode, _borders(keys, slices)
         self._shapes = [Shape.of(keys[a:b], slices[a:b]) for a, b in pairwise(self._starts)]
         sums = np.cumsum([shape.class_sums(shape.sizes) for shape in self._shapes], axis=0)
         self._class_totals, self._above = sums[-1], [None, *sums[:-1]]
@@ -57,9 +56,9 @@ class PlainRanks(OneRanking):
 
     def cuts(self, most: int | None = None) -> Cuts:
         stride = 1 if most is None else 1 + sum(shape.slices.size for shape in self._shapes) // most
-        keys, decode = self._sorted
         parts = (
-            self._steps(i).cuts(Sorted(keys[a:], decode), stride) for i, a in enumerate(self._starts[:-1])
+            self._steps(i).cuts(scores_of_keys(self._keys[a:], self._decode), stride)
+            for i, a in enumerate(self._starts[:-1])
         )
         return Cuts(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -76,17 +75,21 @@ class PlainRanks(OneRanking):
         return steps
 
 
-def kind_blocks(
-    formula: RankFormula, whole: RankSums, below: Array, gains: Gains, shape: Shape, counts: Array
-) -> Iterator[Block]:
-    """The shifts of one stretch's kinds of row. ``below`` is what lower stretches add to each class's gains."""
-    total, positives, negatives = whole
-    divisors = formula.divisor(positives - 1, negatives), formula.divisor(positives, negatives - 1)
-    keys = shape.slices, shape.slices, shape.slices[shape.tied_at]
-    for gain, own, slices, side in zip(gains[:3], shape.split(counts), keys, (0, 1, 1), strict=True):
-        if own.size:
-            rest = (slices.at(total - below[side]) - gain) / slices.at(divisors[side])
-            yield Block(rest - slices.at(formula(whole)), slices, own)
+def one_ranking(score: Array, positive: Array, layout: Layout, aligned: bool) -> OneRanking:
+    """Unless ``aligned``, the rows are never paired with another model's, and need not keep their order."""
+    aligned = aligned or layout.design.reads_rows
+    if not aligned and layout.groups is None and layout.mass is None:
+        return PlainRanks(score, positive, layout)
+    return RowRanks(score, positive, layout, aligned)
+
+
+def _sort_each(keys: Array, slices: Bins) -> None:
+    sizes, start = slices.sizes.astype(np.intp), 0
+    # Slices of one size, such as a log's windows, are sorted in one call as the lines of a matrix.
+    for size, alike in groupby(sizes[sizes > 0].tolist()):
+        stop = start + size * len(list(alike))
+        keys[start:stop].reshape(-1, size).sort()
+        start = stop
 
 
 def _borders(keys: Array, slices: Bins) -> list[int]:

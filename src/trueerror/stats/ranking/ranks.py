@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trueerror.stats.arrays import Array
+from trueerror.stats.arrays import BLOCK_ROWS, Array, block_slices, taken
 from trueerror.stats.bins import Bins
 from trueerror.stats.cached import cached
 from trueerror.stats.jackknife import Block, Jackknife
 from trueerror.stats.layout import Layout
-from trueerror.stats.ranking.steps import Cuts, Steps
+from trueerror.stats.ranking.steps import Cuts, Ranking, Shape, Steps
 from trueerror.stats.totals import RowTotals, Totals
 
 # A group with more than this share of a class is left out by scoring the rest again. For smaller ones,
@@ -133,8 +133,7 @@ class GainsByRow(OneRanking):
     @cached
     def group_masses(self) -> Array:
         """The positive and the negative mass of each group."""
-        assert self.layout.groups is not None
-        return np.array([self.layout.groups.sum(self.layout.weigh(rows)) for rows in self.classes])
+        return np.array([self.layout.sum(rows, grouped=True) for rows in self.classes])
 
     @cached
     def rounds(self) -> Array:
@@ -154,19 +153,25 @@ class GainsByRow(OneRanking):
 
 
 class RowRanks(GainsByRow):
-    def __init__(self, score: Array, positive: Array, layout: Layout) -> None:
+    """Unless ``aligned``, the rows and their layout stay in sorted order, in which their gains are quicker to read."""
+
+    def __init__(self, score: Array, positive: Array, layout: Layout, aligned: bool = True) -> None:
+        ranking = Ranking.of(score, positive, layout.slices)
+        if not aligned:
+            positive, layout = ranking.positive, layout[ranking.order]
+            layout = replace(layout, slices=layout.slices.in_runs())
         super().__init__(positive, layout)
-        self._steps, self._kinds, self._sorted = Steps.of_rows(
-            score, positive, layout.slices, layout.mass, layout.counts
-        )
+        self._aligned, self._scores_at = aligned, ranking.scores_at
+        self._kinds = ranking.kinds_of_rows() if aligned else ranking.shape.kinds()
+        self._steps = Steps.of_rows(ranking.shape, self._kinds, layout.mass, layout.counts)
         self._totals: dict[RankFormula, RowTotals] = {}
 
     def cuts(self, most: int | None = None) -> Cuts:
-        return self._steps.cuts(self._sorted, 1 if most is None else 1 + self._steps.slices.size // most)
+        return self._steps.cuts(self._scores_at, 1 if most is None else 1 + self._steps.slices.size // most)
 
     def row_totals(self, formula: RankFormula) -> RowTotals:
         if formula not in self._totals:
-            positive, gain = self.positive, formula.gains(self._steps).of_kinds().take(self._kinds)
+            positive, gain = self.positive, taken(formula.gains(self._steps).of_kinds(), self._kinds)
             totals = RowTotals(
                 lambda rows: RankSums(gain[rows], positive[rows], ~positive[rows]), self.layout
             )
@@ -175,19 +180,32 @@ class RowRanks(GainsByRow):
             self._totals[formula] = totals
         return self._totals[formula]
 
-    def group_gains(self, formula: RankFormula) -> Array:
+    def without_rows(self, formula: RankFormula) -> Iterator[Block]:
+        if self._aligned or self.layout.weights is not None:
+            return super().without_rows(formula)
+        steps, nothing = self._steps, np.zeros_like(self._steps.class_totals)
+        return kind_blocks(
+            formula, self.total(formula), nothing, formula.gains(steps), steps.shape, steps.mass
+        )
+
+    @cached
+    def group_masses(self) -> Array:
         assert self.layout.groups is not None
-        gains = self.row_totals(formula).statistics(slice(None)).gain
-        return self.layout.groups.sum(self.layout.weigh(gains))
+        if self.layout.mass is not None:
+            return super().group_masses
+        return self.layout.groups.crossed(self.positive, 2).T[::-1].copy()
+
+    def group_gains(self, formula: RankFormula) -> Array:
+        return self.layout.sum(self.row_totals(formula).statistics(slice(None)).gain, grouped=True)
 
     def totals_without_large(self, formula: RankFormula) -> Array:
         assert self.layout.groups is not None
-        taken = self.round_masses()
+        left_out = self.round_masses()
         masses = masses_by_round(
-            self._steps, self._kinds, self.layout.mass, self.layout.groups.at(self.rounds), len(taken)
+            self._steps, self._kinds, self.layout.mass, self.layout.groups.at(self.rounds), len(left_out)
         )
         return np.array(
-            [formula.total(self._steps.without(*both)) for both in zip(masses, taken, strict=True)]
+            [formula.total(self._steps.without(*both)) for both in zip(masses, left_out, strict=True)]
         )
 
     def within_classes(self, formula: RankFormula) -> Jackknife:
@@ -203,6 +221,25 @@ class RowRanks(GainsByRow):
                 )
 
         return replace(self.by_row(formula), blocks=blocks, known=[])
+
+
+def kind_blocks(
+    formula: RankFormula, whole: RankSums, below: Array, gains: Gains, shape: Shape, counts: Array
+) -> Iterator[Block]:
+    """The shifts of one stretch's kinds of row. ``below`` is what lower stretches add to each class's gains."""
+    total, positives, negatives = whole
+    divisors = np.array(
+        [formula.divisor(positives - 1, negatives), formula.divisor(positives, negatives - 1)]
+    )
+    # The gain of a row whose leaving would not move the score.
+    usual, scale = total - below - formula(whole) * divisors, 1 / divisors
+    keys = shape.slices, shape.slices, shape.slices[shape.tied_at]
+    for gain, own, slices, side in zip(gains[:3], shape.split(counts), keys, (0, 1, 1), strict=True):
+        for kinds in block_slices(own.size, 2 * BLOCK_ROWS + 2 * slices.count):
+            some = slices if own.size <= kinds.stop - kinds.start else slices[kinds]
+            shifts = some.at(usual[side]) - gain[kinds]
+            shifts *= some.at(scale[side])
+            yield Block(shifts, some, own[kinds])
 
 
 def masses_by_round(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trueerror.stats.arrays import Array
+from trueerror.stats.arrays import Array, block_slices
 
 # Maps keys back to the scores that they were made from.
 Decoder = Callable[[Array], Array]
@@ -22,8 +22,10 @@ _FEW_ROWS = 2048
 def rank_keys(score: Array, positive: Array) -> tuple[Array, Decoder]:
     """Integers that rise as scores fall. The last bit is the class, so a tie has its negatives first."""
     ranks, decode = _ranks(np.ascontiguousarray(score))
-    keys = ranks * -2
-    keys += positive
+    keys = np.empty(ranks.size, np.int64)
+    for rows in block_slices(ranks.size):
+        np.multiply(ranks[rows], -2, out=keys[rows])
+        keys[rows] += positive[rows]
     return keys, lambda chosen: decode(-(chosen >> 1))
 
 
@@ -45,27 +47,36 @@ def _ranks(score: Array) -> tuple[Array, Decoder]:
     return np.sign(score).astype(np.int64) * (sizes - gap), decode
 
 
-def sort_with_order(keys: Array) -> tuple[Array, Array]:
-    """Sorted keys and the rows that they came from.
+def are_positive(keys: Array) -> Array:
+    return (keys.astype(np.uint8) & 1).view(bool)
 
-    A plain sort is several times faster than ``argsort``, so each key is cut short to make room for its
-    row number. The few keys that the cut confuses are then put right by a sort that is quick on nearly
-    sorted input.
+
+def sort_with_order(keys: Array) -> tuple[Array, Array]:
+    """Keys in order, with the same ties and classes as those given, and the rows that they came from.
+
+    A plain sort is several times faster than ``argsort``, so each key gives up its last digits to its class and
+    its row number. Only the keys that this confuses get their digits back, and are sorted again.
     """
     if keys.size < _FEW_ROWS:
         order = np.argsort(keys)
         return keys.take(order), order
-    row_bits, lowest = keys.size.bit_length(), int(keys.min()) & ~1
-    cut = max((int(keys.max()) - lowest).bit_length() + row_bits - _KEY_BITS, 0)
-    packed = (keys >> (cut + 1)) - (lowest >> (cut + 1))
-    packed <<= 1
-    packed |= keys & 1
-    packed <<= row_bits
-    packed |= np.arange(keys.size)
+    row_bits, blocks = keys.size.bit_length(), block_slices(keys.size)
+    kept, packed = -1 << (row_bits + 1), np.empty_like(keys)
+    for rows in blocks:
+        own = keys[rows]
+        packed[rows] = own & kept | (own & 1) << row_bits | np.arange(rows.start, rows.start + own.size)
     packed.sort()
-    order = packed & ((1 << row_bits) - 1)
-    ordered = keys.take(order)
-    if (ordered[1:] < ordered[:-1]).any():
-        repair = np.argsort(ordered, kind="stable")
-        return ordered.take(repair), order.take(repair)
-    return ordered, order
+    order, is_close = packed & ((1 << row_bits) - 1), np.zeros(keys.size + 1, dtype=bool)
+    for rows in blocks:
+        own, start = packed[rows], max(rows.start, 1)
+        leading = packed[start - 1 : rows.stop] & kept
+        np.equal(leading[1:], leading[:-1], out=is_close[start : rows.start + own.size])
+        own[:] = leading[-own.size :] | own >> row_bits & 1
+    confused = np.flatnonzero(is_close[1:] | is_close[:-1])
+    whole = keys.take(order.take(confused))
+    if (whole[1:] < whole[:-1]).any():
+        # This sort is quick on nearly sorted input.
+        repair = np.argsort(whole, kind="stable")
+        whole, order[confused] = whole.take(repair), order.take(confused.take(repair))
+    packed[confused] = whole
+    return packed, order

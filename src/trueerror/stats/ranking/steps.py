@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,18 +11,19 @@ import numpy as np
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.cached import cached
-from trueerror.stats.ranking.sorting import LAST_KEY, Decoder, rank_keys, sort_with_order
+from trueerror.stats.ranking.sorting import LAST_KEY, Decoder, are_positive, rank_keys, sort_with_order
 
 # The lines of the steps' ``above``.
 _POSITIVES, _NEGATIVES, _ROWS = range(3)
 _MOST_KEPT_AT_TOP = 200
 
 
-class Sorted(NamedTuple):
-    """The rows' sorted keys, and the way back from keys to scores."""
+# The scores at some places in the ranking.
+ScoresAt = Callable[[Array], Array]
 
-    keys: Array
-    decode: Decoder
+
+def scores_of_keys(keys: Array, decode: Decoder) -> ScoresAt:
+    return lambda places: decode(keys.take(places, mode="clip"))
 
 
 class Cuts(NamedTuple):
@@ -48,31 +50,36 @@ class Shape(NamedTuple):
     @classmethod
     def of(cls, keys: Array, slices: Bins) -> Shape:
         """``keys`` come slice by slice, sorted within each."""
-        present = np.flatnonzero(slices.sizes)
-        ends = np.cumsum(slices.sizes[present]).astype(np.intp)
-        keys = np.append(keys, LAST_KEY) if slices.codes is None else np.insert(keys, ends, LAST_KEY)
-        # The last bit of a key marks a positive row.
-        places = np.flatnonzero((keys.astype(np.uint8) & 1).view(bool))
-        step_keys = keys.take(places)
-        fresh = np.ones(places.size + 1, dtype=bool)
-        np.not_equal(step_keys[1:], step_keys[:-1], out=fresh[1:-1])
+        present = slices.sizes.nonzero()[0]
+        if slices.codes is None:
+            keys = np.concatenate([keys, [LAST_KEY]])
+        else:
+            keys = np.insert(keys, slices.sizes[present].cumsum().astype(np.intp), LAST_KEY)
+        places = are_positive(keys).nonzero()[0]
+        step_keys = keys.take(places, mode="clip")
         # A slice without positive rows has nothing between its last step and that of the slice before.
-        fresh[:-1] |= step_keys == LAST_KEY
-        borders = np.flatnonzero(fresh)
-        positives, firsts = np.diff(borders), places.take(borders[:-1])
-        step_keys = step_keys.take(borders[:-1])
-        tied_at = np.flatnonzero(keys.take(firsts - 1) == step_keys - 1)
-        tied = _run_lengths(keys, firsts[tied_at] - 1)
-        between = firsts - np.concatenate([[0], (firsts + positives)[:-1]])
+        is_last = step_keys == LAST_KEY
+        repeats = (step_keys[1:] == step_keys[:-1]) & ~is_last[1:]
+        between, positives = _gaps(places) - 1, np.ones(places.size, np.uint8)
+        if repeats.any():
+            firsts = np.concatenate([[True], ~repeats, [True]]).nonzero()[0]
+            positives, firsts = firsts[1:] - firsts[:-1], firsts[:-1]
+            places, step_keys, is_last, between = (
+                own.take(firsts) for own in (places, step_keys, is_last, between)
+            )
+        tied_at = (keys.take(places - 1, mode="wrap") == step_keys - 1).nonzero()[0]
+        tied = _run_lengths(keys, places[tied_at] - 1)
         between[tied_at] -= tied
-        last = np.flatnonzero(step_keys == LAST_KEY)
+        last = is_last.nonzero()[0]
         positives[last] = 0
-        sizes = np.concatenate([positives, between, tied])
-        steps = (
-            np.bincount(present, np.diff(last, prepend=-1), slices.count) if present.size else slices.sizes
+        step_slices = (
+            Bins(places.size)
+            if slices.codes is None
+            else SortedBins.of_sizes(np.bincount(present, _gaps(last), slices.count))
         )
-        step_slices = Bins(firsts.size) if slices.codes is None else SortedBins.of_sizes(steps)
-        return cls(sizes.astype(np.min_scalar_type(sizes.max(initial=0))), tied_at, step_slices)
+        kinds = positives, between, tied
+        narrowest = np.min_scalar_type(max(own.max(initial=0) for own in kinds))
+        return cls(np.concatenate(kinds, dtype=narrowest, casting="unsafe"), tied_at, step_slices)
 
     def split(self, per_kind: Array) -> tuple[Array, Array, Array]:
         """Into the positives, the negatives between, and the negatives tied."""
@@ -89,12 +96,20 @@ class Shape(NamedTuple):
     def kinds(self) -> Array:
         """The kind of each row, in sorted order: above each step come the negatives between, then those tied."""
         steps, (positives, between, tied) = self.slices.size, self.split(self.sizes)
-        names = np.zeros((steps, 3), dtype=np.min_scalar_type(-self.sizes.size - 1))
-        sizes = np.zeros((steps, 3), dtype=np.intp)
-        names[:, 0], sizes[:, 0] = np.arange(steps, 2 * steps), between
+        names = np.empty((steps, 3 if tied.size else 2), dtype=np.min_scalar_type(-self.sizes.size - 1))
+        sizes = np.zeros(names.shape, dtype=np.intp)
+        names[:, 0], sizes[:, 0] = np.arange(steps, 2 * steps, dtype=names.dtype), between
         names[self.tied_at, 1], sizes[self.tied_at, 1] = np.arange(2 * steps, self.sizes.size), tied
-        names[:, 2], sizes[:, 2] = np.arange(steps), positives
+        names[:, -1], sizes[:, -1] = np.arange(steps, dtype=names.dtype), positives
         return np.repeat(names.ravel(), sizes.ravel())
+
+
+def _gaps(places: Array) -> Array:
+    """How far each place is from the one before, and the first from -1."""
+    gaps = np.empty_like(places)
+    gaps[:1] = places[:1] + 1
+    np.subtract(places[1:], places[:-1], out=gaps[1:])
+    return gaps
 
 
 def _run_lengths(keys: Array, lasts: Array) -> Array:
@@ -103,6 +118,37 @@ def _run_lengths(keys: Array, lasts: Array) -> Array:
         return lasts
     starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
     return lasts + 1 - starts[np.searchsorted(starts, lasts, "right") - 1]
+
+
+class Ranking(NamedTuple):
+    """Rows sorted slice by slice, which still know where they came from."""
+
+    shape: Shape
+    order: Array
+    # Which of the sorted rows are positive.
+    positive: Array
+    scores_at: ScoresAt
+
+    @classmethod
+    def of(cls, score: Array, positive: Array, slices: Bins) -> Ranking:
+        keys, order = sort_with_order(rank_keys(score, positive)[0])
+        if slices.codes is not None:
+            by_slice = slices[order].order()
+            keys, order = keys[by_slice], order[by_slice]
+        rows = order.astype(np.min_scalar_type(order.size))
+        return cls(
+            Shape.of(keys, slices),
+            order,
+            are_positive(keys),
+            lambda places: score[rows.take(places, mode="clip")],
+        )
+
+    def kinds_of_rows(self) -> Array:
+        """The kind of each row, in the rows' own order."""
+        in_order = self.shape.kinds()
+        kinds = np.empty_like(in_order)
+        kinds[self.order] = in_order
+        return kinds
 
 
 @dataclass(frozen=True)
@@ -119,32 +165,24 @@ class Steps:
     rows: Array | None = None
 
     @classmethod
-    def of_scores(cls, score: Array, positive: Array) -> tuple[Steps, Sorted]:
-        """The steps of one slice's unweighted rows, and their sorted keys."""
+    def of_scores(cls, score: Array, positive: Array) -> tuple[Steps, ScoresAt]:
+        """The steps of one slice's unweighted rows."""
         keys, decode = rank_keys(score, positive)
         keys.sort()
         shape = Shape.of(keys, Bins(keys.size))
-        return cls(shape, shape.sizes.astype(float), shape.class_sums(shape.sizes)), Sorted(keys, decode)
+        return cls(shape, shape.sizes.astype(float), shape.class_sums(shape.sizes)), scores_of_keys(
+            keys, decode
+        )
 
     @classmethod
-    def of_rows(
-        cls, score: Array, positive: Array, slices: Bins, mass: Array | None, counts: Array | None
-    ) -> tuple[Steps, Array, Sorted]:
-        """The steps of these rows, the kind of each row, and their sorted keys."""
-        keys, decode = rank_keys(score, positive)
-        keys, order = sort_with_order(keys)
-        if slices.codes is not None:
-            by_slice = slices[order].order()
-            keys, order = keys[by_slice], order[by_slice]
-        shape = Shape.of(keys, slices)
-        in_order = shape.kinds()
-        kinds = np.empty_like(in_order)
-        kinds[order] = in_order
-        rows = shape.sizes.astype(float) if counts is None else np.bincount(kinds, counts, shape.sizes.size)
+    def of_rows(cls, shape: Shape, kinds: Array, mass: Array | None, counts: Array | None) -> Steps:
+        """From the kind, the mass and the count of each row."""
+        bins = Bins(kinds.size, kinds, shape.sizes.size)
+        rows = shape.sizes.astype(float) if counts is None else bins.sum(counts)
         if mass is None or mass is counts:
-            return cls(shape, rows, shape.class_sums(rows)), kinds, Sorted(keys, decode)
-        weighted = np.bincount(kinds, mass, rows.size)
-        return cls(shape, weighted, shape.class_sums(weighted), rows=rows), kinds, Sorted(keys, decode)
+            return cls(shape, rows, shape.class_sums(rows))
+        weighted = bins.sum(mass)
+        return cls(shape, weighted, shape.class_sums(weighted), rows=rows)
 
     def without(self, mass: Array, class_totals: Array, above: Array | None = None) -> Steps:
         """The steps less some mass of each kind, of each class in all, and of each class above."""
@@ -178,41 +216,41 @@ class Steps:
     @cached
     def precision(self) -> Array:
         # A step has no mass above it once the group that held it is left out.
-        return self.found / np.maximum(self.found + self.passed, 1e-12)
+        return self.found / (self.found + self.passed).clip(1e-12, np.inf)
 
     def typical_row(self) -> Array | float:
         """The mean weight of the rows on or above each step."""
         if self.rows is None:
             return 1.0
         rows = self._from_top(self.shape.split(self.rows)[0] + self._negatives(self.rows), _ROWS)
-        return (self.found + self.passed) / np.maximum(rows, 1.0)
+        return (self.found + self.passed) / rows.clip(1.0, np.inf)
 
-    def cuts(self, ordered: Sorted, stride: int = 1) -> Cuts:
+    def cuts(self, scores_at: ScoresAt, stride: int = 1) -> Cuts:
         """The corners of one slice's curve: just above each step, and on it. A stride skips steps."""
         positives, between, tied = self.shape.split(self.shape.sizes)
         steps = self._every_nth_step(stride)
         # Each tied kind is counted with the first chosen step that is not above it.
         chosen = np.searchsorted(steps, self.shape.tied_at)
         firsts, on_step = np.concatenate([[0], steps[:-1] + 1]), steps[chosen] == self.shape.tied_at
-        rows = sum(np.add.reduceat(sizes, firsts, dtype=float) for sizes in (positives, between))
+        rows = sum(np.add.reduceat(sizes, firsts, dtype=np.intp) for sizes in (positives, between))
         on = np.array(
             [np.cumsum(rows + np.bincount(chosen, tied, steps.size)), self.found[steps], self.passed[steps]]
         )
         tied_rows, tied_mass = (np.bincount(chosen, on_step * own, steps.size) for own in (tied, self.tied))
         over = on - [tied_rows + positives[steps], self.positives[steps], tied_mass]
         corners = np.stack([over, on], axis=-1).reshape(3, -1)
-        ends, found, passed = corners[:, np.diff(corners[0], prepend=0) > 0]
-        threshold, under = ordered.decode(ordered.keys.take(ends.astype(np.intp) - [[1], [0]], mode="clip"))
+        ends, found, passed = corners[:, corners[0] > np.concatenate([[0], corners[0, :-1]])]
+        threshold, under = scores_at(ends.astype(np.intp) - [[1], [0]])
         return Cuts(threshold, under, found, passed)
 
     def _every_nth_step(self, stride: int) -> Array:
-        steps = np.arange(self.slices.size)
+        last = self.slices.size - 1
         if stride <= 1:
-            return steps
+            return np.arange(last + 1)
         # Precision moves most at the very top, so that is kept whole.
         top = stride if self.above is None or not self.above.any() else 0
         return np.concatenate(
-            [steps[:-1][: min(top, _MOST_KEPT_AT_TOP)], steps[:-1][top::stride], steps[-1:]]
+            [np.arange(min(top, _MOST_KEPT_AT_TOP, last)), np.arange(top, last, stride), [last]]
         )
 
     def _negatives(self, per_kind: Array) -> Array:

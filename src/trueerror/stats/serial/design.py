@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from trueerror.stats.added import Part
-from trueerror.stats.arrays import Array
-from trueerror.stats.bins import BLOCK_ROWS, Bins, SortedBins, compact
+from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.bins import Bins, SortedBins, compact
 from trueerror.stats.design import Design, LeavesOut
 from trueerror.stats.jackknife import Block, Jackknife, Spread, paired_spread
 from trueerror.stats.serial.clock import Clock

@@ -9,7 +9,7 @@ from trueerror.scoring.estimators import Sums
 from trueerror.scoring.metric import Metric, Rule, Setting
 from trueerror.scoring.skill import skill
 from trueerror.scoring.tally import Sample, averaged
-from trueerror.stats.arrays import Array, clipped
+from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, compact
 from trueerror.stats.intervals.rules import Loss
 from trueerror.stats.means import mean_of
@@ -22,19 +22,19 @@ def _given_to_truth(rows: Rows) -> Array:
     if rows.score.ndim == 2:
         return np.take_along_axis(rows.score, rows.truth[:, None], 1)[:, 0]
     # Arithmetic is several times faster than choosing between the two by class.
-    negative = (rows.truth != rows.schema.positive).view(np.int8)
-    given = rows.score * (1 - 2 * negative)
-    given += negative
-    return given
+    given = (rows.truth != rows.schema.positive).astype(float)
+    given -= rows.score.clip(0.0, 1.0)
+    return np.abs(given, out=given)
 
 
 def _surprise(rows: Rows) -> Array:
-    given = clipped(_given_to_truth(rows), _FLOOR, 1.0)
+    given = _given_to_truth(rows)
+    given.clip(_FLOOR, 1.0, out=given)
     return np.negative(np.log(given, out=given), out=given)
 
 
 def _squared_distance(rows: Rows) -> Array:
-    distance = clipped(rows.score, 0.0, 1.0)
+    distance = rows.score.clip(0.0, 1.0)
     if rows.score.ndim == 1:
         distance -= rows.truth == rows.schema.positive
         return np.square(distance, out=distance)

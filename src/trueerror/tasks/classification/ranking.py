@@ -16,7 +16,7 @@ from trueerror.scoring.tally import Sample, summed
 from trueerror.stats.arrays import Array
 from trueerror.stats.means import Mean
 from trueerror.stats.ranking.averaged_ranks import AveragedRanks, WeightedRanks
-from trueerror.stats.ranking.plain_ranks import PlainRanks
+from trueerror.stats.ranking.plain_ranks import one_ranking
 from trueerror.stats.ranking.rank_intervals import RankInterval, newcombe_auc, share_of_positives
 from trueerror.stats.ranking.ranks import Gains, RankFormula, RankTotals, RowRanks
 from trueerror.stats.ranking.steps import Steps
@@ -50,8 +50,7 @@ class Contests:
         if len(rows.decisions) and (self.by_decisions or rows.score.ndim == 1):
             rows = replace(rows, score=rows.decisions)
         if self.is_single(rows):
-            plain = not sample.aligned and layout.groups is None and layout.mass is None
-            return (PlainRanks if plain else RowRanks)(*contest(rows, *contests[0])[1:], layout)
+            return one_ranking(*contest(rows, *contests[0])[1:], layout, sample.aligned)
 
         # The classes' shifts are added row by row.
         layout = replace(layout, alike=None)
@@ -104,18 +103,20 @@ def _precision_sum(steps: Steps) -> Array:
 
 def _precision_gains(steps: Steps) -> Gains:
     """A row's own precision, if it is positive, and what it does to the precision of every step under it."""
-    seen, typical = steps.found + steps.passed, steps.typical_row()
+    seen, typical, slices = steps.found + steps.passed, steps.typical_row(), steps.slices
     others = seen - typical
     # A step that is alone at the top has no precision left to change.
-    others[others <= 1e-9 * seen] = np.inf
-    lifts, drops = (1 - steps.precision) / others, steps.precision / -others
-    effects = [steps.positives * lifts, steps.positives * drops]
-    upward = np.array([steps.slices.sum(effect) for effect in effects])
-    lifted, dropped = (
-        steps.slices.at(total) - steps.slices.running(effect) + effect
-        for total, effect in zip(upward, effects, strict=True)
-    )
-    return Gains(steps.precision - lifts * typical + lifted, dropped, dropped[steps.shape.tied_at], upward)
+    if others.min(initial=np.inf) <= 1e-9 * steps.class_totals.sum():
+        others[others <= 1e-9 * seen] = np.inf
+    share = np.divide(-1.0, others, out=others)
+    drops = steps.precision * share
+    lifts = np.subtract(drops, share, out=share)
+    effects = steps.positives * lifts, np.multiply(steps.positives, drops, out=drops)
+    upward = np.array([slices.sum(effect) for effect in effects])
+    lifted, dropped = map(slices.remaining, effects)
+    lifts *= typical
+    lifted += np.subtract(steps.precision, lifts, out=lifts)
+    return Gains(lifted, dropped, dropped[steps.shape.tied_at], upward)
 
 
 AUC = RankFormula(_pairs_won, _placements, lambda positives, negatives: positives * negatives, pairwise=True)

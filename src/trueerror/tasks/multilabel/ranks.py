@@ -13,7 +13,7 @@ from trueerror.scoring.tally import Sample
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins
 from trueerror.stats.layout import Layout
-from trueerror.stats.ranking.plain_ranks import PlainRanks
+from trueerror.stats.ranking import plain_ranks
 from trueerror.stats.ranking.ranks import OneRanking, RankFormula, RowRanks
 from trueerror.tasks.multilabel.averages import Cells, LabelTotals, Shares
 from trueerror.tasks.multilabel.counts import LabelCounts
@@ -119,5 +119,4 @@ def one_ranking(sample: Sample) -> OneRanking:
     """Of the label that the schema calls positive."""
     rows, layout, code = sample.rows, sample.layout, sample.rows.schema.positive
     assert code is not None
-    plain = not sample.aligned and layout.groups is None and layout.mass is None
-    return (PlainRanks if plain else RowRanks)(rows.score[:, code], sets_of(rows).positives(code), layout)
+    return plain_ranks.one_ranking(rows.score[:, code], sets_of(rows).positives(code), layout, sample.aligned)

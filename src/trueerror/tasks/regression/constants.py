@@ -12,8 +12,7 @@ import numpy as np
 from trueerror.data.rows import Rows
 from trueerror.scoring.metric import Baseline, Measure
 from trueerror.scoring.tally import Sample
-from trueerror.stats.arrays import Array
-from trueerror.stats.bins import BLOCK_ROWS
+from trueerror.stats.arrays import BLOCK_ROWS, Array
 
 # How many values the search for a quantile looks at: over all the rows, and then in each narrower range.
 _FIRST_VALUES, _LATER_VALUES = 16_384, 65_536

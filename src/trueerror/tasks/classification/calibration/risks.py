@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trueerror.data.rows import Rows
-from trueerror.stats.arrays import Array, clipped
+from trueerror.stats.arrays import Array
 
 
 class Risks(NamedTuple):
@@ -20,7 +20,7 @@ def risks(rows: Rows) -> Risks:
     positive, score = rows.schema.positive, rows.score
     if positive is not None:
         return Risks(
-            clipped(score if score.ndim == 1 else score[:, positive], 0.0, 1.0), rows.truth == positive
+            (score if score.ndim == 1 else score[:, positive]).clip(0.0, 1.0), rows.truth == positive
         )
     top = score.argmax(1)
     return Risks(np.take_along_axis(score, top[:, None], 1)[:, 0].clip(0.0, 1.0), top == rows.truth)
