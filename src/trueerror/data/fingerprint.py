@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +54,7 @@ class Hashes(NamedTuple):
         keys = [
             likeness(name) if truth.is_text or "." in name else AS_DIGIT.get(name, name) for name in names
         ]
-        return cls(np.array([text_word(key) for key in keys], np.uint64), codes)
+        return cls(np.array([_common_word(key) for key in keys], np.uint64), codes)
 
     @property
     def rows(self) -> int:
@@ -83,8 +83,8 @@ def content(truth: Hashes | None, ids: Column | None, *, start: int = 0, form: I
     while row < rows:
         stretch, place = divmod(start + row, _STRETCH)
         part = slice(row, row + _STRETCH - place)
-        own = _folded(words[part]) if codes is None else words.take(codes[part])
-        total += int(own @ _factors()[place : place + own.size]) * text_word(str(stretch))
+        own = _folded(words[part]) if codes is None else words.take(codes[part], mode="clip")
+        total += int(own @ _factors()[place : place + own.size]) * _common_word(str(stretch))
         row = part.stop
     return total
 
@@ -104,6 +104,12 @@ def _id_words(ids: Column, form: IdForm) -> Array:
     return scrambled(np.add.reduceat(factors * letters, starts)).take(codes)
 
 
+# For the few texts that every call hashes: the names of classes, and the numbers of stretches.
+@lru_cache(maxsize=1024)
+def _common_word(text: str) -> int:
+    return text_word(text)
+
+
 def text_word(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8], "little") | 1
 
@@ -111,7 +117,8 @@ def text_word(text: str) -> int:
 def _folded(bits: Array) -> Array:
     """A product keeps only low bits, so a number's sign and exponent are brought down. Minus zero is zero."""
     words = (bits.view(np.float64) + 0.0).view(np.uint64)
-    return words ^ (words >> np.uint64(40))
+    words ^= words >> np.uint64(40)
+    return words
 
 
 def scrambled(words: Array) -> Array:

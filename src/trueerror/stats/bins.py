@@ -42,9 +42,16 @@ class Bins:
 
     def __getitem__(self, index: slice | Array) -> Bins:
         if self.codes is not None:
-            codes = self.codes[index]
+            codes = self.codes[index] if isinstance(index, slice) else self._codes_at(index)
             return (type(self) if isinstance(index, slice) else Bins)(codes.size, codes, self.count)
         return Bins(len(range(self.size)[index]) if isinstance(index, slice) else index.size)
+
+    def _codes_at(self, items: Array) -> Array:
+        assert self.codes is not None
+        if items.size < max(BLOCK_ROWS, self.size // 4):
+            return np.asarray(self.codes[items])
+        # Narrow codes fit in the cache, which makes up for the copy when many are read out of order.
+        return np.asarray(self.codes.astype(np.min_scalar_type(-self.count))[items].astype(self.codes.dtype))
 
     def take(self, items: Array) -> Bins:
         """Some of the items, with the bins numbered afresh so that none is empty."""
@@ -146,6 +153,8 @@ class Bins:
 
     def members(self) -> list[slice | Array]:
         """Each bin's items, in their order."""
+        if type(self) is Bins and self.codes is not None and self.count <= _FEW_KINDS:
+            return [(self.codes == code).nonzero()[0] for code in range(self.count)]
         order, borders = self.order(), [0, *np.cumsum(self.sizes).astype(int).tolist()]
         return [slice(a, b) if isinstance(order, slice) else order[a:b] for a, b in pairwise(borders)]
 

@@ -107,9 +107,14 @@ class Layout:
         return self._effective_rows(1.0)
 
     def _effective_rows(self, chosen: Array | float) -> Array:
-        mass = self.weigh(chosen)
-        total = self.slices.sum(mass)
-        return total if self.weights is None else total**2 / self.slices.dot(np.asarray(mass), self.weights)
+        if self.weights is None:
+            return self.sum(chosen)
+        sums = np.zeros((2, self.slices.count))
+        for rows, block in self.blocks:
+            assert block.weights is not None
+            mass = np.asarray(block.weigh(chosen[rows] if isinstance(chosen, np.ndarray) else chosen))
+            sums += block.slices.sum(mass), block.slices.dot(mass, block.weights)
+        return np.asarray(sums[0] ** 2 / sums[1])
 
     def effective_groups(self, chosen: Array | float = 1.0) -> Array:
         """What the chosen rows are worth if each group is a single observation."""

@@ -37,14 +37,18 @@ class MeanTotals(RowTotals):
         return self._powers[0] if self._is_plain else super().sums(grouped)
 
     def without_rows(self, formula: Any) -> Iterator[Block]:
-        if not (self._is_plain and formula is mean_of):
+        if formula is not mean_of or self.layout.alike is not None:
             yield from super().without_rows(formula)
             return
-        value, share = self.value(formula)[0], 1 / (self.total.rows[0] - 1)
+        value, mass = self.value(formula), self.total.rows
         for rows, block in self.layout.blocks:
-            shifts = value - self.statistics(rows).amount
-            shifts *= share
-            yield Block(shifts, block.slices)
+            shifts, weights = block.slices.at(value) - self.statistics(rows).amount, block.weights
+            shifts *= (
+                block.slices.at(1 / (mass - 1))
+                if weights is None
+                else weights / (block.slices.at(mass) - weights)
+            )
+            yield Block(shifts, block.slices, block.counts)
 
     def _jackknife(self, formula: Any, grouped: bool) -> Jackknife:
         jackknife = super()._jackknife(formula, grouped)

@@ -15,18 +15,22 @@ def stand_ins(values: Array) -> tuple[Array, Array]:
 
     Lanczos's recurrence gives the matrix whose eigenvalues they are (Golub and Welsch).
     """
-    dot, diagonal, beside = Bins(values.size).dot, [], [0.0]
-    before, vector = np.zeros(values.size), np.full(values.size, values.size**-0.5)
-    while True:
-        following = values * vector
-        diagonal.append(dot(following, vector)[0])
-        if len(diagonal) == POINTS:
-            break
-        following -= diagonal[-1] * vector + beside[-1] * before
+    dots, mean = Bins(values.size).dots, values.mean()
+    centred = values - mean
+    diagonal, beside = [mean], list[float]()
+    before: Array | float = 1.0
+    vector, squares = centred, float(values.size)
+    for _ in range(POINTS - 1):
+        following = centred * vector
+        length, moment = dots((vector, vector), (following, vector))[:, 0]
         # Nothing is left once there are as many points as distinct values.
-        if (size := np.sqrt(dot(following, following)[0])) <= 1e-9 * diagonal[0]:
+        if (size := np.sqrt(length / squares)) <= 1e-9 * mean:
             break
+        diagonal.append(mean + moment / length)
         beside.append(size)
-        before, vector = vector, following / size
-    points, vectors = np.linalg.eigh(np.diag(diagonal) + np.diag(beside[1:], -1))
+        if len(diagonal) < POINTS:
+            following -= moment / length * vector
+            following -= size * size * before
+        before, vector, squares = vector, following, length
+    points, vectors = np.linalg.eigh(np.diag(diagonal) + np.diag(beside, -1))
     return points.clip(values.min(), values.max()), values.size * vectors[0] ** 2

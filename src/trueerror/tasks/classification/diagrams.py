@@ -18,7 +18,7 @@ from trueerror.scoring.thinning import thinned
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import design_effect
 from trueerror.stats.means import Mean, mean_of
-from trueerror.stats.ranking.ranks import OneRanking, RankFormula
+from trueerror.stats.ranking.ranks import GainsByRow, OneRanking, RankFormula
 from trueerror.stats.ranking.steps import Cuts
 from trueerror.stats.totals import RowTotals
 from trueerror.tasks.classification.ranking import AUC, ranking
@@ -111,6 +111,8 @@ def _effective_sizes(
     classes, rows = np.concatenate(totals.class_sizes(by_group=False)) / effect, layout.effective_rows()
     if not layout.design.is_independent:
         positive = RowTotals(lambda block: Mean(totals.positive[block]), layout)
+        if isinstance(totals, GainsByRow) and layout.groups is not None:
+            positive.by_group = Mean(totals.group_masses[0], totals.group_masses.sum(0))
         rate = positive.value(mean_of)
         rows = np.fmin(rows, rate * (1 - rate) / positive.spread(mean_of).variance)
     return at_normal_quantile(np.concatenate([classes, rows]), critical).tolist()

@@ -41,7 +41,9 @@ def reliability(model: str, sample: Sample) -> Iterator[Reliability]:
         said = rows.score if rows.score.ndim == 1 else rows.score[:, schema.positive]
         happened = rows.truth == schema.positive
     edges = _edges(np.sort(said))
-    bins = Bins(said.size, edges.searchsorted(said, "right"), edges.size + 1)
+    # With so few edges, comparing with each is quicker than a search.
+    passed = np.add.reduce((said >= edges[:, None]).view(np.int8), axis=0, dtype=np.int8)
+    bins = Bins(said.size, passed.astype(np.intp), edges.size + 1)
     mass, effective = bins.sum(layout.weigh(1.0)), bins.sizes
     if not layout.design.is_independent or layout.weights is not None:
         totals = RowTotals(

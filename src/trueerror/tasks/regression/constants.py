@@ -12,12 +12,13 @@ import numpy as np
 from trueerror.data.rows import Rows
 from trueerror.scoring.metric import Baseline, Measure
 from trueerror.scoring.tally import Sample
-from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.arrays import Array, block_slices
+from trueerror.stats.bins import Bins
 
-# How many values the search for a quantile looks at: over all the rows, and then in each narrower range.
-_FIRST_VALUES, _LATER_VALUES = 16_384, 65_536
-# How far to each side of its guess it looks next, as a share of the rows: about four standard errors.
-_REACH = 0.016
+# How many values the search for a quantile looks at: at first, at the least and the most, and in a narrower range.
+_FIRST_VALUES, _MOST_FIRST_VALUES, _LATER_VALUES = 16_384, 262_144, 1_000_000
+# How far to each side of its guess it looks next, in standard errors of the median's rank.
+_REACH = 4
 _TRIED_AT_ONCE = 21
 
 
@@ -53,7 +54,9 @@ class Quantile:
     importance: Callable[[Array], Array] | None = None
 
     def __call__(self, seen: Sample) -> Baseline:
-        low, high, most = -np.inf, np.inf, _FIRST_VALUES
+        # With so many, the first sample and the rows near its quantile take about equally long to sort.
+        most = int(min(max(seen.layout.rows[0] ** (2 / 3), _FIRST_VALUES), _MOST_FIRST_VALUES))
+        low, high = -np.inf, np.inf
         while True:
             found = self.between(seen, low, high, most)
             # Values of equal mass need only be sorted, which is several times quicker.
@@ -68,7 +71,8 @@ class Quantile:
             if np.isfinite([low, high]).any() and not (values.size and 0 < wanted <= reached[-1]):
                 low, high, most = -np.inf, np.inf, 16 * most
                 continue
-            places = reached.searchsorted(wanted + reached[-1] * np.array([-_REACH, 0.0, _REACH]))
+            reach = _REACH * reached[-1] / (2 * np.sqrt(values.size))
+            places = reached.searchsorted(wanted + np.array([-reach, 0.0, reach]))
             near_low, best, near_high = values[places.clip(max=values.size - 1)]
             if low == high or found.is_all:
                 return always(float(best), self.name)
@@ -88,15 +92,19 @@ class Quantile:
     def _in_part(self, low: float, high: float, share: float, part: Sample) -> _Between:
         truth, weights, size = part.rows.truth, part.layout.mass, len(part.rows)
         total, under, inside = 0.0, 0.0, []
-        for start in range(0, size, BLOCK_ROWS) if np.isfinite([low, high]).any() else ():
-            rows = slice(start, start + BLOCK_ROWS)
+        for rows in block_slices(size) if np.isfinite([low, high]).any() else ():
             is_under, mass = truth[rows] < low, self._mass(truth, weights, rows)
-            inside.append(start + np.flatnonzero((truth[rows] <= high) ^ is_under))
+            chosen = ((truth[rows] <= high) ^ is_under).nonzero()[0]
+            inside.append([own[rows].take(chosen) for own in (truth, weights) if own is not None])
             total += is_under.size if mass is None else mass.sum()
-            under += np.count_nonzero(is_under) if mass is None else (mass * is_under).sum()
+            under += (
+                np.count_nonzero(is_under)
+                if mass is None
+                else Bins(mass.size).dot(mass, is_under.astype(float))[0]
+            )
         if inside:
-            chosen = np.concatenate(inside)
-            truth, weights = truth[chosen], None if weights is None else weights[chosen]
+            truth, *kept = map(np.concatenate, zip(*inside, strict=True))
+            weights = kept[0] if kept else None
         # An odd step, so that rows which alternate are all seen.
         step = 1 if truth.size <= share * size else int(truth.size / (share * size) + 1) | 1
         some = self._mass(truth, weights, slice(None, None, step))

@@ -51,7 +51,7 @@ def _relative_error(rows: Rows) -> Array:
 def _inverse_size(truth: Array) -> Array:
     # A true 0 leaves the score undefined whatever the constant.
     size = np.abs(truth)
-    return np.reciprocal(size if size.all() else size + (size == 0), out=size)
+    return np.reciprocal(size if size.min(initial=1.0) > 0 else size + (size == 0), out=size)
 
 
 @RowTally
