@@ -18,6 +18,7 @@ from trueerror.scoring.metric import Measure
 from trueerror.scoring.score import Score
 from trueerror.stats import cusum
 from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins
 
 
 class Alarm(NamedTuple):
@@ -57,7 +58,7 @@ def find_alarm(
         steps, found = windowed.windows, windowed.in_windows(measure, options)
     else:
         step_of = np.searchsorted(lasts, windows)
-        steps = windowed.sliced(step_of[windowed.codes], step_of[filled[-1]] + 1)
+        steps = windowed.sliced(Bins(len(windowed.codes), step_of[windowed.codes], step_of[filled[-1]] + 1))
         found = scored(measure, steps, options)
     sides = [own[: len(ends)] for own in _shortfalls(found, test, options.tail)]
     changes = [cusum.watch(shortfalls, horizon, chance / len(sides)) for shortfalls in sides]

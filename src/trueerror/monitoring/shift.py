@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,7 @@ from trueerror.results.digits import percent
 from trueerror.results.evaluation import Evaluation
 from trueerror.results.finding import Finding
 from trueerror.stats import cusum
-from trueerror.stats.arrays import Array
-from trueerror.stats.bins import Bins
+from trueerror.stats.arrays import Array, block_slices
 from trueerror.stats.intervals.proportions import agresti_coull
 from trueerror.stats.layout import Layout
 
@@ -95,17 +94,15 @@ def _watch(
 def _tally(log: Log, bins: Histogram) -> tuple[Array, Array]:
     """Each window's weight of each kind, and what its rows are worth if each group counts once."""
     dataset, windows, count = log.dataset, log.windows, len(bins.names)
-    rows, mass = len(windows.codes), np.zeros((len(windows.sizes), count))
-    # A stretch at a time stays in the cache.
-    for own in (slice(start, start + mass.size + 2**16) for start in range(0, rows, mass.size + 2**16)):
-        keys = windows.codes[own] * np.intp(count) + bins.codes[own]
-        weights = None if dataset.weights is None else dataset.weights[own]
-        mass += np.bincount(keys, weights, mass.size).reshape(mass.shape)
+    if dataset.weights is None:
+        mass = windows.bins.crossed(bins.codes, count)
+    else:
+        mass = np.column_stack(
+            [windows.bins.sum(dataset.weights * (bins.codes == kind)) for kind in range(count)]
+        )
     if dataset.groups is None and dataset.weights is None:
         return mass, windows.sizes
-    return mass, Layout.of(
-        Bins(rows, windows.codes, len(mass)), dataset.design, dataset.weights
-    ).effective_groups()
+    return mass, Layout.of(windows.bins, dataset.design, dataset.weights).effective_groups()
 
 
 def _bins(log: Log, test: Evaluation | None, opening: int) -> Histogram | None:
@@ -172,7 +169,7 @@ def _of_numbers(values: Array, noun: str, log: Log, opening: int) -> Histogram:
 
 def _cut(values: Array, noun: str, cuts: Array) -> Histogram:
     codes = np.zeros(len(values), dtype=np.int8)
-    for cut in cuts:
-        codes += values >= cut
+    for rows, cut in product(block_slices(len(values)), cuts):
+        codes[rows] += (values[rows] >= cut).view(np.int8)
     between = (f"{noun} from {low:.3g} to {high:.3g}" for low, high in pairwise(cuts))
     return Histogram([f"{noun} below {cuts[0]:.3g}", *between, f"{noun} of {cuts[-1]:.3g} or more"], codes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -48,16 +49,14 @@ class WindowScores:
     @cached_property
     def windows(self) -> Samples:
         """Of the windows that have any labels."""
+        if self.log.labelled is None:
+            return self.sliced(self.log.windows.bins)
         filled = self.labelled > 0
-        return self.sliced(
-            self.codes if filled.all() else (np.cumsum(filled) - 1)[self.codes], int(filled.sum())
-        )
+        return self.sliced(Bins(len(self.codes), (np.cumsum(filled) - 1)[self.codes], int(filled.sum())))
 
-    def sliced(self, codes: Array, count: int) -> Samples:
+    def sliced(self, bins: Bins) -> Samples:
         dataset = self.dataset
-        return Samples(
-            dataset.models, Layout.of(Bins(len(codes), codes, count), dataset.design, dataset.weights)
-        )
+        return Samples(dataset.models, Layout.of(bins, dataset.design, dataset.weights))
 
     def overall(self, measures: Sequence[Measure]) -> Iterator[Estimate]:
         """Over all the labelled rows, and in each slice."""
@@ -72,22 +71,25 @@ class WindowScores:
                     self.model, self.options.level, labels
                 )
 
-    def by_window(self, measures: Sequence[Measure]) -> Iterator[Estimate]:
+    def by_window(self, measures: Sequence[Measure]) -> list[Estimate]:
         labels = [{"window": str(number)} for number in range(1, len(self.labelled) + 1)]
         filled = (self.labelled > 0).tolist()
-        with_labels = [own for own, has in zip(labels, filled, strict=True) if has]
+        with_labels, lines = list(compress(labels, filled)), list[Estimate]()
         for measure in measures:
             found = self.in_windows(measure, self.options) if with_labels else None
-            lines = (
-                iter(()) if found is None else found.estimates(self.model, self.options.level, with_labels)
+            known = iter(
+                [] if found is None else found.estimates(self.model, self.options.level, with_labels)
             )
-            for own, has in zip(labels, filled, strict=True):
-                yield next(lines) if has else self._without_labels(measure, own)
+            lines += [
+                next(known) if has else self._without_labels(measure, own)
+                for own, has in zip(labels, filled, strict=True)
+            ]
+        return lines
 
     def since(self, measure: Measure, place: int) -> Estimate:
         """From a window to the end of the log."""
         samples = Samples.of(self.dataset.take(np.flatnonzero(self.codes >= place)))
-        return next(scored(measure, samples, self.options).estimates(self.model, self.options.level))
+        return scored(measure, samples, self.options).estimates(self.model, self.options.level)[0]
 
     def timeline(self, measure: Measure, test: Estimate, evidence: Array) -> Timeline:
         windows, columns = self.log.windows, self._columns(measure, self.options)

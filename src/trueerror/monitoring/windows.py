@@ -13,6 +13,7 @@ import numpy as np
 from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.stats.arrays import Array
+from trueerror.stats.bins import Bins, SortedBins
 from trueerror.wording import option
 
 MOST_WINDOWS = 1_000_000
@@ -78,7 +79,7 @@ def moments(time: Column, size: WindowSize) -> Array:
 class Windows:
     """The window of each row, in the log's own order. A stretch of time without rows makes no window."""
 
-    codes: Array
+    bins: Bins
     sizes: Array
     # The times of each window's first and last row, where the log has dates.
     start: list[str]
@@ -97,14 +98,21 @@ class Windows:
                 f"{option('window')}."
             )
         sizes = np.diff(firsts, append=rows)
-        codes = np.repeat(np.arange(len(firsts), dtype=np.int32), sizes)
+        bins: Bins = (in_order := SortedBins.of_sizes(sizes))
         if order is not None:
-            codes[order] = codes.copy()
+            codes = np.empty_like(in_order.codes)
+            codes[order] = in_order.codes
+            bins = Bins(rows, codes, len(sizes))
         if times is None or times.dtype.kind != "M":
-            return cls(codes, sizes, [], [])
+            return cls(bins, sizes, [], [])
         ends = times[np.array([firsts, firsts + sizes - 1])]
         whole_days = (ends == ends.astype("datetime64[D]")).all()
-        return cls(codes, sizes, *np.datetime_as_string(ends, "D" if whole_days else "s").tolist())
+        return cls(bins, sizes, *np.datetime_as_string(ends, "D" if whole_days else "s").tolist())
+
+    @property
+    def codes(self) -> Array:
+        assert self.bins.codes is not None
+        return self.bins.codes
 
     def name(self, place: int) -> str:
         """Such as ``window 3 (from row 401)``, for a place counted from 0."""

@@ -6,14 +6,14 @@ import math
 import re
 
 # A limit this many times the size of the rest of its interval says no more than infinity does.
-_FAR = 1e9
+FAR = 1e9
 
 
 def with_far_limits_unbounded(value: float, low: float, high: float) -> tuple[float, float]:
     """The limits. The other limit counts towards the size, so that a gap near zero keeps both on any scale."""
-    if low < -_FAR and -low > _FAR * max(abs(value), min(abs(high), _FAR)):
+    if low < -FAR and -low > FAR * max(abs(value), min(abs(high), FAR)):
         low = -math.inf
-    if high > _FAR and high > _FAR * max(abs(value), min(abs(low), _FAR)):
+    if high > FAR and high > FAR * max(abs(value), min(abs(low), FAR)):
         high = math.inf
     return low, high
 
@@ -48,7 +48,7 @@ def _interval_decimals(value: float, low: float, high: float) -> int:
     if max(abs(value), abs(low), abs(high)) <= 1:
         places = max(places, 2)
     # No number of places would show a limit that is next to nothing beside the value.
-    limits = [x for x in (low, high) if abs(value) / _FAR < abs(x) < math.inf]
+    limits = [x for x in (low, high) if abs(value) / FAR < abs(x) < math.inf]
     for _ in range(3):
         hidden = round(value, places) in (0, 1) and 1e-9 < abs(value) < 1 - 1e-9
         if not hidden and not any(round(x, places) == 0 for x in limits):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections import deque
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import Any, Literal
 
-from trueerror.results.digits import with_far_limits_unbounded, with_interval
+from trueerror.results.digits import FAR, with_far_limits_unbounded, with_interval
 from trueerror.results.plain import plain
 
 Verdict = Literal["better", "worse", "undecided", "equivalent"]
@@ -62,6 +64,17 @@ class Estimate:
 
     def to_dict(self) -> dict[str, Any]:
         return plain(self)
+
+
+def estimates_from(count: int, **columns: Iterable[Any]) -> list[Estimate]:
+    """From a column for each field. A frozen record is slow to make alone, and a log can have a million windows."""
+    lines = list(map(object.__new__, repeat(Estimate, count)))
+    for name in Estimate.__dataclass_fields__:
+        deque(map(getattr(Estimate, name).__set__, lines, columns[name]), maxlen=0)
+    for line in lines:
+        if line.low < -FAR or line.high > FAR:
+            _unbound_far_limits(line)
+    return lines
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from trueerror.errors import InputError
-from trueerror.results.records import Estimate
+from trueerror.results.records import Estimate, estimates_from
 from trueerror.scoring.estimators import Estimator
 from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
@@ -38,27 +39,24 @@ class Score(NamedTuple):
 
     def estimates(
         self, model: str, level: float, slices: SliceLabels = (None,), class_: str | None = None
-    ) -> Iterator[Estimate]:
-        layout, limits, name = self.sample.layout, self.limits, self.measure.name
-        columns = (
-            column.tolist() for column in (self.value, limits.low, limits.high, layout.rows, layout.units)
+    ) -> list[Estimate]:
+        layout, limits, values = self.sample.layout, self.limits, self.value.tolist()
+        assert len(slices) == len(values)
+        return estimates_from(
+            len(values),
+            model=repeat(model),
+            slice=slices,
+            class_=repeat(class_),
+            metric=repeat(self.measure.name),
+            value=values,
+            low=limits.low.tolist(),
+            high=limits.high.tolist(),
+            level=repeat(level),
+            method=repeat(limits.method),
+            rows=layout.rows.astype(int).tolist(),
+            units=layout.units.astype(int).tolist(),
+            undefined_because=[None if value == value else self.undefined_because for value in values],
         )
-        for labels, value, low, high, rows, units in zip(slices, *columns, strict=True):
-            reason = None if value == value else self.undefined_because
-            yield Estimate(
-                model,
-                labels,
-                class_,
-                name,
-                value,
-                low,
-                high,
-                level,
-                limits.method,
-                int(rows),
-                int(units),
-                reason,
-            )
 
 
 def score(measure: Measure, sample: Sample, options: Options) -> Score:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _ONE_THREAD = 8192
 _LONG_RUN = 16
 # Up to so many kinds of item, it is quicker to count each kind in a pass of its own.
 _FEW_KINDS = 8
+# With more bins than this, a block of sorted items is summed into just those that it reaches.
+_MANY_BINS = 500
 
 
 def compact(keys: Array, space: int) -> tuple[Array, Array]:
@@ -66,6 +69,10 @@ class Bins:
             return np.array([float(self.size)])
         return np.bincount(self.codes, minlength=self.count).astype(float)
 
+    def trimmed(self) -> tuple[slice, Bins]:
+        """A range of the bins that holds all the items, and the items' bins counted from its start."""
+        return slice(None), self
+
     def sum(self, values: Array | float) -> Array:
         """Add up each bin's items, along the last axis. A plain number stands for every item."""
         if not isinstance(values, np.ndarray):
@@ -103,7 +110,8 @@ class Bins:
     def crossed(self, kinds: Array, count: int) -> Array:
         """How many items of each of ``count`` kinds are in each bin, shaped (bins, kinds)."""
         if count <= _FEW_KINDS and self.size > BLOCK_ROWS and self._has_long_runs:
-            return np.stack([self.sum(kinds == kind) for kind in range(count)], axis=-1)
+            later = np.array([self.sum(kinds == kind) for kind in range(1, count)]).reshape(-1, self.count)
+            return np.column_stack([self.sizes - later.sum(0), *later])
         space, counts = self.count * count, np.zeros(self.count * count)
         # Counting takes keys of eight bytes, so they are made a stretch at a time.
         for items in block_slices(self.size, space + 2 * BLOCK_ROWS):
@@ -130,11 +138,9 @@ class Bins:
 
     def running(self, values: Array) -> Array:
         """Each item's sum with those before it in its bin. The items must come bin by bin."""
-        sums = values.cumsum()
-        if self.codes is not None and self.size:
-            ends = np.cumsum(self.sizes).astype(np.intp)
-            sums -= self.at(np.concatenate([[0.0], np.where(ends > 0, sums[ends - 1], 0.0)[:-1]]))
-        return sums
+        if self.codes is None:
+            return values.cumsum()
+        return SortedBins(self.size, self.codes, self.count).running(values)
 
     def remaining(self, values: Array) -> Array:
         """Each item's sum with those after it in its bin. The items must come bin by bin."""
@@ -165,6 +171,14 @@ class Bins:
         return SortedBins(self.size, self.codes, self.count)
 
 
+class _Runs(NamedTuple):
+    """The bins that have items, where each starts, and how many it has."""
+
+    bins: Array
+    starts: Array
+    sizes: Array
+
+
 class SortedBins(Bins):
     """A key whose codes never fall, so that each bin is one run of items."""
 
@@ -172,38 +186,56 @@ class SortedBins(Bins):
 
     @classmethod
     def of_sizes(cls, sizes: Array) -> SortedBins:
-        codes = np.repeat(np.arange(sizes.size, dtype=np.min_scalar_type(-sizes.size)), sizes.astype(np.intp))
-        return cls(codes.size, codes, sizes.size)
+        used = sizes.nonzero()[0].astype(np.min_scalar_type(-sizes.size))
+        lengths = sizes[used].astype(np.intp)
+        codes = np.repeat(used, lengths)
+        return cls(codes.size, codes, sizes.size)._knowing(_Runs(used, lengths.cumsum() - lengths, lengths))
+
+    def _knowing(self, runs: _Runs) -> SortedBins:
+        vars(self)["_runs"] = runs
+        return self
 
     @cached
-    def _runs(self) -> tuple[Array, Array, Array]:
-        """The bins that have items, where each starts, and how many it has."""
-        starts = np.flatnonzero(np.concatenate([[self.size > 0], self.codes[1:] != self.codes[:-1]]))
-        return self.codes[starts], starts, np.diff(starts, append=self.size)
+    def _runs(self) -> _Runs:
+        is_border = np.ones(self.size + 1, dtype=bool)
+        np.not_equal(self.codes[1:], self.codes[:-1], out=is_border[1:-1])
+        borders = is_border.nonzero()[0]
+        return _Runs(self.codes[borders[:-1]], borders[:-1], borders[1:] - borders[:-1])
 
     @cached
     def sizes(self) -> Array:
-        return np.bincount(self._runs[0], self._runs[2], self.count)
+        return np.bincount(self._runs.bins, self._runs.sizes, self.count)
 
     @property
     def _has_long_runs(self) -> bool:
-        return self._runs[0].size * _LONG_RUN <= self.size
+        return self._runs.bins.size * _LONG_RUN <= self.size
+
+    def trimmed(self) -> tuple[slice, Bins]:
+        if self.count <= _MANY_BINS or not self.size:
+            return slice(None), self
+        first, last = int(self.codes[0]), int(self.codes[-1])
+        own = SortedBins(self.size, self.codes - first, last + 1 - first)
+        return slice(first, last + 1), own._knowing(self._runs._replace(bins=self._runs.bins - first))
 
     def sum(self, values: Array | float) -> Array:
         if not isinstance(values, np.ndarray) or not self._has_long_runs:
             return super().sum(values)
-        sums = np.zeros((*values.shape[:-1], self.count))
-        exact = np.dtype(float)
+        sums, exact = np.zeros((*values.shape[:-1], self.count)), np.dtype(float)
         if values.dtype == bool:
             # Counting in the narrowest type that will do is many times quicker.
-            values, exact = values.view(np.uint8), np.min_scalar_type(self._runs[2].max(initial=0))
-        sums[..., self._runs[0]] = np.add.reduceat(values, self._runs[1], axis=-1, dtype=exact)
+            values, exact = values.view(np.uint8), np.min_scalar_type(self._runs.sizes.max(initial=0))
+        sums[..., self._runs.bins] = np.add.reduceat(values, self._runs.starts, axis=-1, dtype=exact)
         return sums
 
     def at(self, per_bin: Array) -> Array:
         if not self._has_long_runs:
             return super().at(per_bin)
-        return np.repeat(per_bin.take(self._runs[0], axis=-1), self._runs[2], axis=-1)
+        return per_bin.take(self._runs.bins, axis=-1).repeat(self._runs.sizes, axis=-1)
+
+    def running(self, values: Array) -> Array:
+        sums, (_, starts, sizes) = values.cumsum(), self._runs
+        sums -= np.where(starts > 0, sums[starts - 1], 0).repeat(sizes)
+        return sums
 
     def order(self) -> slice | Array:
         return slice(None)

@@ -85,7 +85,15 @@ class Jackknife:
 
 
 def summed(streams: Sequence[Iterable[Block]], sums_of: Callable[..., Array]) -> Array:
-    return np.asarray(sum(sums_of(*blocks) for blocks in zip(*streams, strict=True)))
+    total = None
+    for blocks in zip(*streams, strict=True):
+        reached, slices = blocks[0].slices.trimmed()
+        sums = sums_of(*[Block(block.shifts, slices, block.counts) for block in blocks])
+        if total is None:
+            total = np.zeros((*sums.shape[:-1], blocks[0].slices.count))
+        total[..., reached] += sums
+    assert total is not None
+    return total
 
 
 def paired_spread(jackknives: Sequence[Jackknife], first: Array, second: Array) -> Spread:

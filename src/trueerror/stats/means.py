@@ -41,12 +41,11 @@ class MeanTotals(RowTotals):
             yield from super().without_rows(formula)
             return
         value, mass = self.value(formula), self.total.rows
+        share = 1 / (mass - 1)
         for rows, block in self.layout.blocks:
             shifts, weights = block.slices.at(value) - self.statistics(rows).amount, block.weights
             shifts *= (
-                block.slices.at(1 / (mass - 1))
-                if weights is None
-                else weights / (block.slices.at(mass) - weights)
+                block.slices.at(share) if weights is None else weights / (block.slices.at(mass) - weights)
             )
             yield Block(shifts, block.slices, block.counts)
 

@@ -90,7 +90,7 @@ class ScoredFolds:
         label, level = self.trivial_name(measure) if name == TRIVIAL else name, self.problem.options.level
         sample = self._sample(name, measure, side)
         if self._is_one_test_set(name, side=side):
-            found = next(self._score(measure, self._as_one(sample)).estimates(label, level))
+            found = self._score(measure, self._as_one(sample)).estimates(label, level)[0]
             is_chance = name == TRIVIAL and found.value == measure.metric.chance
             return replace(found, low=found.value, high=found.value, method="exact") if is_chance else found
         mean, limits, method = self._over_folds(name, measure, side)
