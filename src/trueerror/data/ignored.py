@@ -28,8 +28,10 @@ class Ignored:
         return replace(self if self.values else other, rows=self.rows + other.rows)
 
     def findings(self, total: int) -> list[Finding]:
+        if not self.values:
+            return []
         message = f"left out {self.rows:,} of {total:,} rows for a truth in {option('ignore')}: {listed(self.values)}."
-        return [Finding("rows-ignored", "note", message)] if self.values else []
+        return [Finding("rows-ignored", "note", message)]
 
 
 def rows_to_ignore(truth: Column | None, ignore: Any) -> tuple[Array, Ignored]:

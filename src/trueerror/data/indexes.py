@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -10,8 +11,12 @@ from trueerror.io.arrays import is_a
 
 
 def check_indexes(arguments: Iterable[tuple[str, Any]]) -> None:
+    if "pandas" not in sys.modules:
+        return
     seen: list[tuple[str, Any]] = []
-    for name, index in (found for argument in arguments for found in _indexes(*argument)):
+    for name, index in (
+        found for argument in arguments if argument[1] is not None for found in _indexes(*argument)
+    ):
         if any(index.equals(other) for _, other in seen):
             continue
         for other_name, other in seen:

@@ -96,15 +96,26 @@ def _slots(values: Array, bits: int) -> Array:
     return slots.view(np.int64)
 
 
+def on_all_cores(cells: pl.Series, *expressions: pl.Expr) -> pl.DataFrame:
+    """A column for each expression of ``pl.first()``. A series' own methods use one core."""
+    named = {str(place): own for place, own in enumerate(expressions)}
+    frame = cells.to_frame()
+    return (
+        frame.select(**named)
+        if len(cells) < BLOCK_ROWS
+        else frame.lazy().select(**named).collect(engine="streaming")
+    )
+
+
 def code_text(cells: pl.Series) -> Coded:
     """Code text that holds no nulls."""
     import polars as pl
 
     distinct = cells.head(_HEAD).unique().sort()
     if len(distinct) <= 2:
-        second = cells == distinct[-1]
-        if (second | (cells == distinct[0])).all():
-            return Coded(second.cast(pl.Int8).to_numpy() - np.int8(2 - len(distinct)), distinct)
+        first, second = on_all_cores(cells, pl.first() == distinct[0], pl.first() == distinct[-1])
+        if (first | second).all():
+            return Coded(second.to_numpy().view(np.int8) - np.int8(2 - len(distinct)), distinct)
     if len(distinct) > _HEAD * 0.99:
         codes = cells.rank("dense").to_numpy().astype(np.int32) - 1
         rows = np.empty(codes.max() + 1, dtype=np.int64)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import string
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -133,6 +134,8 @@ class Column:
         if self._starts_numeric and self._plain is not None:
             absent = np.isnan(self._plain)
             return absent if absent.any() else None
+        if self._is_digits:
+            return None
         blank, marked, rest = self._sorted_cells(labels)
         if marked.any() and len(rest) and _are_values(rest):
             blank |= marked
@@ -226,6 +229,8 @@ class Column:
             return "whole" if self.values.dtype.kind != "f" or _all_whole(self.numbers()) else "fractional"
         if self._starts_numeric and self._plain is not None and not _all_whole(self._plain):
             return "fractional"
+        if self._is_digits:
+            return "whole"
         from trueerror.io.numerals import are_numbers
 
         distinct = self._cells.distinct
@@ -260,6 +265,8 @@ class Column:
     def _has_thousands_marks(self) -> bool:
         from trueerror.io.numerals import are_numbers, have_thousands_marks
 
+        if self._is_digits:
+            return False
         distinct = self._cells.distinct
         marked = have_thousands_marks(distinct, self.style.decimal).any()
         return marked and are_numbers(distinct).all() and self.kind == "whole"
@@ -267,6 +274,12 @@ class Column:
     @cached
     def _cells(self) -> Coded:
         return code_text(self.values.fill_null("") if self.values.null_count() else self.values)
+
+    @cached
+    def _is_digits(self) -> bool:
+        """Whether every cell is one digit, as most labels are. That settles many questions without a parser."""
+        distinct = self._cells.distinct
+        return 0 < len(distinct) <= 10 and set(distinct.to_list()) <= set(string.digits)
 
     @cached
     def _starts_numeric(self) -> bool:

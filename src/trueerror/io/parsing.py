@@ -5,6 +5,7 @@ from __future__ import annotations
 import polars as pl
 
 from trueerror.errors import InputError
+from trueerror.io.codes import on_all_cores
 from trueerror.io.labels import PADDING
 from trueerror.io.numerals import (
     CURRENCY,
@@ -39,7 +40,7 @@ def plain_numbers(column: Cells) -> Array | None:
     settled = stated or (head.str.contains(mark, literal=True) & ~head.str.contains(DOUBTFUL)).any()
     if not settled and (mark == "," or column.style.doubts_points()):
         return None
-    parsed = cells.to_frame().lazy().select(numbers).collect(engine="streaming").to_series()
+    parsed = on_all_cores(cells, numbers).to_series()
     return None if parsed.null_count() else parsed.to_numpy()
 
 
@@ -65,7 +66,7 @@ def numbers_or_null(cells: pl.Series, decimal: str) -> pl.Series:
     """The numbers that ``written_numbers`` gives under a known decimal mark, with null for any other cell."""
     if decimal == "." or not cells.str.contains(".", literal=True).any():
         digits = cells if decimal == "." else cells.str.replace(",", ".", literal=True)
-        numbers = digits.cast(pl.Float64, strict=False)
+        numbers = on_all_cores(digits, pl.first().cast(pl.Float64, strict=False)).to_series()
     else:
         numbers = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
     # Only what is not plain takes the slow way.

@@ -187,13 +187,15 @@ def file_table(
     style: Style,
     findings: Sequence[Finding] = (),
     hint: Callable[[str], str] = lambda _: "",
+    *,
+    short_cells: bool = False,
 ) -> Table:
-    """A file's cells, whose columns know where each row came from."""
+    """A file's cells, whose columns know where each row came from. With ``short_cells``, none is past the limit."""
     style = replace(style, sample=frame.head(200))
 
     def fetch(position: int) -> Column:
         column = as_column(frame.to_series(position), names[position], names[position], lists=True)
-        if column.is_text and not column.holds_lists:
+        if column.is_text and not column.holds_lists and not short_cells:
             _check_cell_length(column, where)
         return replace(column, where=where, style=style)
 

@@ -68,6 +68,8 @@ class Estimate:
 
 def estimates_from(count: int, **columns: Iterable[Any]) -> list[Estimate]:
     """From a column for each field. A frozen record is slow to make alone, and a log can have a million windows."""
+    if count == 1:
+        return list(map(Estimate, *[columns[name] for name in Estimate.__dataclass_fields__]))
     lines = list(map(object.__new__, repeat(Estimate, count)))
     for name in Estimate.__dataclass_fields__:
         deque(map(getattr(Estimate, name).__set__, lines, columns[name]), maxlen=0)

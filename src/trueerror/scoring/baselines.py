@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -43,9 +44,11 @@ class Baselines:
         self._offered |= offered
         found = {name: self._score(measure, like, own) for name, own in offered.items()}
         sign = -1 if measure.metric.higher_is_better else 1
-        return dict(
-            sorted(found.items(), key=lambda item: np.nan_to_num(sign * item[1].value[0], nan=np.inf))
-        )
+        losses = {name: sign * float(own.value[0]) for name, own in found.items()}
+        return {
+            name: found[name]
+            for name in sorted(found, key=lambda name: (math.isnan(losses[name]), losses[name]))
+        }
 
     def versus(self, models: Mapping[str, Score], name: str, baseline: Score) -> Iterator[Difference]:
         """Each model minus the baseline. A baseline that does not vary leaves the model's own interval."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from trueerror.scoring.score import resamples
 from trueerror.scoring.tally import Kept, Sample
 from trueerror.stats.arrays import BLOCK_ROWS, Array
 from trueerror.stats.bins import Bins, SortedBins
+from trueerror.stats.cached import cached
 from trueerror.stats.layout import Layout
 from trueerror.stats.quadrature import stand_ins
 
@@ -68,7 +69,7 @@ class Samples:
     def first(self) -> Sample:
         return next(iter(self.whole.values()))
 
-    @cached_property
+    @cached
     def truths(self) -> Sample:
         """The fewest rows that have the same truth, where that saves work."""
         if not self.first.rows.schema.coded:
@@ -111,7 +112,7 @@ class Samples:
         """The rows to draw charts from, and the measures whose charts they can give."""
         return self, measures
 
-    @cached_property
+    @cached
     def collapsed(self) -> dict[str, Sample]:
         """Rows with the same classes as one row with a count. Models still line up, unit by unit."""
         if not self.first.rows.schema.coded or self.layout.design.reads_rows:

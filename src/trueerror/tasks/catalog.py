@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from trueerror.errors import InputError
@@ -68,7 +68,12 @@ def _wanted(item: Any) -> list[Wanted]:
 def _named(text: Any) -> Named:
     if not isinstance(text, str):
         raise InputError(f"A metric is a name or a function, but {option('metrics')} holds {text!r}.")
-    (metrics, shorthands), (written, _, options) = _index(*TASKS), text.partition(":")
+    return _looked_up(text, *TASKS)
+
+
+@lru_cache(maxsize=256)
+def _looked_up(text: str, *tasks: Task) -> Named:
+    (metrics, shorthands), (written, _, options) = _index(*tasks), text.partition(":")
     name = re.sub(r"[\s-]+", "_", written.strip().lower())
     if name in shorthands:
         return _named(f"{shorthands[name]},{options}")

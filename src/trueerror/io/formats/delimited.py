@@ -117,7 +117,21 @@ def _regular_grid(data: bytes, top: str, file: File, separator: str, options: Re
     if (has_quotes and mark + b' "' in data) or _has_short_rows(data, mark, position + 1, cells):
         return None
     numbers = range(position + 2, position + 2 + cells.height)
-    return Grid(file, header, cells, numbers, separator=separator, header_line=position + 1)
+    return Grid(
+        file,
+        header,
+        cells,
+        numbers,
+        separator=separator,
+        header_line=position + 1,
+        short_cells=_has_short_lines(data),
+    )
+
+
+def _has_short_lines(data: bytes) -> bool:
+    """A line past the limit on a cell would cover one of these stretches."""
+    step = limits.CELL_CHARACTERS // 2
+    return all(data.find(b"\n", start, start + step) >= 0 for start in range(0, len(data) - step + 1, step))
 
 
 def _has_short_rows(data: bytes, mark: bytes, skipped: int, cells: pl.DataFrame) -> bool:

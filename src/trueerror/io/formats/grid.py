@@ -11,8 +11,18 @@ import polars as pl
 
 from trueerror.errors import InputError
 from trueerror.io import limits
+from trueerror.io.codes import on_all_cores
 from trueerror.io.formats.files import NoRowsError
-from trueerror.io.formats.header import TOP_ROWS, Row, column_names, is_units, is_value, judge_first_row, tidy
+from trueerror.io.formats.header import (
+    TOP_ROWS,
+    Row,
+    column_names,
+    is_name,
+    is_units,
+    is_value,
+    judge_first_row,
+    tidy,
+)
 from trueerror.io.formats.totals import totals_by_sum, totals_label
 from trueerror.io.labels import MISSING_WORDS, PADDING
 from trueerror.io.location import File, Location
@@ -37,6 +47,8 @@ class Grid:
     separator: str | None = None
     findings: list[Finding] = field(default_factory=list)
     header_line: int = 0
+    # Whether every cell is known to be within the limit on its length.
+    short_cells: bool = False
 
     def place(self, row: int) -> Location:
         return Location(self.file, int(self.lines[row]), line_word=self.unit)
@@ -92,11 +104,14 @@ def grid_table(grid: Grid, options: ReadOptions) -> Table:
         style,
         grid.findings,
         lambda name: _header_hint(grid, names, name),
+        short_cells=grid.short_cells,
     )
 
 
 def _settle_header(grid: Grid, header: Row) -> None:
     """A file of bare numbers or labels must not lose its first row to the header."""
+    if sum(map(is_name, tidy([header])[0])) > 1:
+        return
     first, *below = tidy([header, *grid.rows(0, max(2000 // grid.cells.width, 3))])
     used = [i for i in range(len(first)) if first[i] or any(row[i] for row in below)]
     first, below = [first[i] for i in used], [[row[i] for i in used] for row in below if any(row)]
@@ -125,10 +140,14 @@ def _blank(cells: pl.Series) -> pl.Series:
     return (cells.str.strip_chars(PADDING) == "").fill_null(True)
 
 
+def _rows_where(cells: pl.Series, condition: pl.Expr) -> pl.Series:
+    found = on_all_cores(cells, condition).to_series()
+    return found.arg_true() if found.any() else pl.Series(dtype=pl.UInt32)
+
+
 def _drop_blank_rows(grid: Grid) -> int:
     # Comparing is much quicker than stripping, and every blank cell sorts outside the printable ASCII.
-    first = grid.cells.to_series(0)
-    rows = ((first < "!") | (first > "\x7f")).fill_null(True).arg_true()
+    rows = _rows_where(grid.cells.to_series(0), ((pl.first() < "!") | (pl.first() > "\x7f")).fill_null(True))
     for cells in grid.cells.iter_columns():
         if len(rows):
             rows = rows.filter(_blank(cells.gather(rows)))
@@ -147,7 +166,7 @@ def _drop_repeated_headers(grid: Grid, header: Row) -> None:
     named = [i for i, name in enumerate(header) if name.strip(PADDING)]
     if all(is_value(header[i].strip(PADDING)) for i in named):
         return
-    rows = (grid.cells.to_series(named[-1]) == header[named[-1]]).arg_true()
+    rows = _rows_where(grid.cells.to_series(named[-1]), pl.first() == header[named[-1]])
     for i in named:
         if len(rows):
             rows = rows.filter(

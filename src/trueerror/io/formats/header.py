@@ -29,6 +29,11 @@ def is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell[:100])) or cell.lower() in MISSING_WORDS
 
 
+def is_name(cell: str) -> bool:
+    """Whether a cell is plainly a word, and so no number under any reading."""
+    return bool(re.fullmatch("[A-Za-z_ ]+", cell)) and not is_value(cell)
+
+
 def tidy(rows: Sequence[Row]) -> list[list[str]]:
     width = max(map(len, rows), default=0)
     return [[cell.strip(PADDING) for cell in row] + [""] * (width - len(row)) for row in rows]
@@ -121,7 +126,7 @@ def _all_numbers(cells: Sequence[str]) -> bool:
     """With words such as nan among them."""
     written = [cell for cell in cells if cell.lower() not in MISSING_WORDS]
     # Names are the usual case, and are told without the parser.
-    if any(re.fullmatch("[A-Za-z_ ]+", cell) and not is_value(cell) for cell in written):
+    if any(map(is_name, written)):
         return False
     return bool(are_numbers(pl.Series(written, dtype=pl.String)).all())
 

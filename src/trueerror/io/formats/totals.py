@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from trueerror.io.codes import on_all_cores
 from trueerror.io.formats.header import Row, is_value
 from trueerror.io.numerals import are_numbers
 from trueerror.io.parsing import numbers_or_null
@@ -29,10 +30,15 @@ class Total:
 
     def sums(self, cells: pl.Series) -> Array:
         """For each reading, the cells' sum and how many are not zero. Those of a table's parts add up."""
-        # Where no cell has a mark, every reading is the same.
-        is_plain = len(self.readings) > 1 and not cells.str.contains_any([".", ","]).any()
-        marks = [mark for mark, _ in self.readings[: 1 if is_plain else None]]
-        parsed = [numbers_or_null(cells, mark).fill_nan(None) for mark in marks]
+        whole = cells.head(200).cast(pl.Int64, strict=False)
+        if not whole.null_count():
+            whole = on_all_cores(cells, pl.first().cast(pl.Int64, strict=False).cast(pl.Float64)).to_series()
+        # Plain whole numbers are the same under every reading.
+        parsed = (
+            [numbers_or_null(cells, mark).fill_nan(None) for mark, _ in self.readings]
+            if whole.null_count()
+            else [whole]
+        )
         sums = [[numbers.sum(), (numbers != 0).sum()] for numbers in parsed]
         return np.broadcast_to(np.array(sums, dtype=float), (len(self.readings), 2))
 
@@ -46,6 +52,8 @@ class Total:
 
 def totals_label(last: Row) -> int | None:
     """The column in which the row says "Total" or the like, before any other word."""
+    if not any(map(_LABEL.fullmatch, last)):
+        return None
     numeric = _numeric(last)
     label = next((i for i, cell in enumerate(last) if cell and not numeric[i] and not is_value(cell)), None)
     return label if label is not None and _LABEL.fullmatch(last[label]) else None
@@ -53,6 +61,9 @@ def totals_label(last: Row) -> int | None:
 
 def totals_by_sum(last: Row, decimal: str | None) -> list[Total]:
     """The numbers that all have to be sums for this to be a row of totals. None where it cannot be one."""
+    # No total is 0, which settles most rows of data without a parser.
+    if "0" in last:
+        return []
     columns = np.flatnonzero(_numeric(last)).tolist()
     # A few small numbers add up by chance, so one column is not enough unless the row has gaps.
     if len(columns) < (2 if all(last) else 1):
@@ -63,6 +74,8 @@ def totals_by_sum(last: Row, decimal: str | None) -> list[Total]:
         Total(column, tuple((mark, numbers[i]) for mark, numbers in read.items() if numbers[i]))
         for i, column in enumerate(columns)
     ]
+    # Whole numbers are the quickest to add up, and one column that does not fit settles it.
+    totals.sort(key=lambda total: not last[total.column].isdigit())
     return totals if all(total.readings for total in totals) else []
 
 

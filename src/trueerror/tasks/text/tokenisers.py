@@ -24,6 +24,8 @@ _CHINESE = (
     "\u2001-\u2a6d\u2e80-\u2fdf\u2ff0-\u303f\u3100-\u312f\u31a0-\u31ef\u3200-\u4db5\u4e00-\u9fbb"
     "\uf900-\ufa2d\ufa30-\ufa6a\ufa70-\ufad9\ufe10-\ufe1f\ufe30-\ufe4f\uff00-\uffef"
 )
+# For UTF-8, in which a byte past 127 belongs to a character outside ASCII.
+_MARKS_AS_SPACES = bytes(n if n > 127 or chr(n).isalnum() or chr(n) == _GAP else ord(" ") for n in range(256))
 _UNICODE_TOKEN = (
     rf"[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]\p{{M}}*|(?:[[\p{{L}}\p{{N}}]--[{UNSPACED}]]++\p{{M}}*+)++"
 )
@@ -100,9 +102,9 @@ def _words_with_edges(text: str) -> list[str]:
 
 
 def _any_script(words: list[str]) -> list[list[str]]:
-    tidy = cleaned(_GAP.join(words)).lower().split(_GAP)
-    plain = re.compile("[a-z0-9]+").findall
-    return [plain(word) if word.isascii() else pattern(_UNICODE_TOKEN).findall(word) for word in tidy]
+    tidy = cleaned(_GAP.join(words)).lower().encode(errors="surrogatepass")
+    spaced = tidy.translate(_MARKS_AS_SPACES).decode(errors="surrogatepass").split(_GAP)
+    return [word.split() if word.isascii() else pattern(_UNICODE_TOKEN).findall(word) for word in spaced]
 
 
 def _ascii_only(words: list[str]) -> list[list[str]]:
