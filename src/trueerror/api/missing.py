@@ -61,7 +61,8 @@ def check_rule(missing: str, *, compares: bool) -> None:
 def prepared(request: Request, question: Question) -> Prepared:
     # Logs are seldom whole, so what they lack is left out unless the call says otherwise.
     rule = WORST_CASE if isinstance(request.data, Logs) and request.missing == ERROR else request.missing
-    request = replace(request, missing=DROP if rule == DROP else ERROR)
+    if request.missing not in (DROP, ERROR):
+        request = replace(request, missing=ERROR)
     found = find_columns(request)
     lacking = {} if rule == ERROR else _unanswered(request, found)
     if rule == WRONG:

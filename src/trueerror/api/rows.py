@@ -55,7 +55,10 @@ def row_source(
 ) -> RowSource:
     seen = [rows.glimpse() for rows in ready.card.setting.dataset.models.values()]
     # A result need not keep a whole table alive.
-    ready = ready._replace(request=replace(ready.request, data=None), found=ready.found._replace(table=None))
+    if ready.request.data is not None:
+        ready = ready._replace(
+            request=replace(ready.request, data=None), found=ready.found._replace(table=None)
+        )
     return RowSource(_Behind(ready, seen, measure, more).frame)
 
 

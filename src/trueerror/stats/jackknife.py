@@ -161,13 +161,15 @@ def power_sums(shifts: Array, slices: Bins, counts: Array | None) -> Array:
 
 def spread_of(sums: Array, scale: Array, unit: float | Array) -> Spread:
     """From the ``power_sums`` of shifts that were divided by ``unit``."""
-    undefined, n, s1, s2, s3, s4 = sums
+    undefined, units = sums[0], sums[1]
+    # For a single score, plain numbers are ten times quicker than arrays of one.
+    n, s1, s2, s3, s4 = sums.ravel()[1:] if units.size == 1 else sums[1:]
     mean = s1 / n
     # The same sums of powers, measured from the mean.
     m2 = s2 - mean * s1
     m3 = s3 - mean * (3 * s2 - 2 * mean * s1)
     m4 = s4 - mean * (4 * s3 - mean * (6 * s2 - 3 * mean * s1))
-    varies = (m2 > _LEAST_CENTRED_SQUARES * s2) & (m2 > n * (_ROUNDING / unit * scale) ** 2)
+    varies = (m2 > _LEAST_CENTRED_SQUARES * s2) & (m2 > units * (_ROUNDING / unit * scale) ** 2)
     most = np.maximum(n - 1, 1.0)
     df = np.minimum(np.maximum(2 / (m4 / (m2 * m2) - (n - 3) / (n * most)), 1.0), most)
     return Spread(
@@ -175,6 +177,6 @@ def spread_of(sums: Array, scale: Array, unit: float | Array) -> Spread:
         df=np.where(varies, df, most),
         # A unit that raises the score lowers it by leaving, hence the sign.
         skew=np.where(varies, -m3 / m2**1.5, 0.0),
-        bias=mean * (n - 1) * unit,
+        bias=mean * (units - 1) * unit,
         blind=(undefined > 0) | (n < 2),
     )

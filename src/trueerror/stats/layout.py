@@ -6,7 +6,7 @@ Every result in this package has one value per slice, along its last axis. The w
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,7 @@ class Layout:
         # Summing a block costs one step per bin, so a block has more rows than there are bins.
         step = max(BLOCK_ROWS, 2 * (self.slices if self.groups is None else self.groups).count)
         if self.slices.size <= step:
-            return [(slice(None), replace(self))]
+            return [(slice(None), Layout(self.slices, self.design, self.weights, self.counts, self.origins))]
         return [(part, self[part]) for part in block_slices(self.slices.size, step)]
 
     @property
