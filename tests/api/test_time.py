@@ -241,3 +241,12 @@ def test_folds_leave_a_gap_as_scikit_learn_does():
     ):
         with pytest.raises(te.InputError, match=message):
             folds.split(rows)
+
+
+def test_each_class_curve_of_a_series_without_memory_is_worth_most_of_its_rows():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=3000)
+    scores = rng.dirichlet(np.ones(3), 3000) + 0.2 * np.eye(3)[truth]
+    result = te.evaluate(truth, y_score=scores / 1.2, time=np.arange(3000))
+    worth = np.array([curve.effective_positives for curve in result.curves]) / np.bincount(truth)
+    assert ((worth > 0.5) & (worth <= 1)).all()

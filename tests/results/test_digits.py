@@ -10,6 +10,7 @@ from trueerror.report.charts.axis import span_of
 from trueerror.report.charts.draw import plot
 from trueerror.report.charts.shapes import Plot, Series
 from trueerror.results.digits import with_interval
+from trueerror.results.records import Estimate, estimates_from
 
 
 @pytest.mark.parametrize(
@@ -56,3 +57,16 @@ def test_an_unbounded_bar_runs_past_the_edge_of_a_plot():
     series = Series("score", [1, 2], [0.9, 0.8], [0.7, -math.inf], [0.95, 0.9], "points")
     plot(Plot(kind="looks", title="", x_label="", y_label="", series=[series]), ax := Figure().subplots())
     assert -1 < np.nanmin(ax.lines[0].get_ydata()) < ax.get_ylim()[0] < 0.7
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_estimates_made_in_bulk_equal_those_made_one_by_one(count):
+    rows = [
+        ("m", {"site": site}, None, "r2", 0.5, low, high, 0.95, "t", 9, 8, None)
+        for site, low, high in [("A", -3e177, 1.0), ("B", 0.1, 0.9), ("C", 0.0, 1e40)][:count]
+    ]
+    lines = estimates_from(
+        count, **dict(zip(Estimate.__dataclass_fields__, zip(*rows, strict=True), strict=True))
+    )
+    assert lines == [Estimate(*row) for row in rows]
+    assert lines[0].low == -float("inf")

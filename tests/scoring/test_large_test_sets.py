@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import trueerror as te
-from trueerror.scoring import samples, scorecard
+from trueerror.scoring import samples, threads
 from trueerror.stats.quadrature import stand_ins
 from trueerror.tasks.text import tokens
 
@@ -26,7 +26,7 @@ def numbers(result):
 @pytest.mark.parametrize("design", [{}, {"groups": np.arange(ROWS) // 7}, {"time": np.arange(ROWS)}])
 def test_threads_give_the_same_result(design, monkeypatch):
     expected = te.compare(TRUTH, y_score=SCORES, **design)
-    monkeypatch.setattr(scorecard, "MANY_ROWS", 1)
+    monkeypatch.setattr(threads, "MANY_ROWS", 1)
     assert te.compare(TRUTH, y_score=SCORES, **design) == expected
 
 

@@ -152,9 +152,6 @@ class Sums(Estimator):
         return frozenset([*proportions.METHODS, *(("t", *mcnemar.METHODS) if self.share.paired else ())])
 
     def is_constant(self, sample: Sample, limits: Limits) -> bool:
-        # Independent trials of which some succeed and some fail are sure to vary.
-        if self.share and sample.layout.design.is_independent and 1e-9 < self.value(sample)[0] < 1 - 1e-9:
-            return False
         spread = sample.totals(self.tally).spread(self.formula)
         return bool(spread.variance[0] == 0 and not spread.blind[0])
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +19,6 @@ from trueerror.results.records import DataInfo, Difference, Estimate
 from trueerror.results.sites import AcrossSites
 from trueerror.scoring.baselines import Baselines
 from trueerror.scoring.differences import differences, gaps
-from trueerror.scoring.domain import with_row_named
 from trueerror.scoring.evidence import Evidence, Parts
 from trueerror.scoring.losses import changes
 from trueerror.scoring.metric import Measure, Setting
@@ -29,12 +27,12 @@ from trueerror.scoring.over_time import over_time
 from trueerror.scoring.runs.estimator import Runs, by_method
 from trueerror.scoring.runs.spread import across_runs, drawn_runs, of_drawn_runs
 from trueerror.scoring.samples import Samples
-from trueerror.scoring.score import Score, SliceLabels, resamples, score, unavailable
+from trueerror.scoring.score import Score, SliceLabels, score
 from trueerror.scoring.sites.typical import AtSites, across_sites, typical_gaps
 from trueerror.scoring.sites.verdict import about_sites
 from trueerror.scoring.slice_gaps import MOST_LINES, Sliced, slice_gaps
 from trueerror.scoring.task import Task
-from trueerror.scoring.threads import MANY_ROWS, side_by_side
+from trueerror.scoring.threads import whole_scores
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.layout import Layout
 from trueerror.stats.serial.design import Serial
@@ -100,7 +98,7 @@ class Scorecard:
         paired_with_baseline = main.metric.needs == "scores" and main.metric.chance is None
         whole = self.samples(dataset, aligned=self._aligned or paired_with_baseline)
         trivial = Baselines(self.task, whole, self.setting, self.options)
-        singles, baselines = self._with_baselines(whole, trivial)
+        singles, baselines = whole_scores(self.measures, whole, trivial, dataset, self.options)
         scores = [by_method(own, self.runs, self.options) for own in singles]
         lines = [self._lines(own) for own in scores]
         overall_gaps = [own.gap for own in lines]
@@ -171,40 +169,6 @@ class Scorecard:
             ),
             **details,
         )
-
-    def _with_baselines(
-        self, whole: Samples, trivial: Baselines
-    ) -> tuple[list[dict[str, Score]], list[dict[str, Score]]]:
-        """For each metric, the models' scores and the baselines'."""
-        dataset, options, layout = self.setting.dataset, self.options, whole.layout
-        threads = (
-            whole.in_memory
-            and layout.slices.size >= MANY_ROWS
-            # One plain model's work comes in small steps, and two threads would only take turns at them.
-            and (len(whole.whole) > 1 or layout.weights is not None or not layout.design.is_independent)
-            and not any(resamples(measure, options) for measure in self.measures)
-        )
-
-        def tallied(measure: Measure, name: str) -> None:
-            sample = whole.for_measure(measure, options)[name]
-            if unavailable(measure, sample) is None:
-                measure.rule.value(sample)
-
-        def scored(measure: Measure, name: str) -> Score:
-            return with_row_named(score(measure, whole.for_measure(measure, options)[name], options), dataset)
-
-        # What several metrics share is worked out first, so that no two threads do it at once.
-        firsts = {_shared_work(measure): measure for measure in reversed(self.measures)} if threads else {}
-        side_by_side(
-            (partial(tallied, m, name) for m in reversed(firsts.values()) for name in whole.whole),
-            threads=threads,
-        )
-        jobs = [partial(scored, measure, name) for measure in self.measures for name in whole.whole]
-        baselines, *each = side_by_side(
-            [lambda: list(map(trivial.scores, self.measures)), *jobs], threads=threads
-        )
-        rest = iter(each)
-        return [{name: next(rest) for name in whole.whole} for _ in self.measures], baselines
 
     def lines(self, measure: Measure, samples: Samples, slices: SliceLabels = (None,)) -> Lines:
         """One metric alone, with no baseline or check."""
@@ -301,11 +265,6 @@ class Scorecard:
             **({"thresholds": cuts} if cuts else {}),
             **({"usage": used} if used else {}),
         }
-
-
-def _shared_work(measure: Measure) -> Hashable:
-    estimator = measure.rule.estimator
-    return "labels" if measure.metric.needs == "labels" else getattr(estimator, "tally", estimator)
 
 
 def describe(dataset: Dataset, layout: Layout | None = None) -> DataInfo:

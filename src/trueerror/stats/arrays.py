@@ -1,4 +1,4 @@
-"""The type of every array, and the size of the blocks in which long ones are read."""
+"""The type of every array, and ways to read a long one block by block."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ def block_slices(rows: int, step: int = BLOCK_ROWS) -> list[slice]:
 
 def extremes(values: Array) -> tuple[Any, Any]:
     """The least and the most, or NaN if any value is. A long array is read from memory once for both."""
-    if values.size <= 2 * BLOCK_ROWS:
+    if values.size <= 2 * BLOCK_ROWS or values.ndim > 1:
         return values.min().item(), values.max().item()
     ends = np.array(
         [extremes(values[rows]) for rows in block_slices(values.size, 2 * BLOCK_ROWS)], values.dtype

@@ -62,6 +62,7 @@ class Layout:
         # Summing a block costs one step per bin, so a block has more rows than there are bins.
         step = max(BLOCK_ROWS, 2 * (self.slices if self.groups is None else self.groups).count)
         if self.slices.size <= step:
+            # A copy, since a layout that held itself would wait for the garbage collector.
             return [(slice(None), Layout(self.slices, self.design, self.weights, self.counts, self.origins))]
         return [(part, self[part]) for part in block_slices(self.slices.size, step)]
 

@@ -218,6 +218,12 @@ def test_bad_files_are_named(saved, refusal, case):
     assert words in message and "table.csv" in message
 
 
+@pytest.mark.parametrize("end", ["", "\n2,y\n"])
+def test_a_long_cell_far_down_is_refused_with_its_column(saved, refusal, end):
+    table = read(saved("a,b\n" + "1,x\n" * 170_000 + "1," + "x" * 1_000_001 + end))
+    assert "1,000,000 characters, in data row 170001" in refusal(table.column, "b")
+
+
 def test_unpacked_size_is_limited(saved, refusal, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 20)
     for form in ("gzip", "xlsx"):

@@ -232,7 +232,7 @@ def kind_blocks(
         [formula.divisor(positives - 1, negatives), formula.divisor(positives, negatives - 1)]
     )
     # The gain of a row whose leaving would not move the score.
-    usual, scale = total - below - formula(whole) * divisors, 1 / divisors
+    usual, scale = total - below.reshape(2, -1) - formula(whole) * divisors, 1 / divisors
     keys = shape.slices, shape.slices, shape.slices[shape.tied_at]
     for gain, own, slices, side in zip(gains[:3], shape.split(counts), keys, (0, 1, 1), strict=True):
         for kinds in block_slices(own.size, 2 * BLOCK_ROWS + 2 * slices.count):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trueerror.stats.arrays import Array, block_slices
+from trueerror.stats.arrays import Array, block_slices, extremes, taken
 
 # Maps keys back to the scores that they were made from.
 Decoder = Callable[[Array], Array]
@@ -17,6 +17,7 @@ LAST_KEY = np.iinfo(np.int64).max
 _KEY_BITS = 62
 _KEY_LIMIT = (1 << _KEY_BITS) - 1
 _FEW_ROWS = 2048
+_MANY_BITS = 12
 
 
 def rank_keys(score: Array, positive: Array) -> tuple[Array, Decoder]:
@@ -60,23 +61,32 @@ def sort_with_order(keys: Array) -> tuple[Array, Array]:
     if keys.size < _FEW_ROWS:
         order = np.argsort(keys)
         return keys.take(order), order
+    keys = _spread_out(keys)
     row_bits, blocks = keys.size.bit_length(), block_slices(keys.size)
     kept, packed = -1 << (row_bits + 1), np.empty_like(keys)
     for rows in blocks:
         own = keys[rows]
-        packed[rows] = own & kept | (own & 1) << row_bits | np.arange(rows.start, rows.start + own.size)
+        packed[rows] = (own & kept) | ((own & 1) << row_bits) | np.arange(rows.start, rows.start + own.size)
     packed.sort()
     order, is_close = packed & ((1 << row_bits) - 1), np.zeros(keys.size + 1, dtype=bool)
     for rows in blocks:
         own, start = packed[rows], max(rows.start, 1)
         leading = packed[start - 1 : rows.stop] & kept
         np.equal(leading[1:], leading[:-1], out=is_close[start : rows.start + own.size])
-        own[:] = leading[-own.size :] | own >> row_bits & 1
-    confused = np.flatnonzero(is_close[1:] | is_close[:-1])
-    whole = keys.take(order.take(confused))
+        own[:] = leading[-own.size :] | ((own >> row_bits) & 1)
+    is_confused = is_close[1:] | is_close[:-1]
+    confused = slice(None) if 2 * np.count_nonzero(is_confused) > keys.size else is_confused.nonzero()[0]
+    whole = taken(keys, order[confused])
     if (whole[1:] < whole[:-1]).any():
         # This sort is quick on nearly sorted input.
         repair = np.argsort(whole, kind="stable")
-        whole, order[confused] = whole.take(repair), order.take(confused.take(repair))
+        whole, order[confused] = whole.take(repair), order[confused].take(repair)
     packed[confused] = whole
     return packed, order
+
+
+def _spread_out(keys: Array) -> Array:
+    """Keys that share many leading digits, without those, so that fewer of the rest need to be given up."""
+    low, high = extremes(keys)
+    spare = _KEY_BITS - (high - low).bit_length()
+    return keys if spare < _MANY_BITS else (((keys >> 1) - (low >> 1)) << spare) | (keys & 1)

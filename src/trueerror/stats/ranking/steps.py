@@ -60,7 +60,8 @@ class Shape(NamedTuple):
         # A slice without positive rows has nothing between its last step and that of the slice before.
         is_last = step_keys == LAST_KEY
         repeats = (step_keys[1:] == step_keys[:-1]) & ~is_last[1:]
-        between, positives = _gaps(places) - 1, np.ones(places.size, np.uint8)
+        between = _gaps(places) - 1
+        positives: Array = np.ones(places.size, np.uint8)
         if repeats.any():
             firsts = np.concatenate([[True], ~repeats, [True]]).nonzero()[0]
             positives, firsts = firsts[1:] - firsts[:-1], firsts[:-1]
@@ -140,7 +141,7 @@ class Ranking(NamedTuple):
             Shape.of(keys, slices),
             order,
             are_positive(keys),
-            lambda places: score[rows.take(places, mode="clip")],
+            lambda places: score[rows.take(places, mode="clip")] + 0.0,
         )
 
     def kinds_of_rows(self) -> Array:
@@ -170,9 +171,8 @@ class Steps:
         keys, decode = rank_keys(score, positive)
         keys.sort()
         shape = Shape.of(keys, Bins(keys.size))
-        return cls(shape, shape.sizes.astype(float), shape.class_sums(shape.sizes)), scores_of_keys(
-            keys, decode
-        )
+        steps = cls(shape, shape.sizes.astype(float), shape.class_sums(shape.sizes))
+        return steps, scores_of_keys(keys, decode)
 
     @classmethod
     def of_rows(cls, shape: Shape, kinds: Array, mass: Array | None, counts: Array | None) -> Steps:
