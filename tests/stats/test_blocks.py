@@ -11,6 +11,8 @@ from trueerror.stats.jackknife import Block, power_sums, summed
 from trueerror.stats.layout import Layout
 from trueerror.stats.ranking.ranks import RowRanks
 from trueerror.stats.ranking.sorting import rank_keys, sort_with_order
+from trueerror.stats.tables import TableTotals
+from trueerror.tasks.classification import tables
 from trueerror.tasks.classification.ranking import AUC, PRECISION_AREA
 
 LONG = 2 * BLOCK_ROWS + 17
@@ -108,3 +110,16 @@ def test_a_late_value_is_coded_whatever_the_first_rows_hold(late):
 def test_extremes_keep_a_late_nan_and_the_digits_of_a_long_integer():
     assert np.isnan(extremes(np.append(np.ones(LONG), np.nan))).all()
     assert extremes(np.append(np.ones(LONG, int), 2**60 + 1)) == (1, 2**60 + 1)
+
+
+@pytest.mark.parametrize("metric", [tables.MCC, tables.BALANCED_ACCURACY, tables.KAPPA])
+def test_rows_that_are_looked_up_have_the_shifts_of_rows_of_weight_one(metric):
+    rng = np.random.default_rng(3)
+    truth, pred = rng.integers(3, size=(2, 9000)).astype(np.int8)
+    slices, formula = Bins(9000, rng.integers(2, size=9000), 2), metric.rule.estimator.formula
+    found, expected = (
+        next(TableTotals(truth, pred, 3, Layout(slices, weights=weights)).without_rows(formula)).shifts
+        for weights in (None, np.ones(9000))
+    )
+    assert np.ptp(found) > 0
+    assert found == pytest.approx(expected, abs=1e-15)

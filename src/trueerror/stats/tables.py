@@ -6,6 +6,7 @@ Nor does memory grow as slices times classes: where those are many, only the pai
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from copy import copy
 from typing import NamedTuple
@@ -21,6 +22,8 @@ from trueerror.stats.totals import Totals
 
 # Up to so many pairs of a slice and a class, each has a cell, which is quicker to find.
 _FEW_CELLS = 50_000
+# With so many rows of each kind on average, a row's leave-one-out value is looked up.
+_MANY_ALIKE = 100
 
 
 class ClassCounts(NamedTuple):
@@ -88,6 +91,7 @@ class TableTotals(Totals):
         super().__init__(layout)
         self.classes = classes
         self._truth, self._pred = truth, pred
+        self._gives_credit = credit is not None
         self._credit = truth == pred if credit is None else credit
         self._known_terms: dict[TableFormula, tuple[Array, Array]] = {}
         self.cells = cells = TableCells(layout.slices, classes, truth, pred)
@@ -130,20 +134,39 @@ class TableTotals(Totals):
         return (rise - self.cells.slices.at(formula.combine(*sums))) / step
 
     def without_rows(self, formula: TableFormula) -> Iterator[Block]:
+        layout, classes = self.layout, self.classes
+        shape = layout.slices.count, classes, classes
+        if (
+            layout.mass is not None
+            or self._gives_credit
+            or _MANY_ALIKE * math.prod(shape) > layout.slices.size
+        ):
+            for rows, block in layout.distinct_blocks:
+                shifts = self._shifts(formula, self._truth[rows], self._pred[rows], self._credit[rows], block)
+                yield Block(shifts, block.slices, block.counts)
+            return
+        # Rows with the same slice and classes move the score alike, so each kind is left out only once.
+        codes, truth, pred = np.indices(shape).reshape(3, -1)
+        kinds = Layout(Bins(codes.size, codes, shape[0]))
+        of_kinds = self._shifts(formula, truth, pred, truth == pred, kinds)
+        for rows, block in layout.distinct_blocks:
+            cells = self.cells.of(block.slices, self._truth[rows])
+            yield Block(of_kinds.take(cells * classes + self._pred[rows]), block.slices)
+
+    def _shifts(
+        self, formula: TableFormula, truth: Array, pred: Array, credit: Array, block: Layout
+    ) -> Array:
         terms, sums = self._term_sums(formula)
-        value = formula.combine(*sums)
-        for rows, block in self.layout.distinct_blocks:
-            truth, pred = self._truth[rows], self._pred[rows]
-            # A row takes from two cells: its true class and, when it is wrong, the class it was called.
-            cells = np.stack([self.cells.of(block.slices, truth), self.cells.of(block.slices, pred)])
-            own = np.zeros((3, *cells.shape))
-            hit, actual, called = own
-            hit[0], actual[0], called[0], called[1] = self._credit[rows], 1.0, truth == pred, truth != pred
-            if block.weights is not None:
-                own *= block.weights
-            change = self._terms(formula, self.counts.take(cells, 1) - own, cells) - terms.take(cells, 1)
-            rest = block.slices.at(sums) + change[:, 0] + change[:, 1]
-            yield Block(formula.combine(*rest) - block.slices.at(value), block.slices, block.counts)
+        # A row takes from two cells: its true class and, when it is wrong, the class it was called.
+        cells = np.stack([self.cells.of(block.slices, truth), self.cells.of(block.slices, pred)])
+        own = np.zeros((3, *cells.shape))
+        hit, actual, called = own
+        hit[0], actual[0], called[0], called[1] = credit, 1.0, truth == pred, truth != pred
+        if block.weights is not None:
+            own *= block.weights
+        change = self._terms(formula, self.counts.take(cells, 1) - own, cells) - terms.take(cells, 1)
+        rest = block.slices.at(sums) + change[:, 0] + change[:, 1]
+        return formula.combine(*rest) - block.slices.at(formula.combine(*sums))
 
     def without_groups(self, formula: TableFormula) -> Iterator[Block]:
         terms, sums = self._term_sums(formula)

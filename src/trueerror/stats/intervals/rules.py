@@ -51,7 +51,8 @@ def design_effect(
     layout = totals.layout
     if layout.design.is_independent:
         return np.ones(layout.slices.count), np.full(layout.slices.count, ndtri(tail))
-    by_row, by_design = totals.by_row(formula).spread, totals.spread(formula)
+    # In this order, since a design that reads each row finds the rows' own spread in the same pass.
+    by_design, by_row = totals.spread(formula), totals.by_row(formula).spread
     effect = by_design.variance / by_row.variance
     unknown = (by_row.variance == 0) | by_design.blind
     if unknown.any():
