@@ -7,7 +7,7 @@ import re
 import zipfile
 from typing import Any
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from trueerror.errors import InputError
 from trueerror.io import limits
@@ -26,7 +26,7 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
         _check_size(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet, findings = _choose_sheet(book, options.sheet, name)
-        values = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        values = _sheet(book, sheet).to_python(skip_empty_area=False)
     except (InputError, KeyboardInterrupt, MemoryError):
         raise
     # A damaged archive raises many kinds of error, and a panic in calamine is not even an Exception.
@@ -93,7 +93,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None, name: str) -
         for sheet in book.sheets_metadata
         if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
     ]
-    tables = [sheet for sheet in shown if len(shown) == 1 or _holds_table(book.get_sheet_by_name(sheet))]
+    tables = [sheet for sheet in shown if len(shown) == 1 or _holds_table(_sheet(book, sheet))]
     message = (
         f"read the sheet {listed(tables[:1])} of {name}. "
         f"To read {listed(tables[1:])} instead, name it with {reading_option('sheet')}."
@@ -101,7 +101,11 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None, name: str) -
     return (tables or shown or names)[0], [Finding("sheet-assumed", "note", message)] if tables[1:] else []
 
 
-def _holds_table(sheet: Any) -> bool:
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _holds_table(sheet: CalamineSheet) -> bool:
     return sheet.width > 1 and sheet.height > 2
 
 
