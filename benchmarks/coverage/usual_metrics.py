@@ -68,7 +68,8 @@ METRICS: dict[str, tuple[Columns, str, Callable[..., float]]] = {
     "pearson": (amounts, "y_pred", lambda y, p: stats.pearsonr(y, p).statistic),
     "spearman": (amounts, "y_pred", lambda y, p: stats.spearmanr(y, p).statistic),
     "d2_log_loss": (risks, "y_score", sk.d2_log_loss_score),
-    "d2_brier": (risks, "y_score", sk.d2_brier_score),
+    # Looked up late, since scikit-learn 1.7 lacks it.
+    "d2_brier": (risks, "y_score", lambda *given, **options: sk.d2_brier_score(*given, **options)),
     "macro_fbeta:beta=2": (classes, "y_pred", partial(sk.fbeta_score, beta=2, average="macro")),
     "weighted_fbeta:beta=2": (classes, "y_pred", partial(sk.fbeta_score, beta=2, average="weighted")),
     "macro_jaccard": (classes, "y_pred", partial(sk.jaccard_score, average="macro")),

@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import click
+
 from trueerror.errors import InputError
 
 _ARGUMENTS = {
@@ -39,7 +41,9 @@ def parse_threshold(text: str) -> Any:
         cuts = []
     labels = {label: cut for (label, _, _), cut in zip(items, cuts, strict=False) if label}
     if not cuts or len(labels) not in (0, len(cuts)):
-        raise ValueError(f"{text!r} is not a number, or one for each label as in 0.2,0.5 or a=0.2,b=0.5.")
+        raise click.BadParameter(
+            f"{text!r} is not a number, or one for each label as in 0.2,0.5 or a=0.2,b=0.5."
+        )
     return labels or (cuts if cuts[1:] else cuts[0])
 
 
