@@ -34,7 +34,7 @@ def by_squad(references, answer):
     return [float(any(a == b for a, b in pairs)), max(f1(a, b) for a, b in pairs)]
 
 
-@given(st.lists(texts.filter(lambda text: bool(text.split())), min_size=1, max_size=3), texts)
+@given(st.lists(texts.map(lambda text: text if text.strip() else "cat"), min_size=1, max_size=3), texts)
 def test_english_follows_squads_rule(references, answer):
     assert scores([references], [answer]) == pytest.approx(by_squad(references, answer), abs=1e-12)
 
