@@ -82,6 +82,8 @@ def test_sums_and_counts_by_bin_equal_bincount(bins):
         kinds = rng.integers(count, size=bins.size).astype(np.int8)
         expected = np.bincount(codes * count + kinds, minlength=bins.count * count)
         assert np.array_equal(bins.crossed(kinds, count).ravel(), expected)
+        weighted = np.bincount(codes * count + kinds, a, bins.count * count)
+        assert bins.crossed(kinds, count, a).ravel() == pytest.approx(weighted)
     assert all((codes[own] == code).all() for code, own in enumerate(bins.members()))
     assert [codes[own].size for own in bins.members()] == bins.sizes.tolist()
 

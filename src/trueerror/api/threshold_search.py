@@ -14,7 +14,7 @@ from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import Score, score
 from trueerror.scoring.tally import Sample
-from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.arrays import Array, block_slices
 from trueerror.stats.bins import Bins
 from trueerror.stats.layout import Layout
 from trueerror.tasks.classification.ranking import ranking
@@ -57,7 +57,7 @@ class ThresholdSearch:
 
     def choose(self, sample: Sample) -> Choice:
         thresholds, cells = _candidates(sample)
-        tables = [_tables(sample.rows, cells[i : i + BLOCK_ROWS]) for i in range(0, len(cells), BLOCK_ROWS)]
+        tables = [_tables(sample.rows, cells[own]) for own in block_slices(len(cells))]
         merit = np.concatenate([self.objective.rule.value(table) for table in tables])
         merit = np.nan_to_num(self.objective.metric.merit(merit), nan=-np.inf)
         # Among thresholds that serve equally well, the one that gets the most rows right comes first.

@@ -54,7 +54,7 @@ class PartRanks(GainsByRow):
         )
         self._source, self._pair = source, pair
         self._negative = ~self.positive if pair[1] is None else truth == pair[1]
-        self._class_totals = np.array([layout.slices.sum(layout.weigh(rows)) for rows in self.classes])
+        self._class_totals = np.array([layout.sum(rows) for rows in self.classes])
         self._totals: dict[RankFormula, PartTotals] = {}
 
     @property

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -11,8 +10,6 @@ from trueerror.io.arrays import is_a
 
 
 def check_indexes(arguments: Iterable[tuple[str, Any]]) -> None:
-    if "pandas" not in sys.modules:
-        return
     seen: list[tuple[str, Any]] = []
     for name, index in (
         found for argument in arguments if argument[1] is not None for found in _indexes(*argument)

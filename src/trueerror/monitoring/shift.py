@@ -94,12 +94,7 @@ def _watch(
 def _tally(log: Log, bins: Histogram) -> tuple[Array, Array]:
     """Each window's weight of each kind, and what its rows are worth if each group counts once."""
     dataset, windows, count = log.dataset, log.windows, len(bins.names)
-    if dataset.weights is None:
-        mass = windows.bins.crossed(bins.codes, count)
-    else:
-        mass = np.column_stack(
-            [windows.bins.sum(dataset.weights * (bins.codes == kind)) for kind in range(count)]
-        )
+    mass = windows.bins.crossed(bins.codes, count, dataset.weights)
     if dataset.groups is None and dataset.weights is None:
         return mass, windows.sizes
     return mass, Layout.of(windows.bins, dataset.design, dataset.weights).effective_groups()

@@ -16,7 +16,7 @@ from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import unavailable
 from trueerror.scoring.tally import Sample
 from trueerror.scoring.task import Task
-from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.arrays import BLOCK_ROWS, Array, block_slices
 from trueerror.stats.bins import Bins
 from trueerror.stats.layout import Layout
 
@@ -49,8 +49,8 @@ def best_score(measure: Measure) -> float:
 def _in_blocks(measure: Measure, rows: Rows) -> Iterator[Losses]:
     """Every row is scored as a slice of its own, so that no metric is written twice."""
     estimator, places = measure.rule.estimator, np.arange(min(len(rows), BLOCK_ROWS))
-    for start in range(0, len(rows), BLOCK_ROWS):
-        block = rows[start : start + BLOCK_ROWS]
+    for own in block_slices(len(rows)):
+        block = rows[own]
         sample = Sample(block, Layout(_Apart(len(block), places[: len(block)], len(block))))
         with np.errstate(all="ignore"):
             values, trials = estimator.value(sample), estimator.trials(sample)

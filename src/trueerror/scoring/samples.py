@@ -15,7 +15,7 @@ from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
 from trueerror.scoring.score import resamples
 from trueerror.scoring.tally import Kept, Sample
-from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.arrays import Array, block_slices
 from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.cached import cached
 from trueerror.stats.layout import Layout
@@ -150,7 +150,7 @@ def _collapse(samples: Sequence[Sample]) -> Sequence[Sample]:
             if layout.groups is None and layout.counts is None
             else samples
         )
-    counts = _counts(bins, columns, classes, layout.counts)
+    counts = bins.crossed(*_keys(Bins(bins.size), columns, classes), layout.counts).ravel()
     kinds = np.flatnonzero(counts)
     codes, *kept = digits(kinds, classes, len(columns))
     bins = Bins(kinds.size) if bins.codes is None else SortedBins(kinds.size, codes, bins.count)
@@ -182,8 +182,8 @@ def _with_few_weights(samples: Sequence[Sample], columns: Sequence[Array]) -> Se
         if own.size < _MANY_ALIKE or own.max() > _HEAVY * own.sum():
             parts.append((rows, own, np.ones(own.size)))
             continue
-        for start in range(0, own.size, BLOCK_ROWS):
-            weights, counts = stand_ins(own[start : start + BLOCK_ROWS])
+        for block in block_slices(own.size):
+            weights, counts = stand_ins(own[block])
             parts.append((rows[: weights.size], weights, counts))
     rows, weights, counts = map(np.concatenate, zip(*parts, strict=True))
     layout = replace(layout, slices=layout.slices[rows].in_runs(), weights=weights, counts=counts)
@@ -199,14 +199,6 @@ def _keys(bins: Bins, columns: Sequence[Array], classes: int) -> tuple[Array, in
         keys *= classes
         np.add(keys, column, out=keys, casting="unsafe")
     return keys, space
-
-
-def _counts(bins: Bins, columns: Sequence[Array], classes: int, counts: Array | None) -> Array:
-    """Of the rows with each of the ``_keys``."""
-    if counts is None:
-        return bins.crossed(*_keys(Bins(bins.size), columns, classes)).ravel()
-    keys, space = _keys(bins, columns, classes)
-    return np.bincount(keys, counts, space)
 
 
 def _alike(layout: Layout, columns: Sequence[Array], classes: int) -> tuple[Array, Layout]:

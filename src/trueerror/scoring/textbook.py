@@ -155,7 +155,7 @@ class McNemar(Textbook):
 
         def ahead(winners: Array, losers: Array) -> Array:
             leads = (np.maximum(hits[i] - hits[j], 0.0) for i, j in zip(winners, losers, strict=True))
-            return np.array([layout.slices.sum(layout.weigh(lead)) for lead in leads])
+            return np.array([layout.sum(lead) for lead in leads])
 
         only_first, only_second = (
             ahead(compared.first, compared.second),

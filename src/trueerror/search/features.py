@@ -13,7 +13,7 @@ import numpy as np
 from trueerror.errors import InputError
 from trueerror.io import limits
 from trueerror.io.column import Column
-from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.arrays import Array, block_slices
 from trueerror.stats.search.cells import Cells
 from trueerror.stats.search.search import FEWEST_ROWS
 
@@ -148,11 +148,8 @@ def _ranges(
     some = _some(values)
     cuts = sorted(cuts_of(np.unique(np.quantile(some, _QUANTILES, method="inverted_cdf")), some).items())
     codes = np.zeros(values.size, np.uint8)
-    for start in range(0, values.size, BLOCK_ROWS):
-        block, own = (
-            np.ascontiguousarray(values[start : start + BLOCK_ROWS]),
-            codes[start : start + BLOCK_ROWS],
-        )
+    for rows in block_slices(values.size):
+        block, own = np.ascontiguousarray(values[rows]), codes[rows]
         for cut, _ in cuts:
             own += (block > cut).view(np.uint8)
     # A cut at the largest value has nothing above it.

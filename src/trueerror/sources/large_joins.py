@@ -153,9 +153,12 @@ def _as_names(arguments: dict[str, Any]) -> tuple[Table, dict[str, Any]]:
 
 def large_tables(files: Sequence[Sequence[str]], options: ReadOptions) -> list[LargeTable] | None:
     """Each file as a table in parts, if any of them is large."""
-    if all(parts.large_table(paths, options) is None for paths in files):
+    large = [parts.large_table(paths, options) for paths in files]
+    if all(table is None for table in large):
         return None
-    tables = [
-        table for paths in files if (table := parts.large_table(paths, options, always=True)) is not None
+    every = [
+        parts.large_table(paths, options, always=True) if table is None else table
+        for paths, table in zip(files, large, strict=True)
     ]
+    tables = [table for table in every if table is not None]
     return tables if len(tables) == len(files) else None

@@ -81,11 +81,7 @@ class AgreementTotals(Totals):
 
     def _sums(self, bins: Bins) -> tuple[Array, Array, Array]:
         layout, classes = self.layout, len(self._costs)
-        first = bins.at(np.arange(bins.count) * classes)
-        actual, called = (
-            np.bincount(first + codes, layout.mass, bins.count * classes).reshape(-1, classes).astype(float)
-            for codes in (self._truth, self._pred)
-        )
+        actual, called = (bins.crossed(codes, classes, layout.mass) for codes in (self._truth, self._pred))
         return bins.sum(layout.weigh(self._costs[self._truth, self._pred])), actual, called
 
     def _kappa(self, cost: Array, actual: Array, called: Array) -> Array:

@@ -107,16 +107,16 @@ class Bins:
             sums += [np.vecdot(a[..., whole:], b[..., whole:]) for a, b in pairs]
         return np.asarray(sums)[..., None]
 
-    def crossed(self, kinds: Array, count: int) -> Array:
-        """How many items of each of ``count`` kinds are in each bin, shaped (bins, kinds)."""
-        if count <= _FEW_KINDS and self.size > BLOCK_ROWS and self._has_long_runs:
+    def crossed(self, kinds: Array, count: int, mass: Array | None = None) -> Array:
+        """The number or the ``mass`` of each bin's items of each of ``count`` kinds, shaped (bins, kinds)."""
+        if mass is None and count <= _FEW_KINDS and self.size > BLOCK_ROWS and self._has_long_runs:
             later = np.array([self.sum(kinds == kind) for kind in range(1, count)]).reshape(-1, self.count)
             return np.column_stack([self.sizes - later.sum(0), *later])
         space, counts = self.count * count, np.zeros(self.count * count)
         # Counting takes keys of eight bytes, so they are made a stretch at a time.
         for items in block_slices(self.size, space + 2 * BLOCK_ROWS):
             firsts = 0 if self.codes is None else np.multiply(self.codes[items], count, dtype=np.intp)
-            counts += np.bincount(firsts + kinds[items], minlength=space)
+            counts += np.bincount(firsts + kinds[items], None if mass is None else mass[items], space)
         return counts.reshape(self.count, count)
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from trueerror.stats.added import Part, added_critical, added_p_value, fewest_df, total_variance
-from trueerror.stats.arrays import BLOCK_ROWS, Array
+from trueerror.stats.arrays import BLOCK_ROWS, Array, block_slices
 from trueerror.stats.bins import Bins
 
 # Shifts this small, relative to the score, are rounding.
@@ -110,7 +110,7 @@ def paired_spread(jackknives: Sequence[Jackknife], first: Array, second: Array) 
             sums[1:, :, 0], sound = _gap_sums_by_products(shifts, first, second)
             direct = direct[~sound]
         step = max(BLOCK_ROWS // max(shifts.shape[1], 1), 1)
-        for some in (direct[i : i + step] for i in range(0, direct.size, step)):
+        for some in (direct[own] for own in block_slices(direct.size, step)):
             sums[:, some] = power_sums(shifts[first[some]] - shifts[second[some]], slices, counts)
         return sums
 

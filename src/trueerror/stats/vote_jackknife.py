@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trueerror.stats.arrays import Array
+from trueerror.stats.arrays import Array, block_slices
 from trueerror.stats.bradley_terry import Fit, Votes, centred_inverse, laplacian, of_gaps
 
 # The most numbers in one block's largest array.
@@ -63,7 +63,7 @@ class VoteJackknife:
             [np.bincount(pair, x, k * k) for x in (length, square, square * length, square**2)]
         )
         met, step = np.flatnonzero(weights[1]), max(_BLOCK // k, k)
-        for some in (met[i : i + step] for i in range(0, met.size, step)):
+        for some in (met[own] for own in block_slices(met.size, step)):
             yield self._inverse[some // k] - self._inverse[some % k], weights[:, some, None]
 
     def _through_votes(self, rows: Array) -> Array:
@@ -101,8 +101,8 @@ def _of_equal_size(groups: Array, sizes: Array, models: int) -> Iterator[Array]:
     for size in np.unique(sizes).tolist():
         own, side = starts[sizes == size], size if _is_small(size, models) else models
         step = max(_BLOCK // max(side * side, size, models), 1)
-        for i in range(0, own.size, step):
-            yield order[own[i : i + step, None] + np.arange(size)]
+        for some in block_slices(own.size, step):
+            yield order[own[some, None] + np.arange(size)]
 
 
 def _gradients(left: Array, right: Array, residual: Array, models: int) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from trueerror.io import limits
+from trueerror.stats.arrays import block_slices
 
 # A smaller file is read in Python, which keeps each number as it was spelled.
 _LARGE = 1 << 20
@@ -44,7 +45,7 @@ def _flat_keys(line: bytes) -> list[str] | None:
 def _count(data: bytes, byte: bytes) -> int:
     """Several times faster than ``data.count``."""
     values = np.frombuffer(data, np.uint8)
-    return sum(int(np.count_nonzero(values[i : i + _LARGE] == byte[0])) for i in range(0, len(data), _LARGE))
+    return sum(int(np.count_nonzero(values[own] == byte[0])) for own in block_slices(len(data), _LARGE))
 
 
 def _has_every_key(data: bytes, frame: pl.DataFrame) -> bool:

@@ -141,8 +141,7 @@ def _blank(cells: pl.Series) -> pl.Series:
 
 
 def _rows_where(cells: pl.Series, condition: pl.Expr) -> pl.Series:
-    found = on_all_cores(cells, condition).to_series()
-    return found.arg_true() if found.any() else pl.Series(dtype=pl.UInt32)
+    return on_all_cores(cells, condition).to_series().arg_true()
 
 
 def _drop_blank_rows(grid: Grid) -> int:

@@ -47,8 +47,8 @@ def recalibration(risk: Array, happened: Array, layout: Layout, *, free_slope: b
     """The sums at each slice's fit. They are NaN where the likelihood has no maximum."""
     risk = risk.clip(LEAST_RISK, 1 - LEAST_RISK)
     x, slices = np.log(risk / (1 - risk)), layout.slices
-    mass = slices.sum(layout.weigh(1.0))
-    rate, centre = (slices.sum(layout.weigh(values)) / mass for values in (happened, x))
+    mass = layout.sum(1.0)
+    rate, centre = (layout.sum(values) / mass for values in (happened, x))
     if free_slope:
         x -= slices.at(centre)
     lowest, highest = _ranges(x, happened, slices)
@@ -92,7 +92,7 @@ def _fit(x: Array, happened: Array, layout: Layout, line: Array, free_slope: boo
         total = np.zeros((6, line.shape[1]))
         for rows, block in layout.blocks:
             statistics, right = _of_rows(x[rows], happened[rows], block.slices.at(line))
-            total += [block.slices.sum(block.weigh(own)) for own in (*statistics, np.log(right))]
+            total += [block.sum(own) for own in (*statistics, np.log(right))]
         sums, likelihood = LeastSquares(*total[:5]), total[5]
         steep = slope(sums) if free_slope else line[1]
         newton = np.array([(sums.wz - steep * sums.wx) / sums.w, steep])

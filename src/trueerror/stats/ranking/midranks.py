@@ -25,7 +25,7 @@ class MidRanks:
         count = int(np.count_nonzero(starts))
         self._ties = Bins(order.size, places, count)
         self._slices = Bins(count) if codes is None else Bins(count, codes[starts], slices.count)
-        self._layout, self._mass = layout, self._slices.at(slices.sum(layout.weigh(1.0)))
+        self._layout, self._mass = layout, self._slices.at(layout.sum(1.0))
         own = self._ties.sum(layout.weigh(1.0))
         # Each row's share of the slice under it, less a half, so that the mean is 0.
         self.centred = self._ties.at((self._slices.running(own) - own / 2) / self._mass - 0.5)

@@ -191,9 +191,7 @@ class RowRanks(GainsByRow):
     @cached
     def group_masses(self) -> Array:
         assert self.layout.groups is not None
-        if self.layout.mass is not None:
-            return super().group_masses
-        return self.layout.groups.crossed(self.positive, 2).T[::-1].copy()
+        return self.layout.groups.crossed(self.positive, 2, self.layout.mass).T[::-1].copy()
 
     def group_gains(self, formula: RankFormula) -> Array:
         return self.layout.sum(self.row_totals(formula).statistics(slice(None)).gain, grouped=True)

@@ -74,7 +74,7 @@ def _rank_products(sample: Sample) -> RowTotals:
     def products(a: MidRanks, b: MidRanks) -> Array:
         own = a.centred * b.centred
         raised = 2 * a.above(a.centred) if a is b else a.above(b.centred) + b.above(a.centred)
-        mean = layout.slices.sum(layout.weigh(own)) / layout.slices.sum(layout.weigh(1.0))
+        mean = layout.sum(own) / layout.sum(1.0)
         return own + raised - 2 * layout.slices.at(mean)
 
     found = _RankProducts(products(x, x), products(y, y), products(x, y))

@@ -41,7 +41,8 @@ def usefulness(evidence: Evidence) -> Remarks:
         for name, sample in evidence.samples.whole.items()
         if asked and sample.rows.probabilities
     )
-    told = [curve for curve in curves if curve.model in evidence.leading()]
+    leading = evidence.leading() if curves else []
+    told = [curve for curve in curves if curve.model in leading]
     sentences = (_in_words(curve, sentence(evidence.named(curve.model) or "the model")) for curve in told)
     return Remarks(tuple(sentences), details={"decision_curves": curves})
 
