@@ -20,7 +20,7 @@ from scipy.special import expit
 import trueerror as te
 from trueerror.contest import rounds
 from trueerror.contest.solution import ContestSetup
-from trueerror.data.roles import as_table
+from trueerror.data.arguments import as_table
 
 Generator = np.random.Generator
 # Draws the arguments of a call, for this many rows of a model that is healthy or has decayed.

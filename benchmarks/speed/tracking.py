@@ -21,7 +21,7 @@ import trueerror as te
 from benchmarks.timing import best_time
 from trueerror.contest import rounds
 from trueerror.contest.solution import ContestSetup
-from trueerror.data.roles import as_table
+from trueerror.data.arguments import as_table
 from trueerror.ledger.file import LEDGER
 
 LOOKS = 10_000

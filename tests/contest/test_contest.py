@@ -11,7 +11,7 @@ from benchmarks.coverage.tracking import boosting, climbing
 from trueerror.contest import rounds
 from trueerror.contest.file import CONTEST, ContestFile
 from trueerror.contest.solution import ContestSetup
-from trueerror.data.roles import as_table
+from trueerror.data.arguments import as_table
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 

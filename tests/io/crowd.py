@@ -15,7 +15,7 @@ import numpy as np
 
 import trueerror as te
 from trueerror.contest import rounds
-from trueerror.data.roles import as_table
+from trueerror.data.arguments import as_table
 
 ROWS = 200
 TRUTH = np.arange(ROWS) % 2

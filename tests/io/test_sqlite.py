@@ -14,7 +14,7 @@ import trueerror as te
 from trueerror.contest import rounds
 from trueerror.contest.file import CONTEST
 from trueerror.contest.solution import ContestSetup
-from trueerror.data.roles import as_table
+from trueerror.data.arguments import as_table
 from trueerror.io import sqlite
 from trueerror.ledger.file import LEDGER, set_budget
 from trueerror.ledger.history import history

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.roles import as_table
+from trueerror.data.arguments import as_table
 from trueerror.data.rows import Dataset, Rows, Schema
 from trueerror.errors import InputError
 from trueerror.io import limits

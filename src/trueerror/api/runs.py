@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import fields, replace
 
+from trueerror.data.arguments import as_table
 from trueerror.data.request import Output, Request
-from trueerror.data.roles import as_table
 from trueerror.data.runs import Patterns, by_model_names, is_pattern, is_run, matched, methods_of, run_columns
 from trueerror.errors import InputError
 from trueerror.io.table import Table

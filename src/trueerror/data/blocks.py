@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.roles import named_columns
+from trueerror.data.arguments import named_columns
 from trueerror.io.arrays import as_array, series_name
 from trueerror.io.column import Column
 from trueerror.io.location import Where

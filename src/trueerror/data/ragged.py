@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from trueerror.data.arguments import several_columns
 from trueerror.data.request import Request
-from trueerror.data.roles import several_columns
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_array, series_name
 from trueerror.io.column import Column

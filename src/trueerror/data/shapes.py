@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trueerror.data.arguments import one_column, several_columns
 from trueerror.data.blocks import Block, block_of
 from trueerror.data.class_names import given_classes
 from trueerror.data.request import Output, Request
-from trueerror.data.roles import one_column, several_columns
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column

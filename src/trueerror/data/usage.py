@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from trueerror.data.arguments import one_column
 from trueerror.data.indexes import check_indexes
 from trueerror.data.per_model import Beside, for_each_model, shared_ends
 from trueerror.data.request import Request
-from trueerror.data.roles import Roles, one_column
+from trueerror.data.roles import Roles
 from trueerror.data.rows import Rows
 from trueerror.errors import InputError
 from trueerror.io.column import Column

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from trueerror.data.arguments import as_table
 from trueerror.data.class_names import given_classes
 from trueerror.data.ignored import rows_to_ignore
 from trueerror.data.missing import gaps_in, usable
 from trueerror.data.request import Output, Request
-from trueerror.data.roles import Roles, as_table
+from trueerror.data.roles import Roles
 from trueerror.data.rows import Dataset
 from trueerror.data.usual_names import columns_assumed, usual_output
 from trueerror.errors import InputError

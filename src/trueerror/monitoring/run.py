@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from trueerror.data.arguments import as_table
 from trueerror.data.request import Output, Request
-from trueerror.data.roles import as_table
 from trueerror.errors import InputError
 from trueerror.io.arrays import is_a
 from trueerror.monitoring import verdict

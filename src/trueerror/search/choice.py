@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from trueerror.data.arguments import as_table, several_columns
 from trueerror.data.indexes import check_indexes
 from trueerror.data.repeats import is_id_name
 from trueerror.data.request import Request
-from trueerror.data.roles import Roles, as_table, several_columns
+from trueerror.data.roles import Roles
 from trueerror.data.usual_names import usual_columns
 from trueerror.errors import InputError
 from trueerror.io.column import Column

@@ -13,8 +13,8 @@ import numpy as np
 from trueerror.api.compare import outputs_by_name
 from trueerror.api.missing import check_rule, prepared
 from trueerror.api.rows import row_source, scored_rows
+from trueerror.data.arguments import as_table
 from trueerror.data.request import Output, Request
-from trueerror.data.roles import as_table
 from trueerror.data.rows import Slices
 from trueerror.errors import InputError
 from trueerror.io.table import frame_table

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from trueerror.data.arguments import as_table, check_lengths, one_column, several_columns
 from trueerror.data.request import Output, Request
-from trueerror.data.roles import as_table, check_lengths, one_column, several_columns
 from trueerror.data.units import make_groups
 from trueerror.data.usage import USAGE
 from trueerror.data.usual_names import with_usual_columns

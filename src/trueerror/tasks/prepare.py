@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trueerror.data.arguments import as_table, completed, find_roles
 from trueerror.data.autocorrelation import autocorrelated
 from trueerror.data.clocks import with_moments
 from trueerror.data.designs import dependence_of
@@ -19,7 +20,7 @@ from trueerror.data.repeats import (
     with_repeats_weighted,
 )
 from trueerror.data.request import Request
-from trueerror.data.roles import Roles, as_table, completed, find_roles
+from trueerror.data.roles import Roles
 from trueerror.data.rows import Dataset
 from trueerror.data.shapes import in_single_values
 from trueerror.data.sites import beside_sites, make_sites

@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from trueerror.data.arguments import as_table, check_lengths, one_column, several_columns
 from trueerror.data.indexes import check_indexes
-from trueerror.data.roles import as_table, check_lengths, one_column, several_columns
 from trueerror.errors import InputError
 from trueerror.io.column import Column
 from trueerror.io.table import Table

@@ -121,7 +121,7 @@ def _lines(flags: dict[str, Any], paths: Sequence[str], groups: Sequence[str] = 
     """Files with one text on each line, as a table in which the lines' numbers are the ids."""
     import polars as pl
 
-    from trueerror.data.roles import as_table
+    from trueerror.data.arguments import as_table
     from trueerror.sources.lines import line_arguments
 
     for_tables = ("truth", "id", "weight", "pred", "score", *(name for name in READING if name != "encoding"))

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from trueerror.data.arguments import as_table
 from trueerror.data.indexes import check_indexes
 from trueerror.data.missing import Dropped, LeftOut
 from trueerror.data.request import Request
-from trueerror.data.roles import as_table
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from trueerror.data.arguments import one_column
 from trueerror.data.indexes import check_indexes
 from trueerror.data.per_model import Beside, for_each_model
 from trueerror.data.request import Output, Request
-from trueerror.data.roles import Roles, one_column
+from trueerror.data.roles import Roles
 from trueerror.data.unanswered import RepeatedMarks
 from trueerror.errors import InputError
 from trueerror.io.table import Table

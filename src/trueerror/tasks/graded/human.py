@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trueerror.data.arguments import as_table, one_column
 from trueerror.data.per_model import Beside
-from trueerror.data.roles import as_table, one_column
 from trueerror.data.usual_names import usual_columns
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column

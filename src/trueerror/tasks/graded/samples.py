@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trueerror.data.roles import check_lengths, one_column
+from trueerror.data.arguments import check_lengths, one_column
 from trueerror.data.unanswered import RepeatedMarks
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_array, as_column

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from trueerror.data.arguments import one_column, several_columns
 from trueerror.data.ragged import (
     Lists,
     cells_of,
@@ -21,7 +22,6 @@ from trueerror.data.ragged import (
     with_each_column,
 )
 from trueerror.data.request import Output, Request
-from trueerror.data.roles import one_column, several_columns
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column, is_a, series_name
 from trueerror.io.column import Column

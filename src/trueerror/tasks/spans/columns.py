@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from trueerror.data.arguments import as_table, several_columns
 from trueerror.data.class_names import given_classes
 from trueerror.data.ignored import rows_to_ignore
 from trueerror.data.ragged import (
@@ -24,7 +25,6 @@ from trueerror.data.ragged import (
     with_each_column,
 )
 from trueerror.data.request import Request
-from trueerror.data.roles import as_table, several_columns
 from trueerror.errors import InputError
 from trueerror.io.arrays import as_column
 from trueerror.io.column import Column
