@@ -20,7 +20,7 @@ from trueerror.models.splitting.sites import BY_SITE
 from trueerror.models.tune import Search, configured
 from trueerror.models.validation.fold_scores import ScoredFolds
 from trueerror.results.finding import Finding
-from trueerror.results.models import CrossValidation, Tuning
+from trueerror.results.models import CrossValidation, Tuning, how_to_repeat
 from trueerror.stats.arrays import Array
 
 
@@ -103,7 +103,7 @@ def _compare(
         cv, because = BY_SITE, "Each site was left out in turn."
     elif cv is None:
         cv, because = choose_scheme(problem.design, part().sides[0][1], seconds_a_fold)
-        because += f" To repeat it, pass cv={cv!r} / --cv {cv}."
+        because += how_to_repeat(cv)
     is_part = names_hold_out(cv) and problem.design.sites is None
     plan = part() if is_part else make_plan(cv, problem)
     fitted = (

@@ -17,7 +17,7 @@ from trueerror.results.comparison import Comparison
 from trueerror.results.decisions import Plan, Ranking
 from trueerror.results.digits import counted, level_name, plural
 from trueerror.results.evaluation import Scores
-from trueerror.results.models import Selection, Tuning
+from trueerror.results.models import Selection, Tuning, how_to_repeat
 from trueerror.results.records import Difference, Estimate
 from trueerror.results.tracking import Board, Monitoring
 from trueerror.wording import joined
@@ -102,7 +102,7 @@ def _protocol(result: Result) -> Iterator[str]:
         if result.sites:
             yield "Each of these sites was scored by a model that was chosen, tuned and fitted without it."
         yield f"Scores of {joined(map(label, compared.models))} came from {compared.settings['folds']}."
-        yield result.cv_because.partition(" To repeat")[0]
+        yield result.cv_because.removesuffix(how_to_repeat(result.cv))
         yield f"The chosen model was {label(result.chosen)}."
     tuning = result.tuning if isinstance(result, Selection) else result
     if isinstance(tuning, Tuning):

@@ -190,3 +190,8 @@ class Selection(ByMetric):
     def verdict(self) -> Verdict | None:
         """The chosen model against the trivial baseline, on the test part."""
         return self.test.verdict
+
+
+def how_to_repeat(cv: str) -> str:
+    """What ends ``cv_because`` where the scheme was chosen for the user."""
+    return f" To repeat it, pass cv={cv!r} / --cv {cv}."
