@@ -6,7 +6,7 @@ import pytest
 import trueerror as te
 from trueerror.scoring import samples, threads
 from trueerror.stats.quadrature import stand_ins
-from trueerror.tasks.text import tokens
+from trueerror.tasks.text import encoding
 
 RNG = np.random.default_rng(0)
 ROWS = 70_000
@@ -58,5 +58,5 @@ def test_many_texts_are_cut_as_few_are(odd, monkeypatch):
     references, texts = ["The cat sat, twice.", "a b c d é οδος 猫"] * 20, ["the cat  sat", odd] * 20
     metrics = ["rouge2", "rougeL", "wer", "chrf++", "bleu", "rouge1:stem=true,tokenize=none"]
     expected = numbers(te.evaluate(references, texts, metrics=metrics))
-    monkeypatch.setattr(tokens, "_MANY_TEXTS", 16)
+    monkeypatch.setattr(encoding, "_MANY_TEXTS", 16)
     np.testing.assert_array_equal(numbers(te.evaluate(references, texts, metrics=metrics)), expected)

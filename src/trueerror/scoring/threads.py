@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from collections.abc import Hashable, Sequence
 from functools import partial
-from typing import Any
 
 from trueerror.data.rows import Dataset
 from trueerror.scoring.baselines import Baselines
@@ -16,11 +12,10 @@ from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
 from trueerror.scoring.score import Score, resamples, score, unavailable
+from trueerror.stats.threads import in_threads
 
 # With fewer rows, threads wait for each other longer than they work.
 MANY_ROWS = 200_000
-# Each holds some arrays as long as the test set.
-_MOST_THREADS = 2
 
 
 def whole_scores(
@@ -47,12 +42,12 @@ def whole_scores(
     if threads:
         # What several metrics share is worked out first, so that no two threads do it at once.
         firsts = {_shared_work(measure): measure for measure in reversed(measures)}
-        side_by_side(
+        in_threads(
             (partial(tallied, m, name) for m in reversed(firsts.values()) for name in whole.whole),
             threads=True,
         )
     jobs = [partial(scored, measure, name) for measure in measures for name in whole.whole]
-    baselines, *each = side_by_side([lambda: list(map(trivial.scores, measures)), *jobs], threads=threads)
+    baselines, *each = in_threads([lambda: list(map(trivial.scores, measures)), *jobs], threads=threads)
     rest = iter(each)
     return [{name: next(rest) for name in whole.whole} for _ in measures], baselines
 
@@ -60,13 +55,3 @@ def whole_scores(
 def _shared_work(measure: Measure) -> Hashable:
     estimator = measure.rule.estimator
     return "labels" if measure.metric.needs == "labels" else getattr(estimator, "tally", estimator)
-
-
-def side_by_side(jobs: Iterable[Callable[[], Any]], *, threads: bool) -> list[Any]:
-    """Each job's result, in order."""
-    if not threads or (os.cpu_count() or 1) < 2:
-        return [work() for work in jobs]
-    with ThreadPoolExecutor(_MOST_THREADS) as pool:
-        # The context holds NumPy's settings for warnings.
-        running = [pool.submit(copy_context().run, work) for work in jobs]
-        return [own.result() for own in running]

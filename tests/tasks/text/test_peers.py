@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 import trueerror as te
 from scripts import build_wordnet
 from trueerror.tasks.text import tokens
+from trueerror.tasks.text.encoding import Reading, encode
 from trueerror.tasks.text.metrics import sequences, wordnet
-from trueerror.tasks.text.tokens import Reading, encode
 
 sacrebleu = pytest.importorskip("sacrebleu")
 rouge_scorer = pytest.importorskip("rouge_score.rouge_scorer")

@@ -10,10 +10,11 @@ import numpy as np
 from trueerror.results.digits import counted
 from trueerror.results.finding import Finding
 from trueerror.tasks.text.corpus import Corpus
+from trueerror.tasks.text.encoding import tokenised
 from trueerror.tasks.text.rules import Scorer
 from trueerror.tasks.text.spelling import spelling_advice
 from trueerror.tasks.text.tokenisers import OF_WORDS
-from trueerror.tasks.text.tokens import firsts, tokenised
+from trueerror.tasks.text.tokens import firsts
 from trueerror.tasks.text.unicode import OTHER_PUNCTUATION, UNSPACED, censuses_of
 
 # Marks of Urdu, Arabic, Hindi and Chinese, and the ASCII that is typed for each.

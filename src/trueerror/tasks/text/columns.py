@@ -6,7 +6,7 @@ import os
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,8 @@ def objects(items: Sequence[Any]) -> Array:
 
 
 def _blanks(texts: Sequence[str] | Array) -> Array:
+    if all(map(str.strip, texts)):
+        return np.zeros(len(texts), bool)
     return ~np.fromiter(map(bool, map(str.strip, texts)), bool, len(texts))
 
 
@@ -134,11 +136,11 @@ def _text(cell: Any, column: Column, row: int) -> str:
     )
 
 
-def _checked(texts: list[Any], column: Column) -> list[str]:
-    if set(map(type, texts)) != {str}:
-        texts = [_text(cell, column, row) for row, cell in enumerate(texts)]
-    _check_length(list(map(len, texts)), column)
-    return texts
+def _checked(cells: list[Any], column: Column) -> Array:
+    if set(map(type, cells)) != {str}:
+        cells = [_text(cell, column, row) for row, cell in enumerate(cells)]
+    _check_length(list(map(len, cells)), column)
+    return objects(cells)
 
 
 def _check_length(lengths: list[int], column: Column) -> None:
@@ -169,9 +171,7 @@ def _predictions(columns: list[Column]) -> Texts:
     cells = _cells(column)
     if cells and all(isinstance(cell, _SEVERAL) and len(cell) == 1 for cell in cells):
         cells = [cell[0] for cell in cells]
-    return Texts(
-        column.name, objects(_checked(cells, column)), column.named, column.where, model=column.model
-    )
+    return Texts(column.name, _checked(cells, column), column.named, column.where, model=column.model)
 
 
 def _references(columns: list[Column]) -> References:
@@ -183,7 +183,7 @@ def _references(columns: list[Column]) -> References:
                 "Each needs one for every item, in the same order; it may be blank."
             )
     if len(columns) == 1 and not any(issubclass(kind, _SEVERAL) for kind in set(map(type, parts[0]))):
-        return References(first.name, objects(_checked(parts[0], first)), first.named, first.where)
+        return References(first.name, _checked(parts[0], first), first.named, first.where)
     items = [
         [
             text if type(text) is str else _text(text, column, row)
@@ -271,5 +271,9 @@ def digests(truth: Column) -> Column:
     texts = truth.values
     if isinstance(texts[0], list):
         texts = ["\0".join(sorted(text for text in item if text.strip())) for item in texts]
-    codes = map(zlib.crc32, map(str.encode, texts, repeat("utf-8"), repeat("replace")))
-    return Column(truth.name, np.fromiter(codes, np.float64, len(texts)))
+    try:
+        codes = list(map(zlib.crc32, map(str.encode, texts)))
+    except UnicodeError:
+        # Naming what to do about half a character would slow every call.
+        codes = [zlib.crc32(text.encode(errors="replace")) for text in texts]
+    return Column(truth.name, np.array(codes, np.float64))

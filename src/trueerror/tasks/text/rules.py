@@ -18,8 +18,8 @@ from trueerror.scoring.tally import summed
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import IntervalRule
 from trueerror.tasks.text.corpus import Corpus, Segments
+from trueerror.tasks.text.encoding import Reading
 from trueerror.tasks.text.tokenisers import OF_WORDS
-from trueerror.tasks.text.tokens import Reading
 from trueerror.version import __version__
 from trueerror.wording import option
 

@@ -1,7 +1,7 @@
 """The rules that cut text into tokens.
 
-Text is split at white space first, and a rule then sees each distinct word once. It gets all the words
-together, so that a pattern runs once over them and not once for each.
+Text is split at plain spaces first, and a rule then sees each distinct word once, with any other white space
+but tabs still in it. It gets all the words together, so that a pattern runs once over them and not once for each.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from trueerror.tasks.text.unicode import UNSPACED, cleaned, pattern
 
-# White space cannot be part of a word, so it is free to mark the gap between two words and a text's edge.
+# White space cannot be part of a token, so it is free to mark the gap between two words and a text's edge.
 _GAP, _EDGE = "\t", "\n"
 
 _ENTITIES = (("&quot;", '"'), ("&amp;", "&"), ("&lt;", "<"), ("&gt;", ">"))
@@ -31,15 +31,11 @@ _UNICODE_TOKEN = (
 )
 
 
-def at_spaces(texts: Sequence[str]) -> list[list[str]]:
-    return list(map(str.split, texts))
-
-
 class Tokeniser(NamedTuple):
     # The tokens of each of some words.
     cut: Callable[[list[str]], list[list[str]]]
-    # The words of each of some texts.
-    words: Callable[[Sequence[str]], list[list[str]]] = at_spaces
+    # What it does to whole texts, before they are split.
+    prepared: Callable[[Sequence[str]], Sequence[str]] = lambda texts: texts
 
 
 def _together(rewrite: Callable[[str], str]) -> Callable[[list[str]], list[list[str]]]:
@@ -74,11 +70,13 @@ def _mteval_13a(text: str) -> str:
     return _ascii_punctuation(text)
 
 
-def _words_13a(texts: Sequence[str]) -> list[list[str]]:
+def _on_one_line(texts: Sequence[str]) -> Sequence[str]:
     together = "".join(texts)
     if "\n" in together or "<" in together:
-        texts = [text.rstrip().replace("<skipped>", "").replace("-\n", "") for text in texts]
-    return at_spaces(texts)
+        return [
+            text.rstrip().replace("<skipped>", "").replace("-\n", "").replace("\n", " ") for text in texts
+        ]
+    return texts
 
 
 def _international(text: str) -> str:
@@ -91,20 +89,21 @@ def _chinese(text: str) -> str:
     return _ascii_punctuation(" ".join(re.split(f"([{_CHINESE}])", text)))
 
 
-def _words_with_edges(text: str) -> list[str]:
+def _with_edges(text: str) -> str:
     """For rules under which "1987." is one token at the very end of a text, and two elsewhere."""
     words = text.split()
     if words and not text[0].isalnum() and not text[0].isspace():
         words[0] = _EDGE + words[0]
     if words and not words[-1][-1].isalnum():
         words[-1] += _EDGE
-    return words
+    return " ".join(words)
 
 
 def _any_script(words: list[str]) -> list[list[str]]:
     tidy = cleaned(_GAP.join(words)).lower().encode(errors="surrogatepass")
     spaced = tidy.translate(_MARKS_AS_SPACES).decode(errors="surrogatepass").split(_GAP)
-    return [word.split() if word.isascii() else pattern(_UNICODE_TOKEN).findall(word) for word in spaced]
+    tokens_of = str.split if tidy.isascii() else pattern(_UNICODE_TOKEN).findall
+    return [word.split() if word.isascii() else tokens_of(word) for word in spaced]
 
 
 def _ascii_only(words: list[str]) -> list[list[str]]:
@@ -121,13 +120,15 @@ def _one_mark_off(word: str) -> list[str]:
 
 
 TOKENISERS = {
-    "13a": Tokeniser(_together(_mteval_13a), _words_13a),
-    "intl": Tokeniser(_together(_international), lambda texts: list(map(_words_with_edges, texts))),
-    "zh": Tokeniser(_together(_chinese), lambda texts: [_words_with_edges(t.strip()) for t in texts]),
-    "none": Tokeniser(lambda words: [[word] for word in words]),
+    "13a": Tokeniser(_together(_mteval_13a), _on_one_line),
+    "intl": Tokeniser(_together(_international), lambda texts: list(map(_with_edges, texts))),
+    "zh": Tokeniser(_together(_chinese), lambda texts: [_with_edges(t.strip()) for t in texts]),
+    "none": Tokeniser(lambda words: list(map(str.split, words))),
     "unicode": Tokeniser(_any_script),
     "ascii": Tokeniser(_ascii_only),
-    "chrf": Tokeniser(lambda words: list(map(_one_mark_off, words))),
+    "chrf": Tokeniser(
+        lambda words: [[t for own in word.split() for t in _one_mark_off(own)] for word in words]
+    ),
 }
 # Rules that keep only letters and digits, in lower case.
 OF_WORDS = ("unicode", "ascii")

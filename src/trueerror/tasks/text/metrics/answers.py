@@ -17,9 +17,10 @@ from trueerror.results.finding import Finding
 from trueerror.scoring.metric import Metric, Rule, Setting, one_of
 from trueerror.stats.intervals.rules import BoundedMean, Proportion
 from trueerror.tasks.text.corpus import Corpus
+from trueerror.tasks.text.encoding import Reading
 from trueerror.tasks.text.rules import FOLD, SWITCH, Scorer, Tables, case_field, corpus_of, each_counted_once
 from trueerror.tasks.text.spelling import spelling_advice
-from trueerror.tasks.text.tokens import Reading, firsts
+from trueerror.tasks.text.tokens import firsts
 from trueerror.tasks.text.unicode import OTHER_PUNCTUATION, UNSPACED, cleaned, pattern
 
 _SQUAD = "squad"

@@ -13,6 +13,7 @@ from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.corpus import CorpusScore
 from trueerror.tasks.text.advice import advice, unspaced_tokeniser
 from trueerror.tasks.text.corpus import Corpus
+from trueerror.tasks.text.encoding import Reading, tokenised
 from trueerror.tasks.text.metrics.ngrams import ngram_totals, shared_ngrams
 from trueerror.tasks.text.rules import (
     FOLD,
@@ -25,7 +26,7 @@ from trueerror.tasks.text.rules import (
     case_field,
     corpus_of,
 )
-from trueerror.tasks.text.tokens import Reading, Tokens, best_pairs, by_item, tokenised
+from trueerror.tasks.text.tokens import Tokens, best_pairs, by_item
 from trueerror.wording import listed
 
 _ORDERS = 4

@@ -11,6 +11,7 @@ from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.corpus import CorpusScore
 from trueerror.tasks.text.advice import advice
 from trueerror.tasks.text.corpus import Corpus
+from trueerror.tasks.text.encoding import Reading, tokenised
 from trueerror.tasks.text.metrics.ngrams import ngram_totals, shared_ngrams
 from trueerror.tasks.text.rules import (
     FOLD,
@@ -23,7 +24,7 @@ from trueerror.tasks.text.rules import (
     corpus_of,
     divided,
 )
-from trueerror.tasks.text.tokens import Reading, best_pairs, by_pair, tokenised
+from trueerror.tasks.text.tokens import best_pairs, by_pair
 
 _MOST_ORDERS = 10
 

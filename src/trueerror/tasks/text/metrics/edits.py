@@ -10,6 +10,7 @@ from trueerror.scoring.metric import Metric, Rule, Setting
 from trueerror.stats.intervals.rules import Loss
 from trueerror.tasks.text.advice import advice
 from trueerror.tasks.text.corpus import Corpus
+from trueerror.tasks.text.encoding import Reading, tokenised
 from trueerror.tasks.text.metrics.sequences import edit_distances
 from trueerror.tasks.text.rules import (
     ANY_TOKENISER,
@@ -20,7 +21,7 @@ from trueerror.tasks.text.rules import (
     case_field,
     corpus_of,
 )
-from trueerror.tasks.text.tokens import Reading, best_pairs, by_pair, tokenised
+from trueerror.tasks.text.tokens import best_pairs, by_pair
 
 
 def _edit_tables(corpus: Corpus, reading: Reading) -> Tables:

@@ -12,6 +12,7 @@ from trueerror.scoring.metric import Metric, Rule, Setting, one_of
 from trueerror.stats.intervals.rules import BoundedMean
 from trueerror.tasks.text.advice import advice
 from trueerror.tasks.text.corpus import Corpus
+from trueerror.tasks.text.encoding import Reading, tokenised
 from trueerror.tasks.text.metrics import wordnet
 from trueerror.tasks.text.metrics.alignment import Lexicon, matches_and_chunks
 from trueerror.tasks.text.rules import (
@@ -24,7 +25,7 @@ from trueerror.tasks.text.rules import (
     each_counted_once,
 )
 from trueerror.tasks.text.tokenisers import TOKENISERS, porter_stems
-from trueerror.tasks.text.tokens import Reading, Vocabulary, best_pairs, by_pair, tokenised
+from trueerror.tasks.text.tokens import Vocabulary, best_pairs, by_pair
 
 # nltk's alpha, beta and gamma.
 _RECALL_WEIGHT, _PENALTY_POWER, _MOST_PENALTY = 0.9, 3.0, 0.5

@@ -14,6 +14,7 @@ from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import BoundedMean
 from trueerror.tasks.text.advice import advice
 from trueerror.tasks.text.corpus import Corpus
+from trueerror.tasks.text.encoding import Reading, encode, tokenised
 from trueerror.tasks.text.metrics.ngrams import shared_ngrams
 from trueerror.tasks.text.metrics.sequences import common_subsequences, summary_hits
 from trueerror.tasks.text.rules import (
@@ -26,7 +27,7 @@ from trueerror.tasks.text.rules import (
     divided,
     each_counted_once,
 )
-from trueerror.tasks.text.tokens import Reading, best_pairs, by_pair, encode, firsts, tokenised
+from trueerror.tasks.text.tokens import best_pairs, by_pair, firsts
 
 MEASURES = ("f1", "precision", "recall")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -48,15 +48,16 @@ def _each_pair(scorer: Any, predicted: Tokens, references: Tokens, what: str, **
 
     largest = np.argmax(predicted.lengths * references.lengths)
     _check_size(int(predicted.lengths[largest]), int(references.lengths[largest]), MOST_TOKENS, what)
-    if max(predicted.ids.max(initial=0), references.ids.max(initial=0)) > sys.maxunicode:
+    unused = 1 + int(max(predicted.ids.max(initial=0), references.ids.max(initial=0)))
+    if unused > sys.maxunicode:
         return cpdist(predicted.lists(), references.lists(), scorer=scorer, **options)
-    return cpdist(_as_strings(predicted), _as_strings(references), scorer=scorer, **options)
+    return cpdist(_as_strings(predicted, unused), _as_strings(references, unused), scorer=scorer, **options)
 
 
-def _as_strings(tokens: Tokens) -> list[str]:
+def _as_strings(tokens: Tokens, unused: int) -> list[str]:
     """One character for each token, which rapidfuzz reads far faster than a list."""
-    text = tokens.ids.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    return [text[start:stop] for start, stop in pairwise(tokens.bounds.tolist())]
+    points = np.insert(tokens.ids.astype(np.uint32), tokens.bounds[1:], unused)
+    return str(points.view(f"U{points.size}").item()).split(chr(unused))[:-1]
 
 
 def summary_hits(predicted: Sequence[list[int]], reference: Sequence[list[int]]) -> int:
