@@ -83,10 +83,27 @@ def content(truth: Hashes | None, ids: Column | None, *, start: int = 0, form: I
     while row < rows:
         stretch, place = divmod(start + row, _STRETCH)
         part = slice(row, row + _STRETCH - place)
-        own = _folded(words[part]) if codes is None else words.take(codes[part], mode="clip")
-        total += int(own @ _factors()[place : place + own.size]) * _common_word(str(stretch))
+        total += _times_factors(truth, part, place) * _common_word(str(stretch))
         row = part.stop
     return total
+
+
+def _times_factors(truth: Hashes, rows: slice, place: int) -> int:
+    """The sum of these rows' words, each times the factor of its place in the stretch."""
+    words, codes = truth
+    if codes is not None and words.size == 2:
+        own, (first, second) = codes[rows].astype(np.uint8), words.tolist()
+        return int(first * _factor_sum(place, own.size) + (second - first) * _dot(own, place))
+    return _dot(_folded(words[rows]) if codes is None else words.take(codes[rows], mode="clip"), place)
+
+
+def _dot(words: Array, place: int) -> int:
+    return int(np.einsum("i,i", words, _factors()[place : place + words.size]))
+
+
+@lru_cache(maxsize=8)
+def _factor_sum(place: int, size: int) -> int:
+    return _dot(np.ones(size, np.uint8), place)
 
 
 def _id_words(ids: Column, form: IdForm) -> Array:

@@ -62,7 +62,7 @@ def _narrowed(values: Array) -> Array:
 
 def _code_range(values: Array, low: int, high: int, dtype: np.dtype[Any]) -> Coded:
     span = high - low + 1
-    offsets = values if low == 0 else np.subtract(values, low, dtype=np.int64, casting="unsafe")
+    offsets = values if low == 0 else values - low if low > 0 else np.subtract(values, low, dtype=np.int64)
     if span > 2:
         seen = np.zeros(span, dtype=bool)
         # The first rows usually show every value, which saves a pass over the rest.
@@ -112,6 +112,11 @@ def code_text(cells: pl.Series) -> Coded:
     import polars as pl
 
     distinct = cells.head(_HEAD).unique().sort()
+    if len(cells) > BLOCK_ROWS and all(len(cell) == 1 and cell.isascii() for cell in distinct):
+        letters = on_all_cores(cells, pl.first().cast(pl.Binary).bin.reinterpret(dtype=pl.UInt8)).to_series()
+        if not letters.null_count():
+            codes, used = code_numbers(letters.to_numpy())
+            return Coded(codes, pl.Series(cells.name, list(map(chr, used))))
     if len(distinct) <= 2:
         first, second = on_all_cores(cells, pl.first() == distinct[0], pl.first() == distinct[-1])
         if (first | second).all():

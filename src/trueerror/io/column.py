@@ -284,10 +284,11 @@ class Column:
     @cached
     def _starts_numeric(self) -> bool:
         """Whether the first cells are fractions or varied numbers, which are quicker to parse than to code."""
-        import polars as pl
-
-        head = self.values.head(_HEAD).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        return not head.null_count() and (head.n_unique() > _HEAD // 2 or not _all_whole(head.to_numpy()))
+        try:
+            head = [float(cell.replace(",", ".", 1)) for cell in self.values.head(_HEAD).to_list()]
+        except (ValueError, AttributeError):
+            return False
+        return len(set(head)) > _HEAD // 2 or not _all_whole(np.array(head))
 
     @cached
     def _plain(self) -> Array | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import polars as pl
 
 from trueerror.errors import InputError
@@ -22,22 +24,23 @@ from trueerror.io.style import Cells
 from trueerror.stats.arrays import Array
 
 _PERCENT = "[%％]$"
+_PLAIN = re.compile("[-+.,0-9einfaty]+", re.IGNORECASE)
 
 
 def plain_numbers(column: Cells) -> Array | None:
     """The quick way, for a column whose every cell is a number as programs write it."""
     cells, stated = column.text(), column.style.decimal
-    head = cells.head(200)
-    mark = stated or ("," if head.str.contains(",", literal=True).any() else ".")
+    head = cells.head(200).to_list()
+    if not all(cell and _PLAIN.fullmatch(cell) for cell in head):
+        return None
+    mark = stated or ("," if any("," in cell for cell in head) else ".")
     digits = pl.first()
     if mark == ",":
         if cells.str.contains(".", literal=True).any():
             return None
         digits = digits.str.replace(",", ".", literal=True)
     numbers = digits.cast(pl.Float64, strict=False)
-    if head.to_frame().select(numbers).to_series().null_count():
-        return None
-    settled = stated or (head.str.contains(mark, literal=True) & ~head.str.contains(DOUBTFUL)).any()
+    settled = stated or any(mark in cell and not re.search(DOUBTFUL, cell) for cell in head)
     if not settled and (mark == "," or column.style.doubts_points()):
         return None
     parsed = on_all_cores(cells, numbers).to_series()

@@ -41,7 +41,7 @@ def unwrapped(column: Column) -> Column:
         if lists.dtype != pl.List or not (lists.list.len() == 1).all() or _holds_objects(lists):
             return column
         return _with_values(column, lists.list.first())
-    if not _head(column.values).str.contains(_ONE).any():
+    if not _has_brackets(head := _head(column.values)) or not head.str.contains(_ONE).any():
         return column
     return replace(column, values=column.values.str.replace(_ONE, "${1}"))
 
@@ -95,7 +95,8 @@ def nested(column: Column) -> pl.Series | None:
         return None
     if column.holds_lists:
         return _as_list(column.values)
-    head = _head(column.values)
+    if not _has_brackets(head := _head(column.values)):
+        return None
     if head.str.contains(r"""^\s*(?:\[\s*)?[\[{]\s*['"]""").any():
         rows = [_literal(column, row, cell) for row, cell in enumerate(column.values)]
         return as_column(np.fromiter(rows, object, len(rows)), column.name, lists=True).values
@@ -127,6 +128,11 @@ def _not_a_list(column: Column, row: int) -> InputError:
 
 def _head(cells: pl.Series) -> pl.Series:
     return cells.drop_nulls().head(20) if cells[0:1].null_count() else cells.head(20)
+
+
+def _has_brackets(head: pl.Series) -> bool:
+    """A quick look, which spares most columns the patterns."""
+    return not set("".join(filter(None, head.to_list()))).isdisjoint("[{(")
 
 
 def _as_list(cells: pl.Series) -> pl.Series:

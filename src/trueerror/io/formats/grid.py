@@ -141,7 +141,7 @@ def _blank(cells: pl.Series) -> pl.Series:
 
 
 def _rows_where(cells: pl.Series, condition: pl.Expr) -> pl.Series:
-    return on_all_cores(cells, condition).to_series().arg_true()
+    return on_all_cores(cells, condition.arg_true()).to_series()
 
 
 def _drop_blank_rows(grid: Grid) -> int:
