@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
+from itertools import product
+from typing import Any
 
 from trueerror.data.rows import Dataset
 from trueerror.scoring.baselines import Baselines
 from trueerror.scoring.domain import with_row_named
+from trueerror.scoring.estimators import Ranks
 from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
 from trueerror.scoring.samples import Samples
@@ -18,40 +21,57 @@ from trueerror.stats.threads import in_threads
 MANY_ROWS = 200_000
 
 
+def is_large(whole: Samples) -> bool:
+    return whole.in_memory and whole.layout.slices.size >= MANY_ROWS
+
+
 def whole_scores(
     measures: Sequence[Measure], whole: Samples, trivial: Baselines, dataset: Dataset, options: Options
 ) -> tuple[list[dict[str, Score]], list[dict[str, Score]]]:
     """For each metric, the models' scores and the baselines'."""
-    layout = whole.layout
-    threads = (
-        whole.in_memory
-        and layout.slices.size >= MANY_ROWS
-        # One plain model's work comes in small steps, and two threads would only take turns at them.
-        and (len(whole.whole) > 1 or layout.weights is not None or not layout.design.is_independent)
-        and not any(resamples(measure, options) for measure in measures)
-    )
+    found: dict[tuple[int, str], Score] = {}
 
-    def tallied(measure: Measure, name: str) -> None:
-        sample = whole.for_measure(measure, options)[name]
-        if unavailable(measure, sample) is None:
-            measure.rule.value(sample)
+    def score_each(places: Sequence[int], names: Iterable[str]) -> None:
+        for place, name in product(places, names):
+            sample = whole.for_measure(measures[place], options)[name]
+            found[place, name] = with_row_named(score(measures[place], sample, options), dataset)
 
-    def scored(measure: Measure, name: str) -> Score:
-        return with_row_named(score(measure, whole.for_measure(measure, options)[name], options), dataset)
+    def with_baselines(places: Sequence[int]) -> list[dict[str, Score]]:
+        baselines = list(map(trivial.scores, measures))
+        score_each(places, whole.whole)
+        return baselines
 
-    if threads:
-        # What several metrics share is worked out first, so that no two threads do it at once.
-        firsts = {_shared_work(measure): measure for measure in reversed(measures)}
+    def sort(measure: Measure, name: str) -> None:
+        if unavailable(measure, whole.whole[name]) is None:
+            whole.whole[name].totals(_tally(measure))
+
+    if not is_large(whole) or any(resamples(measure, options) for measure in measures):
+        baselines = with_baselines(range(len(measures)))
+    else:
+        # Metrics that share work go to one thread. Those that share a sort part ways once it is done.
+        of_labels, ranked, others = _by_shared_work(measures)
+        sorts = [partial(sort, measures[own[0]], name) for own in ranked for name in whole.whole]
+        sums = [partial(score_each, own, [name]) for own in others for name in whole.whole]
+        baselines = in_threads([*sorts, partial(with_baselines, of_labels), *sums])[len(sorts)]
         in_threads(
-            (partial(tallied, m, name) for m in reversed(firsts.values()) for name in whole.whole),
-            threads=True,
+            partial(score_each, [place], [name]) for own in ranked for place in own for name in whole.whole
         )
-    jobs = [partial(scored, measure, name) for measure in measures for name in whole.whole]
-    baselines, *each = in_threads([lambda: list(map(trivial.scores, measures)), *jobs], threads=threads)
-    rest = iter(each)
-    return [{name: next(rest) for name in whole.whole} for _ in measures], baselines
+    return [{name: found[place, name] for name in whole.whole} for place in range(len(measures))], baselines
 
 
-def _shared_work(measure: Measure) -> Hashable:
-    estimator = measure.rule.estimator
-    return "labels" if measure.metric.needs == "labels" else getattr(estimator, "tally", estimator)
+def _by_shared_work(measures: Sequence[Measure]) -> tuple[list[int], list[list[int]], list[list[int]]]:
+    """The places of the metrics of predicted classes, of those of each sort, and of those of each other tally."""
+    of_labels: list[int] = []
+    ranked: dict[Hashable, list[int]] = {}
+    others: dict[Hashable, list[int]] = {}
+    for place, measure in enumerate(measures):
+        if measure.metric.needs == "labels":
+            of_labels.append(place)
+        else:
+            tallies = ranked if isinstance(measure.rule.estimator, Ranks) else others
+            tallies.setdefault(_tally(measure), []).append(place)
+    return of_labels, list(ranked.values()), list(others.values())
+
+
+def _tally(measure: Measure) -> Any:
+    return getattr(measure.rule.estimator, "tally", measure.rule.estimator)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from trueerror.stats.cached import cached
 
 # BLAS starts threads for a dot product past 10,000 numbers, which costs more than it saves.
 _ONE_THREAD = 8192
+_ONES = np.ones(_ONE_THREAD)
 # Summing run by run pays only where the runs are at least this long.
 _LONG_RUN = 16
 # Up to so many kinds of item, it is quicker to count each kind in a pass of its own.
@@ -31,8 +33,14 @@ def compact(keys: Array, space: int) -> tuple[Array, Array]:
     return np.flatnonzero(used), (np.cumsum(used) - 1)[keys]
 
 
-def _in_lines(values: Array, size: int) -> Array:
-    return values[..., :size].reshape(*values.shape[:-1], -1, _ONE_THREAD)
+def _powers_of_lines(values: Array, counts: Array | None = None) -> Array:
+    squares = np.square(values)
+    if counts is None:
+        pairs = (values, _ONES[: values.shape[-1]]), (values, values), (squares, values), (squares, squares)
+    else:
+        counted = squares * counts
+        pairs = (values, counts), (squares, counts), (counted, values), (counted, squares)
+    return np.array([np.vecdot(a, b) for a, b in pairs])
 
 
 @dataclass(frozen=True)
@@ -92,20 +100,30 @@ class Bins:
 
     def dot(self, a: Array, b: Array) -> Array:
         """The sum of ``a * b`` in each bin."""
-        return np.asarray(self.dots((a, b))[0])
+        return self.sum(a * b) if self.codes is not None else self._by_lines(np.vecdot, a, b)
 
-    def dots(self, *pairs: tuple[Array, Array]) -> Array:
-        """The ``dot`` of each pair, along a new first axis."""
-        if self.codes is not None:
-            return np.array([self.sum(a * b) for a, b in pairs])
+    def powers(self, values: Array, counts: Array | None = None) -> Array:
+        """The sums of the first four powers in each bin, along a new first axis. An item may count several times."""
+        if self.codes is None:
+            arrays = (values,) if counts is None else (values, counts)
+            return self._by_lines(_powers_of_lines, *arrays)
+        term = values.copy() if counts is None else values * counts
+        sums = [self.sum(term)]
+        for _ in range(3):
+            term *= values
+            sums.append(self.sum(term))
+        return np.array(sums)
+
+    def _by_lines(self, sums_of: Callable[..., Array], *arrays: Array) -> Array:
+        """For one bin, from a function that sums along the last axis."""
         if self.size <= _ONE_THREAD:
-            return np.array([np.vecdot(a, b) for a, b in pairs])[..., None]
+            return sums_of(*arrays)[..., None]
         whole = self.size - self.size % _ONE_THREAD
-        lines = [np.vecdot(_in_lines(a, whole), _in_lines(b, whole)) for a, b in pairs]
-        sums = np.add.reduce(lines, axis=-1)
-        if whole < self.size:
-            sums += [np.vecdot(a[..., whole:], b[..., whole:]) for a, b in pairs]
-        return np.asarray(sums)[..., None]
+        lines = [own[..., :whole].reshape(*own.shape[:-1], -1, _ONE_THREAD) for own in arrays]
+        sums = np.add.reduce(sums_of(*lines), axis=-1)
+        return (sums + sums_of(*[own[..., whole:] for own in arrays]) if whole < self.size else sums)[
+            ..., None
+        ]
 
     def crossed(self, kinds: Array, count: int, mass: Array | None = None) -> Array:
         """The number or the ``mass`` of each bin's items of each of ``count`` kinds, shaped (bins, kinds)."""

@@ -144,13 +144,8 @@ def in_units(shifts: Array, unit: float) -> Array:
 
 def power_sums(shifts: Array, slices: Bins, counts: Array | None) -> Array:
     """Undefined shifts, units, and the sums of the first four powers. Blocks merge by addition."""
-    squares, sums = np.square(shifts), np.zeros((6, *shifts.shape[:-1], slices.count))
-    if counts is None:
-        sums[1], sums[2] = slices.sizes, slices.sum(shifts)
-        sums[3:] = slices.dots((shifts, shifts), (squares, shifts), (squares, squares))
-    else:
-        counted, sums[1] = squares * counts, slices.sum(counts)
-        sums[2:] = slices.dots((shifts, counts), (squares, counts), (counted, shifts), (counted, squares))
+    sums = np.zeros((6, *shifts.shape[:-1], slices.count))
+    sums[1], sums[2:] = slices.sum(1.0 if counts is None else counts), slices.powers(shifts, counts)
     if np.isfinite(sums[2]).all() or (defined := np.isfinite(shifts)).all():
         return sums
     each = 1.0 if counts is None else counts

@@ -48,6 +48,11 @@ class Layout:
     def group_slices(self) -> Bins:
         return self.design.group_slices
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether every row counts once, on its own, in one slice."""
+        return self.mass is None and self.groups is None and self.slices.codes is None
+
     def take(self, rows: slice | Array) -> Layout:
         """Some of the rows, as a test set of their own with one slice."""
         weights = None if self.weights is None else self.weights[rows]
@@ -61,6 +66,8 @@ class Layout:
     def blocks(self) -> list[tuple[slice, Layout]]:
         # Summing a block costs one step per bin, so a block has more rows than there are bins.
         step = max(BLOCK_ROWS, 2 * (self.slices if self.groups is None else self.groups).count)
+        # Plain rows need fewer arrays at once, and their steps are so short that starting one takes much of its time.
+        step *= 2 if self.is_plain else 1
         if self.slices.size <= step:
             # A copy, since a layout that held itself would wait for the garbage collector.
             return [(slice(None), Layout(self.slices, self.design, self.weights, self.counts, self.origins))]

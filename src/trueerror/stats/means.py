@@ -31,10 +31,9 @@ class MeanTotals(RowTotals):
 
     def __init__(self, amounts: Callable[[slice], Array], layout: Layout) -> None:
         super().__init__(lambda rows: Mean(amounts(rows)), layout)
-        self._is_plain = layout.mass is None and layout.groups is None and layout.slices.codes is None
 
     def sums(self, grouped: bool) -> Statistics:
-        return self._powers[0] if self._is_plain else super().sums(grouped)
+        return self._powers[0] if self.layout.is_plain else super().sums(grouped)
 
     def without_rows(self, formula: Any) -> Iterator[Block]:
         if formula is not mean_of or self.layout.alike is not None:
@@ -51,7 +50,7 @@ class MeanTotals(RowTotals):
 
     def _jackknife(self, formula: Any, grouped: bool) -> Jackknife:
         jackknife = super()._jackknife(formula, grouped)
-        if self._is_plain and formula is mean_of and not jackknife.known:
+        if self.layout.is_plain and formula is mean_of and not jackknife.known:
             total, sums, unit = self._powers
             spread = spread_of(sums, jackknife.scale, unit / np.maximum(total.rows - 1, 1.0))
             jackknife.known.append(spread._replace(skew=-spread.skew, bias=np.zeros(1)))

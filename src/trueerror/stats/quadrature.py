@@ -15,14 +15,14 @@ def stand_ins(values: Array) -> tuple[Array, Array]:
 
     Lanczos's recurrence gives the matrix whose eigenvalues they are (Golub and Welsch).
     """
-    dots, mean = Bins(values.size).dots, values.mean()
+    dot, mean = Bins(values.size).dot, values.mean()
     centred = values - mean
     diagonal, beside = [mean], list[float]()
     before: Array | float = 1.0
     vector, squares = centred, float(values.size)
     for _ in range(POINTS - 1):
         following = centred * vector
-        length, moment = dots((vector, vector), (following, vector))[:, 0]
+        length, moment = dot(vector, vector)[0], dot(following, vector)[0]
         # Nothing is left once there are as many points as distinct values.
         if (size := np.sqrt(length / squares)) <= 1e-9 * mean:
             break

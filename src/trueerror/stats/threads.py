@@ -13,9 +13,10 @@ from typing import Any
 
 def in_threads(jobs: Iterable[Callable[[], Any]], *, threads: bool = True) -> list[Any]:
     """Each job's result, in order. This thread starts on the first, and the first to fail raises its error."""
+    jobs = list(jobs)
+    if not threads or len(jobs) < 2 or (os.cpu_count() or 1) < 2:
+        return [work() for work in jobs]
     waiting = deque((work, Future[Any]()) for work in jobs)
-    if not threads or len(waiting) < 2 or (os.cpu_count() or 1) < 2:
-        return [work() for work, _ in waiting]
     results, first = [result for _, result in waiting], waiting.popleft()
 
     def run(work: Callable[[], Any], result: Future[Any]) -> None:

@@ -19,7 +19,7 @@ from trueerror.stats.ranking.ranks import OneRanking, RankFormula, RankSums, Row
 from trueerror.stats.ranking.sorting import rank_keys
 from trueerror.stats.ranking.steps import Cuts, Shape, Steps, scores_of_keys
 
-STRETCH_ROWS = 49_152
+STRETCH_ROWS = 131_072
 # Up to this many rows the steps are kept for the next formula, and past it they are made again.
 _MOST_KEPT_ROWS = 4_000_000
 

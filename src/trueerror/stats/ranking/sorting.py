@@ -11,8 +11,6 @@ from trueerror.stats.arrays import Array, block_slices, extremes, taken
 # Maps keys back to the scores that they were made from.
 Decoder = Callable[[Array], Array]
 
-# Sorts after every score, as a positive row does.
-LAST_KEY = np.iinfo(np.int64).max
 # What is left of 64 bits beside the sign and the class.
 _KEY_BITS = 62
 _KEY_LIMIT = (1 << _KEY_BITS) - 1
@@ -65,15 +63,19 @@ def sort_with_order(keys: Array) -> tuple[Array, Array]:
     row_bits, blocks = keys.size.bit_length(), block_slices(keys.size)
     kept, packed = -1 << (row_bits + 1), np.empty_like(keys)
     for rows in blocks:
-        own = keys[rows]
-        packed[rows] = (own & kept) | ((own & 1) << row_bits) | np.arange(rows.start, rows.start + own.size)
+        own = np.bitwise_and(keys[rows], 1, out=packed[rows])
+        own <<= row_bits
+        own |= keys[rows] & kept
+        own |= np.arange(rows.start, rows.start + own.size)
     packed.sort()
     order, is_close = packed & ((1 << row_bits) - 1), np.zeros(keys.size + 1, dtype=bool)
     for rows in blocks:
         own, start = packed[rows], max(rows.start, 1)
         leading = packed[start - 1 : rows.stop] & kept
         np.equal(leading[1:], leading[:-1], out=is_close[start : rows.start + own.size])
-        own[:] = leading[-own.size :] | ((own >> row_bits) & 1)
+        own >>= row_bits
+        own &= 1
+        own |= leading[-own.size :]
     is_confused = is_close[1:] | is_close[:-1]
     confused = slice(None) if 2 * np.count_nonzero(is_confused) > keys.size else is_confused.nonzero()[0]
     whole = taken(keys, order[confused])

@@ -11,7 +11,7 @@ import numpy as np
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.cached import cached
-from trueerror.stats.ranking.sorting import LAST_KEY, Decoder, are_positive, rank_keys, sort_with_order
+from trueerror.stats.ranking.sorting import Decoder, are_positive, rank_keys, sort_with_order
 
 # The lines of the steps' ``above``.
 _POSITIVES, _NEGATIVES, _ROWS = range(3)
@@ -51,28 +51,30 @@ class Shape(NamedTuple):
     def of(cls, keys: Array, slices: Bins) -> Shape:
         """``keys`` come slice by slice, sorted within each."""
         present = slices.sizes.nonzero()[0]
-        if slices.codes is None:
-            keys = np.concatenate([keys, [LAST_KEY]])
-        else:
-            keys = np.insert(keys, slices.sizes[present].cumsum().astype(np.intp), LAST_KEY)
+        ends = slices.sizes[present].cumsum().astype(np.intp)
         places = are_positive(keys).nonzero()[0]
-        step_keys = keys.take(places, mode="clip")
-        # A slice without positive rows has nothing between its last step and that of the slice before.
-        is_last = step_keys == LAST_KEY
-        repeats = (step_keys[1:] == step_keys[:-1]) & ~is_last[1:]
-        between = _gaps(places) - 1
+        last = places.searchsorted(ends)
+        places = np.append(places, ends) if ends.size == 1 else np.insert(places, last, ends)
+        last += np.arange(last.size)
+        between = _gaps(places)
+        between -= 1
+        # The step that ends a slice takes no row's place.
+        tops = np.append(0, last[:-1] + 1)
+        between[tops[1:]] += 1
+        # A positive row's key is 0 above that of a positive that it ties with, and 1 above a negative's.
+        rises = keys.take(places, mode="clip")
+        places -= 1
+        rises -= keys.take(places, mode="clip")
+        rises[last] = rises[tops[between[tops] == 0]] = 2
         positives: Array = np.ones(places.size, np.uint8)
-        if repeats.any():
-            firsts = np.concatenate([[True], ~repeats, [True]]).nonzero()[0]
-            positives, firsts = firsts[1:] - firsts[:-1], firsts[:-1]
-            places, step_keys, is_last, between = (
-                own.take(firsts) for own in (places, step_keys, is_last, between)
-            )
-        tied_at = (keys.take(places - 1, mode="wrap") == step_keys - 1).nonzero()[0]
-        tied = _run_lengths(keys, places[tied_at] - 1)
-        between[tied_at] -= tied
-        last = is_last.nonzero()[0]
+        if np.count_nonzero(rises) < rises.size:
+            firsts = rises.nonzero()[0]
+            positives, last = np.diff(firsts, append=rises.size), firsts.searchsorted(last)
+            places, rises, between = (own.take(firsts) for own in (places, rises, between))
         positives[last] = 0
+        tied_at = (rises == 1).nonzero()[0]
+        tied = np.minimum(_run_lengths(keys, places[tied_at]), between[tied_at])
+        between[tied_at] -= tied
         step_slices = (
             Bins(places.size)
             if slices.codes is None
@@ -215,8 +217,9 @@ class Steps:
 
     @cached
     def precision(self) -> Array:
+        seen = self.found + self.passed
         # A step has no mass above it once the group that held it is left out.
-        return self.found / (self.found + self.passed).clip(1e-12, np.inf)
+        return np.divide(self.found, seen.clip(1e-12, np.inf, out=seen), out=seen)
 
     def typical_row(self) -> Array | float:
         """The mean weight of the rows on or above each step."""

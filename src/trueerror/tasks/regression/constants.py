@@ -12,7 +12,7 @@ import numpy as np
 from trueerror.data.rows import Rows
 from trueerror.scoring.metric import Baseline, Measure
 from trueerror.scoring.tally import Sample
-from trueerror.stats.arrays import Array, block_slices
+from trueerror.stats.arrays import BLOCK_ROWS, Array, block_slices
 from trueerror.stats.bins import Bins
 
 # How many values the search for a quantile looks at: at first, at the least and the most, and in a narrower range.
@@ -92,7 +92,7 @@ class Quantile:
     def _in_part(self, low: float, high: float, share: float, part: Sample) -> _Between:
         truth, weights, size = part.rows.truth, part.layout.mass, len(part.rows)
         total, under, inside = 0.0, 0.0, []
-        for rows in block_slices(size) if np.isfinite([low, high]).any() else ():
+        for rows in block_slices(size, 2 * BLOCK_ROWS) if np.isfinite([low, high]).any() else ():
             is_under, mass = truth[rows] < low, self._mass(truth, weights, rows)
             chosen = ((truth[rows] <= high) ^ is_under).nonzero()[0]
             inside.append([own[rows].take(chosen) for own in (truth, weights) if own is not None])

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from trueerror.data.rows import Rows
@@ -16,17 +14,12 @@ from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.rules import Loss
 from trueerror.stats.means import mean_of
 from trueerror.stats.quantiles import MedianTotals
-from trueerror.stats.totals import Formula, RowTotals
+from trueerror.stats.totals import Formula
 from trueerror.tasks.regression.constants import THE_MEDIAN, Quantile, densest_half
+from trueerror.tasks.regression.fit import FitSums, FitTotals, unexplained
 
 _POSITIVE = (0.0, np.inf)
-
-
-class FitSums(NamedTuple):
-    squared_error: Array
-    truth: Array
-    squared_truth: Array
-    rows: Array | float = 1.0
+_FIT = RowTally(FitTotals)
 
 
 @averaged
@@ -54,46 +47,19 @@ def _inverse_size(truth: Array) -> Array:
     return np.reciprocal(size if size.min(initial=1.0) > 0 else size + (size == 0), out=size)
 
 
-@RowTally
-def _fit(sample: Sample) -> RowTotals:
-    truth, pred, slices = sample.rows.truth, sample.rows.pred, sample.layout.slices
-    # Measuring the truth from one of its own values keeps the digits of a target near 1e9, and makes a
-    # constant target exactly zero.
-    origin = slices.any_of(truth) if sample.layout.origins is None else sample.layout.origins
-
-    def statistics(rows: slice) -> FitSums:
-        shifted = truth[rows] - slices[rows].at(origin)
-        error = truth[rows] - pred[rows]
-        return FitSums(np.square(error, out=error), shifted, np.square(shifted))
-
-    return RowTotals(statistics, sample.layout)
-
-
-def _unexplained(n: FitSums) -> Array:
-    variation = np.square(n.truth)
-    variation *= -1 / n.rows
-    variation += n.squared_truth
-    # What is left when the only differing row is taken out is rounding, not variation.
-    if not variation.min(initial=np.inf) > 1e-12 * np.max(n.squared_truth, initial=0.0):
-        variation[variation <= 1e-12 * n.squared_truth] = np.nan
-    return np.divide(n.squared_error, variation, out=variation)
-
-
-def _explained(unexplained: Formula) -> Rule:
-    return Rule(
-        Sums(_fit, lambda n: 1 - unexplained(n), Loss(unexplained, lambda share: 1 - share)), (-np.inf, 1.0)
-    )
+def _explained(rest: Formula) -> Rule:
+    return Rule(Sums(_FIT, lambda n: 1 - rest(n), Loss(rest, lambda share: 1 - share)), (-np.inf, 1.0))
 
 
 def _adjusted_r2(_: Setting, features: int | None = None) -> Rule:
     if features is None:
         raise InputError("Adjusted R² needs the number of features, as in 'adjusted_r2:features=4'.")
 
-    def unexplained(n: FitSums) -> Array:
+    def adjusted(n: FitSums) -> Array:
         spare = n.rows - features - 1
-        return np.where(spare > 1e-6, _unexplained(n) * (n.rows - 1) / spare, np.nan)
+        return np.where(spare > 1e-6, unexplained(n) * (n.rows - 1) / spare, np.nan)
 
-    return _explained(unexplained)
+    return _explained(adjusted)
 
 
 MAE = Metric(
@@ -132,7 +98,7 @@ R2 = Metric(
     title="R²",
     meaning="The share of the variation that the model explains: 0 is no better than the mean.",
     needs="numbers",
-    rule=_explained(_unexplained),
+    rule=_explained(unexplained),
     aliases=("r_squared", "r²"),
     undefined_when="every true value is the same",
     chance=0.0,
