@@ -73,7 +73,10 @@ def _code_range(values: Array, low: int, high: int, dtype: np.dtype[Any]) -> Cod
         if len(present) < span:
             table = (np.cumsum(seen) - 1).astype(code_type(len(present)))
             return Coded(table[offsets], (present + low).astype(dtype))
-    return Coded(offsets.astype(code_type(span)), np.arange(low, high + 1).astype(dtype))
+    # Values of another type are a copy already.
+    return Coded(
+        offsets.astype(code_type(span), copy=values.dtype == dtype), np.arange(low, high + 1).astype(dtype)
+    )
 
 
 def _code_scattered(values: Array) -> Coded:

@@ -70,7 +70,7 @@ def read_log(request: Request, time: Any, size: WindowSize, labels: Any, known_c
         roles.truth = _filled(roles.truth, pending) or _task(roles).stand_in(
             request, model, rows, known_classes
         )
-    dataset = from_roles(request, roles, request.data, findings)
+    dataset = from_roles(request, roles, request.data, findings, is_test_set=False)
     if set(dataset.schema.classes) <= set(known_classes):
         # A class of the test's whose first label has yet to come is no misspelling.
         dataset = replace(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -26,9 +27,11 @@ from trueerror.results.records import Estimate
 from trueerror.results.tracking import Monitoring
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
-from trueerror.scoring.score import unavailable
+from trueerror.scoring.score import resamples, unavailable
 from trueerror.scoring.scorecard import describe
 from trueerror.scoring.textbook import applies
+from trueerror.scoring.threads import MANY_ROWS
+from trueerror.stats.threads import in_threads
 from trueerror.tasks import catalog
 from trueerror.tasks.question import Question
 from trueerror.tasks.registry import TASKS
@@ -191,9 +194,16 @@ def _result(
     main, log, horizon = measures[0], windowed.log, settings["horizon"]
     test = reference.score(main, setting, windowed.has_labels)
     notes = [*notes, *log.dataset.findings, *_checked(windowed, measures)]
-    alarm = find_alarm(windowed, main, test, reference.result, horizon)
-    shift = find_shift(log, reference.result, horizon, windowed.options.level)
-    estimates = (*windowed.overall(measures), *windowed.by_window(measures))
+    alarm, overall, shift = in_threads(
+        [
+            partial(find_alarm, windowed, main, test, reference.result, horizon),
+            lambda: list(windowed.overall(measures)),
+            partial(find_shift, log, reference.result, horizon, windowed.options.level),
+        ],
+        threads=len(log.windows.codes) >= MANY_ROWS
+        and not any(resamples(m, windowed.options) for m in measures),
+    )
+    estimates = (*overall, *windowed.by_window(measures))
     result = Monitoring(
         summary="",
         estimates=estimates,

@@ -77,13 +77,14 @@ class WindowScores:
         with_labels, lines = list(compress(labels, filled)), list[Estimate]()
         for measure in measures:
             found = self.in_windows(measure, self.options) if with_labels else None
-            known = iter(
-                [] if found is None else found.estimates(self.model, self.options.level, with_labels)
-            )
-            lines += [
-                next(known) if has else self._without_labels(measure, own)
-                for own, has in zip(labels, filled, strict=True)
-            ]
+            known = [] if found is None else found.estimates(self.model, self.options.level, with_labels)
+            if len(known) < len(labels):
+                rest = iter(known)
+                known = [
+                    next(rest) if has else self._without_labels(measure, own)
+                    for own, has in zip(labels, filled, strict=True)
+                ]
+            lines += known
         return lines
 
     def since(self, measure: Measure, place: int) -> Estimate:

@@ -127,7 +127,7 @@ class Bins:
 
     def crossed(self, kinds: Array, count: int, mass: Array | None = None) -> Array:
         """The number or the ``mass`` of each bin's items of each of ``count`` kinds, shaped (bins, kinds)."""
-        if mass is None and count <= _FEW_KINDS and self.size > BLOCK_ROWS and self._has_long_runs:
+        if mass is None and count <= _FEW_KINDS and self.size > BLOCK_ROWS and self.has_long_runs:
             later = np.array([self.sum(kinds == kind) for kind in range(1, count)]).reshape(-1, self.count)
             return np.column_stack([self.sizes - later.sum(0), *later])
         space, counts = self.count * count, np.zeros(self.count * count)
@@ -138,7 +138,8 @@ class Bins:
         return counts.reshape(self.count, count)
 
     @property
-    def _has_long_runs(self) -> bool:
+    def has_long_runs(self) -> bool:
+        """Whether the items come bin by bin, many at a time."""
         return self.codes is None
 
     def at(self, per_bin: Array) -> Array:
@@ -225,7 +226,7 @@ class SortedBins(Bins):
         return np.bincount(self._runs.bins, self._runs.sizes, self.count)
 
     @property
-    def _has_long_runs(self) -> bool:
+    def has_long_runs(self) -> bool:
         return self._runs.bins.size * _LONG_RUN <= self.size
 
     def trimmed(self) -> tuple[slice, Bins]:
@@ -236,7 +237,7 @@ class SortedBins(Bins):
         return slice(first, last + 1), own._knowing(self._runs._replace(bins=self._runs.bins - first))
 
     def sum(self, values: Array | float) -> Array:
-        if not isinstance(values, np.ndarray) or not self._has_long_runs:
+        if not isinstance(values, np.ndarray) or not self.has_long_runs:
             return super().sum(values)
         sums, exact = np.zeros((*values.shape[:-1], self.count)), np.dtype(float)
         if values.dtype == bool:
@@ -246,7 +247,7 @@ class SortedBins(Bins):
         return sums
 
     def at(self, per_bin: Array) -> Array:
-        if not self._has_long_runs:
+        if not self.has_long_runs:
             return super().at(per_bin)
         return per_bin.take(self._runs.bins, axis=-1).repeat(self._runs.sizes, axis=-1)
 

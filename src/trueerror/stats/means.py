@@ -33,7 +33,12 @@ class MeanTotals(RowTotals):
         super().__init__(lambda rows: Mean(amounts(rows)), layout)
 
     def sums(self, grouped: bool) -> Statistics:
-        return self._powers[0] if self.layout.is_plain else super().sums(grouped)
+        return self._powers[0] if self._in_one_pass else super().sums(grouped)
+
+    @property
+    def _in_one_pass(self) -> bool:
+        layout = self.layout
+        return layout.mass is None and layout.groups is None and layout.slices.has_long_runs
 
     def without_rows(self, formula: Any) -> Iterator[Block]:
         if formula is not mean_of or self.layout.alike is not None:
@@ -50,27 +55,36 @@ class MeanTotals(RowTotals):
 
     def _jackknife(self, formula: Any, grouped: bool) -> Jackknife:
         jackknife = super()._jackknife(formula, grouped)
-        if self.layout.is_plain and formula is mean_of and not jackknife.known:
+        if self._in_one_pass and formula is mean_of and not jackknife.known:
             total, sums, unit = self._powers
-            spread = spread_of(sums, jackknife.scale, unit / np.maximum(total.rows - 1, 1.0))
-            jackknife.known.append(spread._replace(skew=-spread.skew, bias=np.zeros(1)))
+            if self.layout.is_plain or _keep_their_digits(sums):
+                spread = spread_of(sums, jackknife.scale, unit / np.maximum(total.rows - 1, 1.0))
+                jackknife.known.append(spread._replace(skew=-spread.skew, bias=np.zeros_like(spread.bias)))
         return jackknife
 
     @cached
     def _powers(self) -> tuple[Mean, Array, float]:
         """The total, and the power sums of the amounts measured from a first guess of their mean, with their unit."""
-        sums: Any = 0.0
-        guess, unit = None, 1.0
+        sums = np.zeros((6, self.layout.slices.count))
+        # No one guess suits many slices.
+        guess, unit = None if self.layout.is_plain else 0.0, 1.0
         for rows, block in self.layout.blocks:
-            amounts = self.statistics(rows).amount
+            amounts, (reached, slices) = self.statistics(rows).amount, block.slices.trimmed()
             if guess is None:
                 guess, unit = _first_guess(amounts)
-            sums = sums + power_sums(
-                in_units(amounts - guess if guess else amounts, unit), block.slices, None
+            sums[:, reached] += power_sums(
+                in_units(amounts - guess if guess else amounts, unit), slices, None
             )
         undefined, count, from_guess = sums[:3]
         amount = np.where(undefined > 0, np.nan, guess * count + unit * from_guess)
         return Mean(amount, self.layout.rows), sums, unit
+
+
+def _keep_their_digits(sums: Array) -> bool:
+    """Whether every slice's amounts are all zero, or of a usual size and far enough apart for their size."""
+    undefined, count, first, second = sums[:4]
+    is_usual = (second > 1e-60) & (second < 1e60) & (first * first < 0.999 * count * second)
+    return bool((is_usual | ((first == 0) & (second == 0))).all() and not undefined.any())
 
 
 def _first_guess(amounts: Array) -> tuple[float, float]:

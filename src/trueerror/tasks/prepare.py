@@ -83,7 +83,9 @@ def _kept_rows(request: Request, roles: Roles, left_out: LeftOut, rows: int) -> 
     return np.asarray(usable(numbered, gaps_in(roles, request), request.missing)[0].others[""].values)
 
 
-def from_roles(request: Request, roles: Roles, table: Table | None, findings: list[Finding]) -> Dataset:
+def from_roles(
+    request: Request, roles: Roles, table: Table | None, findings: list[Finding], *, is_test_set: bool = True
+) -> Dataset:
     unsure = roles.truth if roles.task is None else None
     given = roles
     with sentences_first(request, unsure):
@@ -118,7 +120,9 @@ def from_roles(request: Request, roles: Roles, table: Table | None, findings: li
         truth_name=None if truth is None else truth.name,
         weights_name=None if weights is None else weights.name,
         score_names={name: model.score_name for name, model in roles.models.items() if model.scores},
-        fingerprint=fingerprint(None if truth is None else task.truth_hashes(truth), roles.ids),
+        fingerprint=fingerprint(None if truth is None else task.truth_hashes(truth), roles.ids)
+        if is_test_set
+        else "",
         id_ranks=None if roles.ids is None else roles.ids.ids.codes,
         findings=(*findings, *repeated_ids(roles, table)),
         metrics=() if table is None else table.metrics,

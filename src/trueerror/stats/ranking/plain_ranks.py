@@ -7,7 +7,7 @@ stretches that fit the processor's cache. That takes about nine bytes a row.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class PlainRanks(OneRanking):
         _sort_each(keys, slices)
         self._keys, self._decode, self._starts = keys, decode, _borders(keys, slices)
         self._shapes = [Shape.of(keys[a:b], slices[a:b]) for a, b in pairwise(self._starts)]
-        sums = np.cumsum([shape.class_sums(shape.sizes) for shape in self._shapes], axis=0)
+        sums = list(accumulate(shape.class_sums(shape.sizes) for shape in self._shapes))
         self._class_totals, self._above = sums[-1], [None, *sums[:-1]]
         self._kept: dict[int, Steps] = {}
         self._totals: dict[RankFormula, RankSums] = {}
