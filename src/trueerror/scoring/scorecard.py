@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,11 +32,10 @@ from trueerror.scoring.sites.typical import AtSites, across_sites, typical_gaps
 from trueerror.scoring.sites.verdict import about_sites
 from trueerror.scoring.slice_gaps import MOST_LINES, Sliced, slice_gaps
 from trueerror.scoring.task import Task
-from trueerror.scoring.threads import is_large, whole_scores
+from trueerror.scoring.threads import whole_scores
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.layout import Layout
 from trueerror.stats.serial.design import Serial
-from trueerror.stats.threads import in_threads
 
 
 class Lines(NamedTuple):
@@ -126,13 +124,8 @@ class Scorecard:
             [*slices.parts, *sites.parts],
         )
         drawn, setting = of_drawn_runs(whole, self.setting, drawn_runs(scores[0], self.runs))
-        details, remarks = in_threads(
-            [
-                partial(self.task.details, drawn, self.measures, setting),
-                lambda: self.task.remarks(evidence._replace(samples=drawn)) if self.breaks_down else (),
-            ],
-            threads=is_large(whole),
-        )
+        remarks = self.task.remarks(evidence._replace(samples=drawn)) if self.breaks_down else ()
+        details = self.task.details(drawn, self.measures, setting)
         for own in remarks:
             details |= own.details
         findings = (

@@ -13,6 +13,7 @@ import numpy as np
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.bins import Bins, SortedBins
+from trueerror.stats.cached import cached
 from trueerror.stats.jackknife import Block, Jackknife
 from trueerror.stats.layout import Layout
 from trueerror.stats.ranking.ranks import OneRanking, RankFormula, RankSums, RowRanks, kind_blocks
@@ -31,21 +32,31 @@ class PlainRanks(OneRanking):
         slices = layout.slices if isinstance(order, slice) else SortedBins.of_sizes(layout.slices.sizes)
         keys, decode = rank_keys(score[order], positive[order])
         _sort_each(keys, slices)
-        self._keys, self._decode, self._starts = keys, decode, _borders(keys, slices)
-        self._shapes = [Shape.of(keys[a:b], slices[a:b]) for a, b in pairwise(self._starts)]
-        sums = list(accumulate(shape.class_sums(shape.sizes) for shape in self._shapes))
-        self._class_totals, self._above = sums[-1], [None, *sums[:-1]]
+        self._keys, self._decode, self._slices = keys, decode, slices
         self._kept: dict[int, Steps] = {}
         self._totals: dict[RankFormula, RankSums] = {}
+
+    @cached
+    def _starts(self) -> list[int]:
+        return _borders(self._keys, self._slices)
+
+    @cached
+    def _shapes(self) -> list[Shape]:
+        return [Shape.of(self._keys[a:b], self._slices[a:b]) for a, b in pairwise(self._starts)]
+
+    @cached
+    def _down_to(self) -> list[Array]:
+        """The positives and the negatives of each slice, from the top to the end of each stretch."""
+        return list(accumulate(shape.class_sums(shape.sizes) for shape in self._shapes))
 
     def total(self, formula: RankFormula) -> RankSums:
         if formula not in self._totals:
             total = sum(formula.total(self._steps(place)) for place in range(len(self._shapes)))
-            self._totals[formula] = RankSums(np.asarray(total), *self._class_totals)
+            self._totals[formula] = RankSums(np.asarray(total), *self._down_to[-1])
         return self._totals[formula]
 
     def without_rows(self, formula: RankFormula) -> Iterator[Block]:
-        below = np.zeros_like(self._class_totals)
+        below = np.zeros_like(self._down_to[-1])
         for place in reversed(range(len(self._shapes))):
             steps = self._steps(place)
             gains = formula.gains(steps)
@@ -68,7 +79,7 @@ class PlainRanks(OneRanking):
     def _steps(self, place: int) -> Steps:
         shape = self._shapes[place]
         steps = self._kept.get(place) or Steps(
-            shape, shape.sizes.astype(float), self._class_totals, self._above[place]
+            shape, shape.sizes.astype(float), self._down_to[-1], self._down_to[place - 1] if place else None
         )
         if self.positive.size <= _MOST_KEPT_ROWS:
             self._kept[place] = steps
