@@ -1,9 +1,11 @@
 """The quick ways with long arrays give what the plain ways give. Sizes lie on both sides of a block's border."""
 
 import numpy as np
+import polars as pl
 import pytest
 
-from trueerror.io.codes import code_numbers
+from trueerror.data.fingerprint import Hashes, content
+from trueerror.io.codes import code_numbers, code_text
 from trueerror.stats.arrays import BLOCK_ROWS, extremes
 from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.design import INDEPENDENT, Grouped
@@ -11,6 +13,7 @@ from trueerror.stats.jackknife import Block, power_sums, summed
 from trueerror.stats.layout import Layout
 from trueerror.stats.ranking.ranks import RowRanks
 from trueerror.stats.ranking.sorting import rank_keys, sort_with_order
+from trueerror.stats.ranking.steps import Shape
 from trueerror.stats.tables import TableTotals
 from trueerror.tasks.classification import tables
 from trueerror.tasks.classification.ranking import AUC, PRECISION_AREA
@@ -78,6 +81,9 @@ def test_sums_and_counts_by_bin_equal_bincount(bins):
     for values in (a, a > 0):
         assert bins.sum(values) == pytest.approx(np.bincount(codes, values, bins.count))
     assert bins.dot(a, b) == pytest.approx(np.bincount(codes, a * b, bins.count))
+    for counts in (None, b):
+        expected = [np.bincount(codes, a**k * (1 if counts is None else b), bins.count) for k in (1, 2, 3, 4)]
+        assert bins.powers(a, counts) == pytest.approx(np.array(expected))
     for count in (1, 4, 40):
         kinds = rng.integers(count, size=bins.size).astype(np.int8)
         expected = np.bincount(codes * count + kinds, minlength=bins.count * count)
@@ -125,3 +131,35 @@ def test_rows_that_are_looked_up_have_the_shifts_of_rows_of_weight_one(metric):
     )
     assert np.ptp(found) > 0
     assert found == pytest.approx(expected, abs=1e-15)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_steps_of_slices_are_those_of_each_alone_even_where_scores_tie_across_a_border(seed):
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(5, size=30)
+    parts = [np.sort(rng.integers(4, size=size)) for size in sizes[sizes > 0]]
+    shape = Shape.of(np.concatenate(parts), SortedBins.of_sizes(sizes))
+    expected = []
+    for keys in parts:
+        steps = [*np.unique(keys[keys % 2 == 1]), 99]
+        for above, key in zip([-1, *steps], steps, strict=False):
+            expected.append([sum(keys == key), sum((keys > above) & (keys < key - 1)), sum(keys == key - 1)])
+    positives, between, tied = shape.split(shape.sizes)
+    found = np.column_stack([positives, between, np.bincount(shape.tied_at, tied, positives.size)])
+    assert found.tolist() == expected
+
+
+@pytest.mark.parametrize("late", ["0", "2", "", "10", "é"])
+def test_a_late_label_is_coded_whatever_the_first_rows_hold(late):
+    cells = pl.Series(["1", "0"] * BLOCK_ROWS + [late])
+    codes, distinct = code_text(cells)
+    assert distinct.to_list() == sorted({"0", "1", late})
+    assert distinct.gather(codes).equals(cells)
+
+
+@pytest.mark.parametrize("start", [0, 12_345])
+def test_two_classes_have_the_fingerprint_that_their_words_give(start):
+    words = np.array([2**64 - 3, 7, 9], np.uint64)
+    codes = np.random.default_rng(0).integers(2, size=LONG).astype(np.int8)
+    found, expected = (content(Hashes(own, codes), None, start=start) % 2**64 for own in (words[:2], words))
+    assert found == expected

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import trueerror as te
 from scripts import build_wordnet
-from trueerror.tasks.text import tokens
+from trueerror.tasks.text import encoding, tokens
 from trueerror.tasks.text.encoding import Reading, encode
 from trueerror.tasks.text.metrics import sequences, wordnet
 
@@ -52,9 +52,13 @@ def values(truth, predicted, metrics):
 
 
 @pytest.mark.parametrize("name", ["13a", "intl", "zh", "char", "none"])
-def test_tokens_are_sacrebleus(name):
+@pytest.mark.parametrize("many", [1000, 10_000])
+def test_tokens_are_sacrebleus(name, many, monkeypatch):
+    monkeypatch.setattr(encoding, "_MANY_TEXTS", many)
     rng = np.random.default_rng(0)
     texts = [pick(rng, AWKWARD, 8) for _ in range(4000)] + ["".join(map(chr, range(0x1F00, 0x10100, 3)))]
+    # Half a character would keep polars out.
+    texts[-1] = texts[-1].encode(errors="ignore").decode() if many < len(texts) else texts[-1]
     (found,), words = encode([texts], Reading(name))
     peer = sacrebleu.BLEU(tokenize=name).tokenizer
     for text, ids in zip(texts, found.lists(), strict=True):
