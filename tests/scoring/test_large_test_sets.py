@@ -5,7 +5,6 @@ import pytest
 
 import trueerror as te
 from trueerror.data.rows import Rows, Schema
-from trueerror.monitoring import run
 from trueerror.scoring import samples, threads
 from trueerror.scoring.tally import Sample
 from trueerror.stats.bins import Bins, SortedBins
@@ -78,7 +77,6 @@ def test_threads_give_the_same_errors_and_the_same_log(monkeypatch):
 
     expected = results()
     monkeypatch.setattr(threads, "MANY_ROWS", 1)
-    monkeypatch.setattr(run, "MANY_ROWS", 1)
     assert results() == expected
 
 

@@ -140,11 +140,9 @@ def _folded(bits: Array) -> Array:
 
 def scrambled(words: Array) -> Array:
     """SplitMix64's scrambling step."""
-    words = words ^ (words >> np.uint64(30))
-    for factor, shift in ((0xBF58476D1CE4E5B9, 27), (0x94D049BB133111EB, 31)):
-        words *= np.uint64(factor)
-        words ^= words >> np.uint64(shift)
-    return words
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        words = (words ^ (words >> np.uint64(shift))) * np.uint64(factor)
+    return words ^ (words >> np.uint64(31))
 
 
 @cache

@@ -27,10 +27,10 @@ from trueerror.results.records import Estimate
 from trueerror.results.tracking import Monitoring
 from trueerror.scoring.metric import Measure, Setting
 from trueerror.scoring.options import Options
-from trueerror.scoring.score import resamples, unavailable
+from trueerror.scoring.score import unavailable
 from trueerror.scoring.scorecard import describe
 from trueerror.scoring.textbook import applies
-from trueerror.scoring.threads import MANY_ROWS
+from trueerror.scoring.threads import threads_pay
 from trueerror.stats.threads import in_threads
 from trueerror.tasks import catalog
 from trueerror.tasks.question import Question
@@ -200,8 +200,7 @@ def _result(
             lambda: list(windowed.overall(measures)),
             partial(find_shift, log, reference.result, horizon, windowed.options.level),
         ],
-        threads=len(log.windows.codes) >= MANY_ROWS
-        and not any(resamples(m, windowed.options) for m in measures),
+        threads=threads_pay(len(log.windows.codes), measures, windowed.options),
     )
     estimates = (*overall, *windowed.by_window(measures))
     result = Monitoring(

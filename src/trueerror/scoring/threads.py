@@ -21,6 +21,10 @@ from trueerror.stats.threads import in_threads
 MANY_ROWS = 200_000
 
 
+def threads_pay(rows: int, measures: Sequence[Measure], options: Options) -> bool:
+    return rows >= MANY_ROWS and not any(resamples(measure, options) for measure in measures)
+
+
 def whole_scores(
     measures: Sequence[Measure], whole: Samples, trivial: Baselines, dataset: Dataset, options: Options
 ) -> tuple[list[dict[str, Score]], list[dict[str, Score]]]:
@@ -41,8 +45,7 @@ def whole_scores(
         if unavailable(measure, whole.whole[name]) is None:
             whole.whole[name].totals(_tally(measure))
 
-    is_large = whole.in_memory and whole.layout.slices.size >= MANY_ROWS
-    if not is_large or any(resamples(measure, options) for measure in measures):
+    if not (whole.in_memory and threads_pay(whole.layout.slices.size, measures, options)):
         baselines = with_baselines(range(len(measures)))
     else:
         # Metrics that share work go to one thread. Those that share a sort part ways once it is done.
@@ -51,10 +54,10 @@ def whole_scores(
         sums = [partial(score_each, own, [name]) for own in others for name in whole.whole]
         baselines = in_threads([*sorts, partial(with_baselines, of_labels), *sums])[len(sorts)]
         # One plain ranking is read in short steps, at which two threads would only take turns.
-        is_plain = len(whole.whole) == 1 and whole.layout.mass is None and whole.layout.design.is_independent
+        is_alone = len(whole.whole) == 1 and whole.layout.mass is None and whole.layout.design.is_independent
         in_threads(
             (partial(score_each, [place], [name]) for own in ranked for place in own for name in whole.whole),
-            threads=not is_plain,
+            threads=not is_alone,
         )
     return [{name: found[place, name] for name in whole.whole} for place in range(len(measures))], baselines
 

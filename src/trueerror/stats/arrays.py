@@ -31,3 +31,11 @@ def taken(values: Array, places: Array) -> Array:
     for rows in block_slices(places.size):
         values.take(places[rows], out=found[rows], mode="clip")
     return found
+
+
+def gaps_from(start: int, values: Array) -> Array:
+    """How far each value is from the one before, and the first from ``start``. ``np.diff`` would copy them first."""
+    gaps = np.empty_like(values)
+    gaps[:1] = values[:1] - start
+    np.subtract(values[1:], values[:-1], out=gaps[1:])
+    return gaps

@@ -121,9 +121,9 @@ class Bins:
         whole = self.size - self.size % _ONE_THREAD
         lines = [own[..., :whole].reshape(*own.shape[:-1], -1, _ONE_THREAD) for own in arrays]
         sums = np.add.reduce(sums_of(*lines), axis=-1)
-        return (sums + sums_of(*[own[..., whole:] for own in arrays]) if whole < self.size else sums)[
-            ..., None
-        ]
+        if whole < self.size:
+            sums += sums_of(*[own[..., whole:] for own in arrays])
+        return sums[..., None]
 
     def crossed(self, kinds: Array, count: int, mass: Array | None = None) -> Array:
         """The number or the ``mass`` of each bin's items of each of ``count`` kinds, shaped (bins, kinds)."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.cached import cached
-from trueerror.stats.jackknife import Block, Jackknife, common_unit, in_units, power_sums, spread_of
+from trueerror.stats.jackknife import Block, Jackknife, common_unit, in_units, power_sums, spread_of, summed
 from trueerror.stats.layout import Layout
 from trueerror.stats.totals import RowTotals, Statistics
 
@@ -65,16 +66,16 @@ class MeanTotals(RowTotals):
     @cached
     def _powers(self) -> tuple[Mean, Array, float]:
         """The total, and the power sums of the amounts measured from a first guess of their mean, with their unit."""
-        sums = np.zeros((6, self.layout.slices.count))
+        blocks = (Block(self.statistics(rows).amount, own.slices) for rows, own in self.layout.blocks)
+        first = next(blocks)
         # No one guess suits many slices.
-        guess, unit = None if self.layout.is_plain else 0.0, 1.0
-        for rows, block in self.layout.blocks:
-            amounts, (reached, slices) = self.statistics(rows).amount, block.slices.trimmed()
-            if guess is None:
-                guess, unit = _first_guess(amounts)
-            sums[:, reached] += power_sums(
-                in_units(amounts - guess if guess else amounts, unit), slices, None
-            )
+        guess, unit = _first_guess(first.shifts) if self.layout.is_plain else (0.0, 1.0)
+
+        def sums_of(block: Block) -> Array:
+            amounts = block.shifts - guess if guess else block.shifts
+            return power_sums(in_units(amounts, unit), block.slices, None)
+
+        sums = summed([chain([first], blocks)], sums_of)
         undefined, count, from_guess = sums[:3]
         amount = np.where(undefined > 0, np.nan, guess * count + unit * from_guess)
         return Mean(amount, self.layout.rows), sums, unit

@@ -16,15 +16,13 @@ _KEY_BITS = 62
 _KEY_LIMIT = (1 << _KEY_BITS) - 1
 _FEW_ROWS = 2048
 _MANY_BITS = 12
-# Another thread works meanwhile, and each step ends in a wait for Python's lock, so few steps are best.
-_KEYED_AT_ONCE = 524_288
 
 
 def rank_keys(score: Array, positive: Array) -> tuple[Array, Decoder]:
     """Integers that rise as scores fall. The last bit is the class, so a tie has its negatives first."""
     ranks, decode = _ranks(np.ascontiguousarray(score))
     keys = np.empty(ranks.size, np.int64)
-    for rows in block_slices(ranks.size, _KEYED_AT_ONCE):
+    for rows in block_slices(ranks.size):
         np.multiply(ranks[rows], -2, out=keys[rows])
         keys[rows] += positive[rows]
     return keys, lambda chosen: decode(-(chosen >> 1))

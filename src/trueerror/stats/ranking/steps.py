@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trueerror.stats.arrays import Array
+from trueerror.stats.arrays import Array, gaps_from
 from trueerror.stats.bins import Bins, SortedBins
 from trueerror.stats.cached import cached
 from trueerror.stats.ranking.sorting import Decoder, are_positive, rank_keys, sort_with_order
@@ -54,9 +54,9 @@ class Shape(NamedTuple):
         ends = slices.sizes[present].cumsum().astype(np.intp)
         places = are_positive(keys).nonzero()[0]
         last = places.searchsorted(ends)
-        places = np.append(places, ends) if ends.size == 1 else np.insert(places, last, ends)
+        places = np.insert(places, last, ends)
         last += np.arange(last.size)
-        between = _gaps(places)
+        between = gaps_from(-1, places)
         between -= 1
         # The step that ends a slice takes no row's place.
         tops = np.append(0, last[:-1] + 1)
@@ -78,7 +78,7 @@ class Shape(NamedTuple):
         step_slices = (
             Bins(places.size)
             if slices.codes is None
-            else SortedBins.of_sizes(np.bincount(present, _gaps(last), slices.count))
+            else SortedBins.of_sizes(np.bincount(present, gaps_from(-1, last), slices.count))
         )
         kinds = positives, between, tied
         narrowest = np.min_scalar_type(max(own.max(initial=0) for own in kinds))
@@ -105,14 +105,6 @@ class Shape(NamedTuple):
         names[self.tied_at, 1], sizes[self.tied_at, 1] = np.arange(2 * steps, self.sizes.size), tied
         names[:, -1], sizes[:, -1] = np.arange(steps, dtype=names.dtype), positives
         return np.repeat(names.ravel(), sizes.ravel())
-
-
-def _gaps(places: Array) -> Array:
-    """How far each place is from the one before, and the first from -1."""
-    gaps = np.empty_like(places)
-    gaps[:1] = places[:1] + 1
-    np.subtract(places[1:], places[:-1], out=gaps[1:])
-    return gaps
 
 
 def _run_lengths(keys: Array, lasts: Array) -> Array:

@@ -24,8 +24,13 @@ class FitSums(NamedTuple):
 
 
 def unexplained(n: FitSums) -> Array:
-    variation = n.squared_truth - np.square(n.truth) / n.rows
-    return n.squared_error / np.where(variation > _LEAST_VARIATION * n.squared_truth, variation, np.nan)
+    variation = np.square(n.truth)
+    variation *= -1 / n.rows
+    variation += n.squared_truth
+    # What is left when the only differing row is taken out is rounding, not variation.
+    if not variation.min(initial=np.inf) > _LEAST_VARIATION * np.max(n.squared_truth, initial=0.0):
+        variation[variation <= _LEAST_VARIATION * n.squared_truth] = np.nan
+    return np.divide(n.squared_error, variation, out=variation)
 
 
 class FitTotals(RowTotals):

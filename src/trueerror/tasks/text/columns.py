@@ -6,7 +6,7 @@ import os
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -271,9 +271,5 @@ def digests(truth: Column) -> Column:
     texts = truth.values
     if isinstance(texts[0], list):
         texts = ["\0".join(sorted(text for text in item if text.strip())) for item in texts]
-    try:
-        codes = list(map(zlib.crc32, map(str.encode, texts)))
-    except UnicodeError:
-        # Naming what to do about half a character would slow every call.
-        codes = [zlib.crc32(text.encode(errors="replace")) for text in texts]
-    return Column(truth.name, np.array(codes, np.float64))
+    codes = map(zlib.crc32, map(str.encode, texts, repeat("utf-8"), repeat("replace")))
+    return Column(truth.name, np.fromiter(codes, np.float64, len(texts)))

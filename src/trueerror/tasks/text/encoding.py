@@ -63,28 +63,34 @@ def encode(columns: Sequence[Sequence[str]], reading: Reading) -> tuple[list[Tok
     if reading.tokenize in CHARACTERS:
         return _encode_characters(columns, reading)
     tokeniser, vocabulary = TOKENISERS[reading.tokenize], Vocabulary()
-    split = [_at_spaces(tokeniser.prepared(reading.prepared(texts)), vocabulary) for texts in columns]
+    split = [_at_spaces(texts, reading, vocabulary) for texts in columns]
     pieces, words = _pieces([word.replace("\t", " ") for word in vocabulary.words], tokeniser, reading.stem)
     return [tokens.spelled_out(pieces) for tokens in split], words
 
 
-def _at_spaces(texts: Sequence[str], vocabulary: Vocabulary) -> Tokens:
+def _at_spaces(texts: Sequence[str], reading: Reading, vocabulary: Vocabulary) -> Tokens:
     """Two spaces in a row have an empty word between them. Other white space stays inside its word."""
     if len(texts) >= _MANY_TEXTS:
         # polars refuses half a character, which Python's strings may hold.
         with suppress(UnicodeError):
             size = min(2 * _MANY_TEXTS, (len(texts) + 1) // 2)
-            found = in_threads(partial(_numbered_apart, batch) for batch in batches(texts, size))
+            found = in_threads(partial(_numbered_apart, batch, reading) for batch in batches(texts, size))
             return joined([Tokens(vocabulary.number(w, len(w)).take(t.ids), t.lengths) for t, w in found])
-    split = (list(map(str.split, batch, repeat(" "))) for batch in batches(texts, _TEXTS_SPLIT))
+    split = (
+        list(map(str.split, _prepared(batch, reading), repeat(" "))) for batch in batches(texts, _TEXTS_SPLIT)
+    )
     return joined(list(map(vocabulary.tokens, split)))
 
 
-def _numbered_apart(texts: Sequence[str]) -> tuple[Tokens, list[str]]:
+def _prepared(texts: Sequence[str], reading: Reading) -> Sequence[str]:
+    return TOKENISERS[reading.tokenize].prepared(reading.prepared(texts))
+
+
+def _numbered_apart(texts: Sequence[str], reading: Reading) -> tuple[Tokens, list[str]]:
     """With a vocabulary of their own. Only the distinct words become Python strings."""
     import polars as pl
 
-    parts = pl.Series(texts, dtype=pl.String).str.split(" ")
+    parts = pl.Series(_prepared(texts, reading), dtype=pl.String).str.split(" ")
     words = parts.explode()
     # Two words of one batch share 64 bits in about one batch of ten billion.
     codes, distinct = code_numbers(words.hash().to_numpy().view(np.int64))

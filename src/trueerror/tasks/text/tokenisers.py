@@ -102,8 +102,7 @@ def _with_edges(text: str) -> str:
 def _any_script(words: list[str]) -> list[list[str]]:
     tidy = cleaned(_GAP.join(words)).lower().encode(errors="surrogatepass")
     spaced = tidy.translate(_MARKS_AS_SPACES).decode(errors="surrogatepass").split(_GAP)
-    tokens_of = str.split if tidy.isascii() else pattern(_UNICODE_TOKEN).findall
-    return [word.split() if word.isascii() else tokens_of(word) for word in spaced]
+    return [word.split() if word.isascii() else pattern(_UNICODE_TOKEN).findall(word) for word in spaced]
 
 
 def _ascii_only(words: list[str]) -> list[list[str]]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from trueerror.stats.arrays import Array
+from trueerror.stats.arrays import Array, gaps_from
 from trueerror.stats.bins import compact
 from trueerror.tasks.text.tokens import Tokens, firsts
 
@@ -85,15 +85,8 @@ def _clipped(keys: Array, shifts: list[int], most: int, item_ends: Array) -> lis
     matches = []
     for shift in shifts:
         ends = np.flatnonzero(changes >= 1 << shift)
-        own, *others = (_steps(total.take(ends, mode="clip"), 0) for total in running)
-        limit = np.maximum.reduce(others) if others else _steps(ends, -1) - own
+        own, *others = (gaps_from(0, total.take(ends, mode="clip")) for total in running)
+        limit = np.maximum.reduce(others) if others else gaps_from(-1, ends) - own
         item_starts = np.searchsorted(ends, np.append(0, item_ends[:-1]))
         matches.append(np.add.reduceat(np.minimum(own, limit), item_starts))
     return matches
-
-
-def _steps(totals: Array, start: int) -> Array:
-    steps = np.empty_like(totals)
-    steps[0] = totals[0] - start
-    np.subtract(totals[1:], totals[:-1], out=steps[1:])
-    return steps
