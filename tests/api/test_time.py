@@ -139,6 +139,22 @@ def test_naive_baselines_pair_values_by_series_and_date():
     assert "one-step forecasts" in " ".join(str(result).split())
 
 
+@pytest.mark.parametrize(
+    ("start", "days", "metric", "is_seasonal"),
+    [
+        (np.datetime64("2023-03-15"), 70, "mae", True),
+        (np.datetime64("2023-03-15"), 12, "mae", False),
+        (45000, 70, "mae", False),
+        (45000, 70, "mase:season=7", True),
+    ],
+)
+def test_a_report_says_when_no_seasonal_baseline_was_scored(rng, start, days, metric, is_seasonal):
+    truth = np.arange(days) % 7 + rng.normal(size=days)
+    result = te.evaluate(truth, truth + rng.normal(size=days), time=start + np.arange(days), metrics=metric)
+    assert any(line.model == "the value 7 steps before" for line in result.baselines) == is_seasonal
+    assert ("no seasonal baseline" in " ".join(str(result).split())) != is_seasonal
+
+
 def test_the_last_value_does_not_beat_itself():
     table = series(rho=0.95)
     result = te.evaluate(table.y, table.y.shift().bfill(), time=table.day, metrics="mae")

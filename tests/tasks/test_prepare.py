@@ -260,7 +260,23 @@ def test_spellings_of_groups(one):
     )
     assert one(grades=[1] * 4, groups=["7", "7.0", " 7 ", "007"]).groups.count == 2
     assert one(grades=[1] * 3, groups=[2**60, 2**60 + 1, None], missing="drop").groups.count == 2
-    assert codes(one(grades=[1, 1], groups=["p1", "P1"])) == ["labels-alike"]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("p1", "P1"),
+        ("12", "\uff11\uff12"),
+        ("p1", "\uff30\uff11"),
+        ("p 1", "p1"),
+        ("p 1", "p\u00a01"),
+        ("p1", "p\u200e1"),
+    ],
+)
+def test_groups_that_look_alike_are_kept_apart_with_a_warning(one, pair):
+    dataset = one(grades=[1, 1, 1], groups=[*pair, "q2"])
+    assert (dataset.groups.count, codes(dataset)) == (3, ["labels-alike"])
+    assert codes(one(grades=[1, 1], groups=[pair[1], "q2"])) == []
 
 
 def test_slices_are_crossed(one):

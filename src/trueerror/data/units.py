@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from trueerror.data.class_names import missing_lookalikes
@@ -14,6 +16,9 @@ from trueerror.io.labels import MISSING_WORDS, likeness
 from trueerror.results.finding import Finding
 from trueerror.stats.arrays import Array
 from trueerror.wording import listed, option
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def _cross(parts: list[tuple[Array, int]]) -> tuple[Array, int]:
@@ -31,7 +36,7 @@ def make_groups(columns: list[Column], findings: list[Finding]) -> Groups | None
     for column in columns:
         if not isinstance(distinct := column.ids.distinct, np.ndarray):
             lower = distinct.str.to_lowercase()
-            findings += spelled_alike(column, distinct.filter(lower.is_duplicated()).to_list(), "groups")
+            findings += spelled_alike(column, distinct.filter(_may_be_alike(lower)).to_list(), "groups")
             findings += missing_lookalikes(column, distinct.filter(lower.is_in(MISSING_WORDS)), "group")
     codes, count = _cross([(column.ids.codes, len(column.ids.distinct)) for column in columns])
     name = " × ".join(column.name if column.named else "groups" for column in columns)
@@ -42,6 +47,13 @@ def make_groups(columns: list[Column], findings: list[Finding]) -> Groups | None
         )
         findings.append(Finding("groups-crossed", "note", message))
     return Groups(name, codes.astype(np.intp), count)
+
+
+def _may_be_alike(lower: pl.Series) -> pl.Series:
+    """A quick sieve, since there can be millions of groups and ``likeness`` takes one name at a time."""
+    if lower.str.len_bytes().sum() != lower.str.len_chars().sum():
+        lower = lower.str.normalize("NFKC").str.to_lowercase()
+    return lower.str.replace_all(r"[\s\p{Cf}]", "").is_duplicated()
 
 
 def make_slices(columns: list[Column], findings: list[Finding]) -> Slices | None:

@@ -9,7 +9,7 @@ from trueerror.report.labels import label
 from trueerror.results.base import Result
 from trueerror.results.digits import counted
 from trueerror.results.records import Estimate
-from trueerror.results.series import is_naive
+from trueerror.results.series import is_naive, naive_name
 from trueerror.wording import aside
 
 ONE_STEP = (
@@ -19,6 +19,10 @@ ONE_STEP = (
 
 def has_naive(baselines: Sequence[Estimate]) -> bool:
     return any(is_naive(line.model) for line in baselines)
+
+
+def _lacks_season(baselines: Sequence[Estimate]) -> bool:
+    return {line.model for line in baselines if is_naive(line.model)} == {naive_name(None)}
 
 
 def _effective_rows(result: Result) -> str:
@@ -35,7 +39,10 @@ def time_phrases(result: Result) -> Iterator[str]:
     yield counted(data.steps, "time step") + aside(data.time_name)
     if worth := _effective_rows(result):
         yield f"effective number of rows about {worth}"
-    if has_naive(result.baselines):
+    if _lacks_season(result.baselines):
+        yield "the naive baseline is a one-step forecast"
+        yield "no seasonal baseline, which needs two seasons of regular dates, or mase:season="
+    elif has_naive(result.baselines):
         yield "the naive baselines are one-step forecasts"
 
 
@@ -56,3 +63,5 @@ def time_methods(result: Result) -> Iterator[str]:
         yield f"For {result.metrics[0].title}, the effective number of rows was about {worth}."
     if has_naive(result.baselines):
         yield f"{ONE_STEP} They were scored on the rows that have such a value."
+    if _lacks_season(result.baselines):
+        yield "No seasonal baseline was scored."
