@@ -1,3 +1,4 @@
+import gc
 from datetime import timedelta
 from inspect import signature
 
@@ -439,3 +440,14 @@ def test_a_file_of_labels_may_be_only_a_header(as_json, write, tmp_path):
     found = as_json("monitor log.csv --truth-file labels.csv --id id --truth y --pred p --against test.json")
     result = te.monitor("y", "p", data="log.csv", labels="labels.csv", ids="id", against=TEST)
     assert found["missing_labels"] == result.missing_labels == 400
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(collecting):
+    truth, pred = [1, 0] * 200, [1, 0, 1, 1] * 100
+    (gc.enable if collecting else gc.disable)()
+    try:
+        te.monitor(truth, pred, against=te.evaluate(truth, pred, metrics="accuracy"))
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

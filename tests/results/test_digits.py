@@ -65,8 +65,6 @@ def test_estimates_made_in_bulk_equal_those_made_one_by_one(count):
         ("m", {"site": site}, None, "r2", 0.5, low, high, 0.95, "t", 9, 8, None)
         for site, low, high in [("A", -3e177, 1.0), ("B", 0.1, 0.9), ("C", 0.0, 1e40)][:count]
     ]
-    lines = estimates_from(
-        count, **dict(zip(Estimate.__dataclass_fields__, zip(*rows, strict=True), strict=True))
-    )
+    lines = estimates_from(**dict(zip(Estimate.__dataclass_fields__, zip(*rows, strict=True), strict=True)))
     assert lines == [Estimate(*row) for row in rows]
     assert lines[0].low == -float("inf")

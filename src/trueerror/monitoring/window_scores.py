@@ -10,7 +10,7 @@ import numpy as np
 
 from trueerror.monitoring.log import Log
 from trueerror.monitoring.reference import at_level
-from trueerror.results.records import Difference, Estimate
+from trueerror.results.records import Difference, Estimate, in_bulk
 from trueerror.results.tracking import Timeline
 from trueerror.scoring.differences import differences
 from trueerror.scoring.metric import Measure
@@ -71,6 +71,7 @@ class WindowScores:
                     self.model, self.options.level, labels
                 )
 
+    @in_bulk()
     def by_window(self, measures: Sequence[Measure]) -> list[Estimate]:
         labels = [{"window": str(number)} for number in range(1, len(self.labelled) + 1)]
         filled = (self.labelled > 0).tolist()

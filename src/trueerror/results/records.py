@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import math
-from collections import deque
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
-from itertools import groupby, repeat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, make_dataclass, replace
+from itertools import groupby
 from typing import Any, Literal
 
 from trueerror.results.digits import FAR, with_far_limits_unbounded, with_interval
@@ -66,14 +67,26 @@ class Estimate:
         return plain(self)
 
 
-def estimates_from(count: int, **columns: Iterable[Any]) -> list[Estimate]:
-    """From a column for each field. A frozen record is slow to make alone, and a log can have a million windows."""
-    if count == 1:
-        return list(map(Estimate, *[columns[name] for name in Estimate.__dataclass_fields__]))
-    lines = list(map(object.__new__, repeat(Estimate, count)))
-    for name in Estimate.__dataclass_fields__:
-        deque(map(getattr(Estimate, name).__set__, lines, columns[name]), maxlen=0)
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """For making many records. Each few thousand would set the garbage collector searching the whole program."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+_Unfrozen = make_dataclass("_Unfrozen", list(Estimate.__dataclass_fields__), slots=True)
+
+
+def estimates_from(**columns: Iterable[Any]) -> list[Estimate]:
+    """From a column for each field. A frozen record is slow to fill, and a log can have a million windows."""
+    lines: list[Estimate] = list(map(_Unfrozen, *[columns[name] for name in Estimate.__dataclass_fields__]))
     for line in lines:
+        line.__class__ = Estimate
         if line.low < -FAR or line.high > FAR:
             _unbound_far_limits(line)
     return lines

@@ -43,7 +43,6 @@ class Score(NamedTuple):
         layout, limits, values = self.sample.layout, self.limits, self.value.tolist()
         assert len(slices) == len(values)
         return estimates_from(
-            len(values),
             model=repeat(model),
             slice=slices,
             class_=repeat(class_),

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from trueerror.stats.added import Part, added_critical, added_p_value, fewest_df, total_variance
 from trueerror.stats.arrays import BLOCK_ROWS, Array, block_slices
 from trueerror.stats.bins import Bins
+from trueerror.stats.student import t_quantile
 
 # Shifts this small, relative to the score, are rounding.
 _ROUNDING = 1e-13
@@ -45,7 +46,7 @@ class Spread(NamedTuple):
 
     def critical(self, tail: float) -> Array:
         """How many standard errors an interval reaches to each side."""
-        return added_critical(self.parts, tail) if self.parts else stdtrit(self.df, tail)
+        return added_critical(self.parts, tail) if self.parts else t_quantile(self.df, tail)
 
     def p_value(self, gap: Array) -> Array:
         t = np.abs(gap) / np.sqrt(self.variance)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from trueerror.stats.arrays import Array
 from trueerror.stats.intervals import proportions
+from trueerror.stats.student import t_quantile
 from trueerror.stats.tables import TableFormula, TableTotals
 from trueerror.stats.totals import Formula, RowTotals, Statistics, Totals
 
@@ -168,7 +169,7 @@ class BoundedMean:
     def __call__(self, totals: RowTotals, formula: Formula, tail: float) -> Limits:
         effect, q = design_effect(totals, formula, tail)
         rows, span = totals.layout.effective_rows(), self.high - self.low
-        q = np.maximum(q, stdtrit(np.maximum(rows - 1, 1.0), tail))
+        q = np.maximum(q, t_quantile(np.maximum(rows - 1, 1.0), tail))
         mean = (totals.value(formula) - self.low) / span
         low, high = padded_t(mean, totals.by_row(formula).spread.variance / span**2, rows, q, effect)
         return Limits(self.low + span * low, self.low + span * high, "bounded_t", rows / effect)
