@@ -21,10 +21,9 @@ _MANY_BITS = 12
 def rank_keys(score: Array, positive: Array) -> tuple[Array, Decoder]:
     """Integers that rise as scores fall. The last bit is the class, so a tie has its negatives first."""
     ranks, decode = _ranks(np.ascontiguousarray(score))
-    keys = np.empty(ranks.size, np.int64)
-    for rows in block_slices(ranks.size):
-        np.multiply(ranks[rows], -2, out=keys[rows])
-        keys[rows] += positive[rows]
+    # Not block by block: beside another thread, each step would wait for Python's lock.
+    keys = np.multiply(ranks, -2, dtype=np.int64)
+    keys += positive
     return keys, lambda chosen: decode(-(chosen >> 1))
 
 
