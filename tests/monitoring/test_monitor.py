@@ -445,9 +445,16 @@ def test_a_file_of_labels_may_be_only_a_header(as_json, write, tmp_path):
 @pytest.mark.parametrize("collecting", [True, False])
 def test_the_garbage_collector_is_left_as_it_was(collecting):
     truth, pred = [1, 0] * 200, [1, 0, 1, 1] * 100
+    test, seen = te.evaluate(truth, pred, metrics="accuracy"), set()
+
+    def own_metric(y_true, y_pred):
+        seen.add(gc.isenabled())
+        return np.mean(y_true == y_pred)
+
     (gc.enable if collecting else gc.disable)()
     try:
-        te.monitor(truth, pred, against=te.evaluate(truth, pred, metrics="accuracy"))
+        te.monitor(truth, pred, against=test, metrics=["accuracy", own_metric])
         assert gc.isenabled() == collecting
+        assert seen == {collecting}
     finally:
         gc.enable()

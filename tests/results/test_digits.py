@@ -9,8 +9,9 @@ import trueerror as te
 from trueerror.report.charts.axis import span_of
 from trueerror.report.charts.draw import plot
 from trueerror.report.charts.shapes import Plot, Series
+from trueerror.results.bulk import estimates_from
 from trueerror.results.digits import with_interval
-from trueerror.results.records import Estimate, estimates_from
+from trueerror.results.records import Estimate
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ import numpy as np
 
 from trueerror.monitoring.log import Log
 from trueerror.monitoring.reference import at_level
-from trueerror.results.records import Difference, Estimate, in_bulk
+from trueerror.results.bulk import in_bulk
+from trueerror.results.records import Difference, Estimate
 from trueerror.results.tracking import Timeline
 from trueerror.scoring.differences import differences
 from trueerror.scoring.metric import Measure
@@ -71,13 +72,16 @@ class WindowScores:
                     self.model, self.options.level, labels
                 )
 
-    @in_bulk()
     def by_window(self, measures: Sequence[Measure]) -> list[Estimate]:
+        scores = [self.in_windows(measure, self.options) if self.has_labels else None for measure in measures]
+        with in_bulk():
+            return self._lines(measures, scores)
+
+    def _lines(self, measures: Sequence[Measure], scores: Sequence[Score | None]) -> list[Estimate]:
         labels = [{"window": str(number)} for number in range(1, len(self.labelled) + 1)]
         filled = (self.labelled > 0).tolist()
         with_labels, lines = list(compress(labels, filled)), list[Estimate]()
-        for measure in measures:
-            found = self.in_windows(measure, self.options) if with_labels else None
+        for measure, found in zip(measures, scores, strict=True):
             known = [] if found is None else found.estimates(self.model, self.options.level, with_labels)
             if len(known) < len(labels):
                 rest = iter(known)

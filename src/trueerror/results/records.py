@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, make_dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from typing import Any, Literal
 
-from trueerror.results.digits import FAR, with_far_limits_unbounded, with_interval
+from trueerror.results.digits import with_far_limits_unbounded, with_interval
 from trueerror.results.plain import plain
 
 Verdict = Literal["better", "worse", "undecided", "equivalent"]
@@ -65,31 +62,6 @@ class Estimate:
 
     def to_dict(self) -> dict[str, Any]:
         return plain(self)
-
-
-@contextmanager
-def in_bulk() -> Iterator[None]:
-    """For making many records. Each few thousand would set the garbage collector searching the whole program."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-_Unfrozen = make_dataclass("_Unfrozen", list(Estimate.__dataclass_fields__), slots=True)
-
-
-def estimates_from(**columns: Iterable[Any]) -> list[Estimate]:
-    """From a column for each field. A frozen record is slow to fill, and a log can have a million windows."""
-    lines: list[Estimate] = list(map(_Unfrozen, *[columns[name] for name in Estimate.__dataclass_fields__]))
-    for line in lines:
-        line.__class__ = Estimate
-        if line.low < -FAR or line.high > FAR:
-            _unbound_far_limits(line)
-    return lines
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from trueerror.errors import InputError
-from trueerror.results.records import Estimate, estimates_from
+from trueerror.results.bulk import estimates_from
+from trueerror.results.records import Estimate
 from trueerror.scoring.estimators import Estimator
 from trueerror.scoring.metric import Measure
 from trueerror.scoring.options import Options
