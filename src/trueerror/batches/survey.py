@@ -160,7 +160,7 @@ def checked(
     is_alone = task_named(whole.schema.task).scores_parts_alone
     behind = scored(roles) if is_alone else stacked([found.witnesses, scored(roles)])
     dataset = from_roles(replace(request, task=whole.schema.task), behind, None, [])
-    groups = make_groups(stacked_columns([found.groups, roles.groups]), [])
+    groups = make_groups(stacked_columns([found.groups, roles.groups]))
     slices = make_slices(stacked_columns([found.by, roles.by]), [])
     if _outline(replace(dataset, groups=groups, slices=slices)) != _outline(whole):
         raise NeedsWholeError("its parts do not agree on the classes, the groups or the kind of scores")

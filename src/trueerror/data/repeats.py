@@ -76,7 +76,7 @@ def repeated_questions(roles: Roles, within: list[Column]) -> Groups | None:
     """The question of each graded row, if any id repeats. An id may stand for another question in each group."""
     if roles.truth is not None or roles.ids is None or len(roles.ids.ids.distinct) == len(roles.ids):
         return None
-    return make_groups([roles.ids, *roles.groups, *within], [])
+    return make_groups([roles.ids, *roles.groups, *within])
 
 
 def _times_asked(roles: Roles, within: list[Column]) -> Array | None:

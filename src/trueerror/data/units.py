@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ from trueerror.data.class_names import missing_lookalikes
 from trueerror.data.rows import Groups, Slices
 from trueerror.errors import InputError
 from trueerror.io import limits
-from trueerror.io.codes import code_numbers
+from trueerror.io.codes import code_numbers, is_ascii
 from trueerror.io.column import Column
 from trueerror.io.labels import MISSING_WORDS, likeness
 from trueerror.results.finding import Finding
@@ -30,28 +31,35 @@ def _cross(parts: list[tuple[Array, int]]) -> tuple[Array, int]:
     return codes, count
 
 
-def make_groups(columns: list[Column], findings: list[Finding]) -> Groups | None:
+def make_groups(columns: list[Column], findings: list[Finding] | None = None) -> Groups | None:
+    """The ids are checked only for a caller that takes ``findings``."""
     if not columns:
         return None
+    codes, count = _cross([(column.ids.codes, len(column.ids.distinct)) for column in columns])
+    name = " × ".join(column.name if column.named else "groups" for column in columns)
+    groups = Groups(name, codes.astype(np.intp), count)
+    if findings is not None:
+        findings += _doubts(columns, groups)
+    return groups
+
+
+def _doubts(columns: list[Column], groups: Groups) -> Iterator[Finding]:
     for column in columns:
         if not isinstance(distinct := column.ids.distinct, np.ndarray):
             lower = distinct.str.to_lowercase()
-            findings += spelled_alike(column, distinct.filter(_may_be_alike(lower)).to_list(), "groups")
-            findings += missing_lookalikes(column, distinct.filter(lower.is_in(MISSING_WORDS)), "group")
-    codes, count = _cross([(column.ids.codes, len(column.ids.distinct)) for column in columns])
-    name = " × ".join(column.name if column.named else "groups" for column in columns)
-    if count > (fewest := min(len(column.ids.distinct) for column in columns)):
+            yield from spelled_alike(column, distinct.filter(_may_be_alike(lower)).to_list(), "groups")
+            yield from missing_lookalikes(column, distinct.filter(lower.is_in(MISSING_WORDS)), "group")
+    if groups.count > (fewest := min(len(column.ids.distinct) for column in columns)):
         message = (
-            f"took each combination of {name} as an independent group, which makes {count:,}, where one column alone "
-            f"makes {fewest:,}. If rows that share just one value belong together, give only that column."
+            f"took each combination of {groups.name} as an independent group, which makes {groups.count:,}, where one "
+            f"column alone makes {fewest:,}. If rows that share just one value belong together, give only that column."
         )
-        findings.append(Finding("groups-crossed", "note", message))
-    return Groups(name, codes.astype(np.intp), count)
+        yield Finding("groups-crossed", "note", message)
 
 
 def _may_be_alike(lower: pl.Series) -> pl.Series:
     """A quick sieve, since there can be millions of groups and ``likeness`` takes one name at a time."""
-    if lower.str.len_bytes().sum() != lower.str.len_chars().sum():
+    if not is_ascii(lower):
         lower = lower.str.normalize("NFKC").str.to_lowercase()
     return lower.str.replace_all(r"[\s\p{Cf}]", "").is_duplicated()
 

@@ -110,6 +110,10 @@ def on_all_cores(cells: pl.Series, *expressions: pl.Expr) -> pl.DataFrame:
     )
 
 
+def is_ascii(cells: pl.Series) -> bool:
+    return cells.str.len_bytes().sum() == cells.str.len_chars().sum()
+
+
 def code_text(cells: pl.Series) -> Coded:
     """Code text that holds no nulls."""
     import polars as pl

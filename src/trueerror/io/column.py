@@ -11,7 +11,7 @@ import numpy as np
 
 from trueerror.errors import InputError
 from trueerror.io import limits
-from trueerror.io.codes import Coded, code_numbers, code_text, recode
+from trueerror.io.codes import Coded, code_numbers, code_text, is_ascii, recode
 from trueerror.io.labels import MISSING_WORDS, PADDING, Labels, canonical, in_order, typed
 from trueerror.io.location import Location, Where
 from trueerror.io.style import Style
@@ -209,7 +209,7 @@ class Column:
             return code_numbers(whole)
         codes, distinct = self._cells
         tidy = distinct.str.strip_chars(PADDING).str.replace(r"^(-?[1-9][0-9]*|0)[.,]00?$", "${1}")
-        if tidy.str.len_bytes().sum() != tidy.str.len_chars().sum():
+        if not is_ascii(tidy):
             tidy = tidy.str.normalize("NFC")
         if tidy.equals(distinct):
             return self._cells

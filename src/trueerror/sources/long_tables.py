@@ -47,7 +47,7 @@ class _Pairing:
                 f"A comparison takes from 2 to {limits.MODELS:,} models, but {models.mention} names "
                 f"{len(self.names):,}: {listed(self.names)}."
             )
-        items = make_groups([ids, *groups], [])
+        items = make_groups([ids, *groups])
         assert items is not None
         pairs, repeat, counts = _repeats(items.codes * len(self.names) + self._model)
         most = np.zeros(items.count, np.intp)

@@ -70,7 +70,7 @@ def _further_groups(ballots: Ballots, name: str) -> int:
         return 0
     absent = column.missing()
     rows = np.arange(len(column)) if absent is None else np.flatnonzero(~absent)
-    if not rows.size or (own := make_groups([column.take(rows)], [])) is None:
+    if not rows.size or (own := make_groups([column.take(rows)])) is None:
         return 0
     units = ballots.groupings[0].codes[rows] if ballots.groupings else rows
     example = np.empty(own.count, np.intp)

@@ -11,6 +11,7 @@ from trueerror.stats.arrays import Array
 from trueerror.stats.intervals.paired import Gap
 from trueerror.stats.intervals.rules import Limits, padded_t
 from trueerror.stats.means import mean_of
+from trueerror.stats.student import t_quantile
 from trueerror.stats.totals import RowTotals
 
 Scale = tuple[float, float]
@@ -20,7 +21,7 @@ def over_questions(totals: RowTotals, scale: Scale, tail: float) -> Limits:
     """The rule for a bounded mean, on the groups' means: a whole group may fail where none was seen to."""
     units, (least, most) = totals.layout.effective_groups(), scale
     mean, variance = (totals.value(mean_of) - least) / (most - least), totals.spread(mean_of).variance
-    q = stdtrit(np.maximum(units - 1, 1.0), tail)
+    q = t_quantile(np.maximum(units - 1, 1.0), tail)
     low, high = padded_t(mean, variance / (most - least) ** 2, units, q)
     return Limits(least + (most - least) * low, least + (most - least) * high, "bounded_t", units)
 
